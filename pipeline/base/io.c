@@ -1,0 +1,69 @@
+#include "pipeline/base/io.h"
+
+#include <errno.h>
+#include <unistd.h>
+
+ssize_t read_fully(int file, void *bytes, size_t nbytes) {
+    size_t done = 0;
+    while (done < nbytes) {
+        ssize_t got = read(file, (uint8_t *)bytes + done, nbytes - done);
+        if (got == 0)
+            break;
+        if (got < 0 && errno != EINTR)
+            return -1;
+        done += (size_t)MAX(got, 0);
+    }
+    return (ssize_t)done;
+}
+
+static bool write_from(int file, const uint8_t *bytes, size_t nbytes, const uint64_t *offset) {
+    for (size_t done = 0; done < nbytes;) {
+        ssize_t put = offset ? pwrite(file, bytes + done, nbytes - done, (off_t)(*offset + done))
+                             : write(file, bytes + done, nbytes - done);
+        if (put < 0 && errno != EINTR)
+            return false;
+        done += (size_t)MAX(put, 0);
+    }
+    return true;
+}
+
+bool write_fully(int file, const void *bytes, size_t nbytes) {
+    return write_from(file, bytes, nbytes, NULL);
+}
+
+bool write_fully_at(int file, const void *bytes, size_t nbytes, uint64_t offset) {
+    return write_from(file, bytes, nbytes, &offset);
+}
+
+void close_quietly(int *file) {
+    int code = errno;
+    if (*file >= 0)
+        close(*file);
+    *file = -1;
+    errno = code;
+}
+
+bool writer_put_buffer(Writer writer, Buffer *buffer, Error *error) {
+    bool ok = buffer->failed ? fail_memory(error) : writer_put(writer, buffer->bytes, buffer->size, error);
+    buffer_clear(buffer);
+    return ok;
+}
+
+static bool append_to_buffer(void *context, const void *bytes, size_t nbytes, Error *error) {
+    Buffer *buffer = context;
+    buffer_append(buffer, bytes, nbytes);
+    return !buffer->failed || fail_memory(error);
+}
+
+Writer writer_to_buffer(Buffer *buffer) {
+    return (Writer){append_to_buffer, buffer};
+}
+
+bool copy_file(int file, const char *name, Writer out, Error *error) {
+    uint8_t block[1 << 17];
+    ssize_t got;
+    while ((got = read_fully(file, block, sizeof block)) > 0)
+        if (!writer_put(out, block, (size_t)got, error))
+            return false;
+    return got == 0 || fail_system(error, "cannot read %s", name);
+}

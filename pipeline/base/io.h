@@ -1,0 +1,28 @@
+/* Reads and writes that do not stop half way, and the interface for streams of bytes. */
+#pragma once
+
+#include "pipeline/base/buffer.h"
+
+#include <sys/types.h>
+
+/* These set errno on failure. A read is short only at the end of the file. */
+ssize_t read_fully(int file, void *bytes, size_t nbytes);
+bool write_fully(int file, const void *bytes, size_t nbytes);
+bool write_fully_at(int file, const void *bytes, size_t nbytes, uint64_t offset);
+/* Takes -1 too. For files whose close can lose nothing. */
+void close_quietly(int *file);
+
+typedef struct {
+    bool (*write)(void *context, const void *bytes, size_t nbytes, Error *error);
+    void *context;
+} Writer;
+
+static inline bool writer_put(Writer writer, const void *bytes, size_t nbytes, Error *error) {
+    return writer.write(writer.context, bytes, nbytes, error);
+}
+
+/* Fails if the buffer did; empties it either way. */
+bool writer_put_buffer(Writer writer, Buffer *buffer, Error *error);
+Writer writer_to_buffer(Buffer *buffer);
+/* From the file's offset to its end. `name` is for messages. */
+bool copy_file(int file, const char *name, Writer out, Error *error);

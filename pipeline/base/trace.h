@@ -1,0 +1,17 @@
+/* A timeline in the Trace Event format, which Perfetto opens. Every call takes a NULL trace and does nothing.
+ */
+#pragma once
+
+#include "pipeline/base/error.h"
+
+typedef struct Trace Trace;
+
+double clock_seconds(void);
+
+Trace *trace_open(const char *path, Error *error);
+bool trace_close(Trace *trace, Error *error);
+
+/* A span on the calling thread's track, from `start` until now. Returns now, to start the next. */
+double trace_span(Trace *trace, const char *name, double start);
+double trace_now(const Trace *trace);
+void trace_stream_span(Trace *trace, int stream, const char *name, double start, double end);
