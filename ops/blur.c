@@ -1,0 +1,63 @@
+#include "ops/blur.h"
+
+#include "ops/core/registry.h"
+
+enum { SIGMA };
+enum { MAX_SIGMA = 250, SIGMAS_IN_RADIUS = 4 };
+
+static const FieldSpec FIELDS[] = {
+    [SIGMA] = {"sigma", FIELD_NUMBER, "The standard deviation in pixels; 0 changes nothing.", .min = 0,
+               .max = MAX_SIGMA, .required = true},
+    {0},
+};
+
+static double bell(int32_t offset, double sigma) {
+    double distance = offset / sigma;
+    return exact_exp2(distance * distance / (-2 * EXACT_LN2));
+}
+
+/* Rounding the running sum from the tails inwards keeps the weights symmetric and their total exact. */
+static void fill_weights(uint32_t *middle, int32_t radius, double sigma) {
+    double total = 1;
+    for (int32_t offset = radius; offset > 0; offset--)
+        total += 2 * bell(offset, sigma);
+    double tail = 0;
+    uint32_t given = 0;
+    for (int32_t offset = radius; offset > 0; offset--) {
+        tail += bell(offset, sigma);
+        middle[offset] = middle[-offset] = to_alpha(tail / total) - given;
+        given += middle[offset];
+    }
+    middle[0] = OPAQUE - 2 * given;
+}
+
+static bool prepare(OpContext *context) {
+    double sigma = context->fields[SIGMA].number;
+    int32_t radius = (int32_t)ceil(SIGMAS_IN_RADIUS * sigma);
+    BlurArgs *blur = op_args(context, sizeof *blur + (size_t)(2 * radius + 1) * sizeof(uint32_t));
+    if (!blur)
+        return false;
+    Format original = context->original;
+    *blur = (BlurArgs){radius, context->variant, (uint32_t)(MAX_MAXVAL / original.maxval)};
+    fill_weights((uint32_t *)(blur + 1) + radius, radius, sigma);
+    context->format = blur->vertical ? original
+                                     : format_make(original.width, original.height,
+                                                   MAX(original.type, IMAGE_GRAY), MAX_MAXVAL);
+    return true;
+}
+
+static Rows input_rows(const void *args, Rows rows) {
+    const BlurArgs *blur = args;
+    return blur->vertical ? (Rows){rows.top - blur->radius, rows.bottom + blur->radius} : rows;
+}
+
+const OpSpec blur_op = {
+    .name = "blur",
+    .role = OP_FILTER,
+    .help = "Applies a Gaussian blur that reaches 4 sigma; edge pixels repeat outwards.",
+    .example = "{op: checker, size: [320, 200], cell: 40}\n{op: blur, sigma: 5}",
+    .fields = FIELDS,
+    .prepare = prepare,
+    .extra_passes = 1,
+    .input_rows = input_rows,
+};

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ops/core/brush.h"
+
+/* The colours follow. */
+typedef struct {
+    int32_t cell_width, cell_height, color_count;
+} CheckerArgs;
+
+KERNEL_FN void checker_row(const void *args, const Brush *brush) {
+    const CheckerArgs *checker = (const CheckerArgs *)args;
+    const Color *colors = (const Color *)(const void *)(checker + 1);
+    int32_t column = brush->left / checker->cell_width;
+    int32_t turn = (column + brush->y / checker->cell_height) % checker->color_count;
+    Brush cell = *brush;
+    for (int32_t x = column * checker->cell_width; x < brush->right; x += checker->cell_width) {
+        cell.color = colors[turn];
+        brush_span(&cell, x, x + checker->cell_width, OPAQUE);
+        turn = turn + 1 < checker->color_count ? turn + 1 : 0;
+    }
+}

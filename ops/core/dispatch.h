@@ -1,0 +1,86 @@
+/* Calls the kernel body of an op given by its number. Each switch takes the registry lines of its kind. */
+#pragma once
+
+#include "op_kernels.h" /* generated: includes ops/NAME.h for each registry line */
+
+enum {
+#define OP(name, body) KERNEL_OF_##name,
+#include "ops/registry.def"
+#undef OP
+};
+
+#define ROW_LAYER(name)                                                                                      \
+    case KERNEL_OF_##name:                                                                                   \
+        name##_row(args, &brush);                                                                            \
+        break;
+#define ROW_STROKE(name) ROW_LAYER(name)
+#define ROW_FILTER(name)
+#define ROW_PROBE(name)
+#define ROW_SOURCE(name)
+
+/* Paints the part of a mark on row `y` from `left` up to `right`; `pixels` is column `left`. */
+KERNEL_FN void paint_mark(const Mark *mark, const uint64_t *all_args, uint8_t *pixels, int pixel_nbytes,
+                          int32_t left, int32_t right, int32_t y) {
+    Brush brush;
+    brush.left = MAX(left, mark->bounds.left);
+    brush.right = MIN(right, mark->bounds.right);
+    if (y < mark->bounds.top || y >= mark->bounds.bottom || brush.left >= brush.right)
+        return;
+    brush.pixels = pixels + (ptrdiff_t)(brush.left - left) * pixel_nbytes;
+    brush.y = y;
+    brush.pixel_nbytes = pixel_nbytes;
+    brush.color = color_make(mark->color[0], mark->color[1], mark->color[2]);
+    brush.opacity = mark->opacity;
+    brush.flags = mark->flags;
+    const void *args = all_args + mark->args;
+    switch (mark->op) {
+#define OP(name, body) ROW_##body(name)
+#include "ops/registry.def"
+#undef OP
+    default:
+        break;
+    }
+}
+
+#define STEP_LAYER(name)
+#define STEP_STROKE(name)                                                                                    \
+    case KERNEL_OF_##name:                                                                                   \
+        return name##_step(args, step, x, y);
+#define STEP_FILTER(name)
+#define STEP_PROBE(name)
+#define STEP_SOURCE(name)
+
+/* The pixel of one step of a stepwise mark. False past the last step, and where a step paints nothing. */
+KERNEL_FN bool locate_step(int op, const void *args, int64_t step, int64_t *x, int64_t *y) {
+    switch (op) {
+#define OP(name, body) STEP_##body(name)
+#include "ops/registry.def"
+#undef OP
+    default:
+        return false;
+    }
+}
+
+#define PIXEL_LAYER(name)
+#define PIXEL_STROKE(name)
+#define PIXEL_FILTER(name)                                                                                   \
+    case KERNEL_OF_##name:                                                                                   \
+        pixel_store(pixel, pixel_nbytes, name##_pixel(args, inputs, x, y));                                  \
+        return true;
+#define PIXEL_PROBE(name)                                                                                    \
+    case KERNEL_OF_##name:                                                                                   \
+        name##_record((DumpCell *)(void *)pixel, place, x, y);                                               \
+        return true;
+#define PIXEL_SOURCE(name)
+
+/* Works out one pixel of a filter or probe. False for any other op. */
+KERNEL_FN bool compute_pixel(int op, const void *args, const Window *inputs, ThreadPlace place,
+                             uint8_t *pixel, int pixel_nbytes, int32_t x, int32_t y) {
+    switch (op) {
+#define OP(name, body) PIXEL_##body(name)
+#include "ops/registry.def"
+#undef OP
+    default:
+        return false;
+    }
+}

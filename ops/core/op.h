@@ -1,0 +1,134 @@
+/* What an op declares: a table of fields, and a step that turns their values into kernel arguments. */
+#pragma once
+
+#include "ops/core/brush.h"
+#include "pipeline/base/buffer.h"
+#include "pipeline/base/exact_math.h"
+
+#define MAX_COORDINATE 1e9
+enum { MAX_OP_FIELDS = 12, MAX_OP_INPUTS = 2, MAX_FIELD_LIST = 4096 };
+
+typedef enum {
+    FIELD_WHOLE,
+    FIELD_NUMBER,
+    FIELD_BOOLEAN,
+    FIELD_CHOICE,
+    FIELD_POINT,
+    FIELD_PAIR,  /* one number n means [n, n] */
+    FIELD_SIZE,  /* a whole FIELD_PAIR */
+    FIELD_SHAPE, /* whole; one number n means [n, 1] */
+    FIELD_COLOR,
+    FIELD_NUMBERS,
+    FIELD_POINTS,
+    FIELD_COLORS,
+    FIELD_TEMPLATE,
+    FIELD_LABEL,
+} FieldType;
+
+/* A table ends with a row that has no name. */
+typedef struct {
+    const char *name;
+    FieldType type;
+    const char *help;
+    double min, max;
+    const char *fallback; /* the default, as an expression */
+    const char *const *choices;
+    bool required;
+} FieldSpec;
+
+#define ANYWHERE .min = -MAX_COORDINATE, .max = MAX_COORDINATE
+#define ANY_LENGTH .min = 0, .max = MAX_COORDINATE
+#define CHOICES(...)                                                                                         \
+    .choices = (const char *const[]) {                                                                       \
+        __VA_ARGS__, NULL                                                                                    \
+    }
+#define ANGLE_FIELD                                                                                          \
+    { "angle", FIELD_NUMBER, "Clockwise turn in degrees.", ANYWHERE, .fallback = "0" }
+#define OUTLINE_FIELD                                                                                        \
+    { "width", FIELD_NUMBER, "Draws an outline of this thickness, centred on the edge.", ANY_LENGTH }
+
+typedef struct {
+    double x, y;
+} Point;
+
+/* The member that the field's type names holds the value. */
+typedef struct {
+    union {
+        double number; /* also of a label without text */
+        Point point;   /* and pairs, sizes and shapes */
+        Color color;
+        int choice; /* and booleans */
+        const double *numbers;
+        const Point *points;
+        const Color *colors;
+    };
+    const char *text;
+    uint32_t count;
+    Position at;
+    bool given; /* by the job or by a default */
+} FieldValue;
+
+typedef enum {
+    OP_PATTERN, /* paints every pixel of an image */
+    OP_SHAPE,   /* paints part of an image; may repeat, and is labelled */
+    OP_FILTER,  /* makes a new image from others */
+    OP_PROBE,   /* records its launch */
+    OP_SOURCE,  /* loads a file */
+} OpRole;
+
+typedef struct {
+    FieldValue *fields; /* an op may fill in the defaults that it works out, for the labels */
+    Format format;      /* a filter sets this; it starts as its first input's */
+    Format inputs[MAX_OP_INPUTS];
+    Format original;    /* what a filter's first pass read */
+    int variant;        /* which pass of a filter this is, or what a hidden op should show */
+    bool on_blank;      /* the op started the image */
+    bool for_instances; /* a filter should move shape numbers, not mix colours */
+    Launch input_launch;
+    Mark mark;     /* starts out covering the image */
+    int64_t steps; /* of a stepwise mark */
+    Buffer *args;
+    const char *warning;
+    Error *error;
+} OpContext;
+
+typedef struct {
+    const char *name;
+    OpRole role;
+    const char *help;    /* NULL for an op that jobs cannot name */
+    const char *example; /* entries of `ops` that make a whole job */
+    const FieldSpec *fields;
+    bool (*prepare)(OpContext *context);
+    bool is_dense; /* every pixel differs and takes real arithmetic: slow to paint, and hardly compresses */
+    /* Filters only. */
+    int extra_inputs;
+    int extra_passes;
+    bool moves_pixels;                               /* so it applies to instance masks too */
+    Rows (*input_rows)(const void *args, Rows rows); /* NULL if they are the same rows */
+} OpSpec;
+
+/* Zeroed space for kernel arguments, or NULL with the error set. Earlier pointers lapse. */
+static inline void *op_args(OpContext *context, size_t nbytes) {
+    void *args = buffer_extend(context->args, round_up(nbytes, 8));
+    if (!args)
+        error_set(context->error, ERROR_SYSTEM, NOWHERE, "out of memory");
+    return args ? memset(args, 0, round_up(nbytes, 8)) : NULL;
+}
+
+/* Bounds the mark by the pixels that this rectangle may touch. */
+void op_set_bounds(OpContext *context, Point low, Point high);
+
+/* To the nearest 1/256 pixel, halves up. */
+static inline int64_t to_subpixels(double pixels) {
+    double shifted = pixels * 256 + 0.5;
+    int64_t whole = (int64_t)shifted;
+    return whole - ((double)whole > shifted);
+}
+
+static inline uint32_t to_alpha(double opacity) {
+    return (uint32_t)(opacity * OPAQUE + 0.5);
+}
+
+#define op_fail(context, field, ...) fail_at((context)->error, (context)->fields[field].at, __VA_ARGS__)
+
+extern const char *const IMAGE_TYPE_NAMES[];

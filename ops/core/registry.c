@@ -1,0 +1,24 @@
+#include "ops/core/registry.h"
+
+#include "pipeline/base/text.h"
+
+const OpSpec *const OP_SPECS[OP_KIND_COUNT] = {
+#define OP(name, body) &name##_op,
+#include "ops/registry.def"
+#undef OP
+};
+
+int op_kind_named(const char *name, Position at, Error *error) {
+    const char *known[OP_KIND_COUNT + 1] = {0};
+    size_t known_count = 0;
+    for (int kind = 0; kind < OP_KIND_COUNT; kind++) {
+        if (!OP_SPECS[kind]->help)
+            continue;
+        if (same_word(name, OP_SPECS[kind]->name))
+            return kind;
+        known[known_count++] = OP_SPECS[kind]->name;
+    }
+    error_set(error, ERROR_INPUT, at, "unknown op '%.80s'", name);
+    suggest_from(name, known, error);
+    return -1;
+}

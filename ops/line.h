@@ -1,0 +1,87 @@
+#pragma once
+
+#include "ops/core/edges.h"
+
+typedef enum { LINE_ALONG_X, LINE_ALONG_Y, LINE_SLOPE, LINE_THICK } LineForm;
+
+/* m runs along the major axis and n along the minor. A thick line's EdgeList follows. */
+typedef struct {
+    int32_t form;
+    int32_t first, end; /* the steps of m that lie over the image */
+    int32_t m0, n0, dm, dn;
+    int32_t low, high; /* the rows that a slope line may paint, `high` left out */
+    double a, b;
+} LineArgs;
+
+KERNEL_FN int64_t midpoint_minor(const LineArgs *line, int64_t m) {
+    return line->dm ? line->n0 + floor_div(2 * (m - line->m0) * line->dn + line->dm, 2 * (int64_t)line->dm)
+                    : line->n0;
+}
+
+KERNEL_FN int64_t slope_row(const LineArgs *line, int64_t x) {
+    double y = line->a * (double)x + line->b;
+    return (int64_t)CLAMP(y, -4e9, 4e9);
+}
+
+/* Inverts midpoint_minor: the columns of an x-major line on one row. */
+KERNEL_FN Interval midpoint_columns(const LineArgs *line, int32_t y) {
+    int64_t rise = (int64_t)y - line->n0;
+    int64_t dn = line->dn;
+    if (rise < MIN(dn, 0) || rise > MAX(dn, 0))
+        return interval_make(0, 0);
+    if (dn == 0)
+        return interval_make(line->first, line->end);
+    int64_t twice = 2 * (dn < 0 ? -rise : rise);
+    int64_t divisor = 2 * (dn < 0 ? -dn : dn);
+    /* Halves round down the image, which is the later row one way and the earlier row the other. */
+    int64_t carry = dn < 0 ? divisor : divisor - 1;
+    return interval_make(line->m0 + floor_div((twice - 1) * line->dm + carry, divisor),
+                         line->m0 + floor_div((twice + 1) * line->dm + carry, divisor));
+}
+
+/* slope_row never turns back, so bisection finds the first column whose row is `y` or beyond. */
+KERNEL_FN int64_t slope_reaches(const LineArgs *line, const Brush *brush, int64_t y) {
+    int64_t low = brush->left;
+    int64_t high = brush->right;
+    while (low < high) {
+        int64_t middle = (low + high) / 2;
+        if (line->a < 0 ? slope_row(line, middle) <= y : slope_row(line, middle) >= y)
+            high = middle;
+        else
+            low = middle + 1;
+    }
+    return low;
+}
+
+KERNEL_FN void line_row(const void *args, const Brush *brush) {
+    const LineArgs *line = (const LineArgs *)args;
+    int32_t y = brush->y;
+    if (line->form == LINE_THICK) {
+        edges_row(line + 1, brush);
+        return;
+    }
+    Interval columns = interval_make(0, 0);
+    if (line->form == LINE_ALONG_X) {
+        columns = midpoint_columns(line, y);
+    } else if (line->form == LINE_ALONG_Y && y >= line->first && y < line->end) {
+        columns.start = midpoint_minor(line, y);
+        columns.end = columns.start + 1;
+    } else if (line->form == LINE_SLOPE && y >= line->low && y < line->high) {
+        columns.start = slope_reaches(line, brush, y);
+        columns.end = slope_reaches(line, brush, line->a < 0 ? y - 1 : y + 1);
+    }
+    if (line->form != LINE_ALONG_Y)
+        columns = interval_clip(columns, interval_make(line->first, line->end));
+    brush_span(brush, columns.start, columns.end, brush->opacity);
+}
+
+KERNEL_FN bool line_step(const void *args, int64_t step, int64_t *x, int64_t *y) {
+    const LineArgs *line = (const LineArgs *)args;
+    int64_t m = line->first + step;
+    if (m >= line->end)
+        return false;
+    int64_t n = line->form == LINE_SLOPE ? slope_row(line, m) : midpoint_minor(line, m);
+    *x = line->form == LINE_ALONG_Y ? n : m;
+    *y = line->form == LINE_ALONG_Y ? m : n;
+    return true;
+}

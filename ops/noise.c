@@ -1,0 +1,48 @@
+#include "ops/noise.h"
+
+#include "ops/core/registry.h"
+
+enum { KIND, AMOUNT, MONO, SEED };
+enum { UNIFORM, GAUSSIAN };
+
+static const FieldSpec FIELDS[] = {
+    [KIND] = {"kind", FIELD_CHOICE, "The distribution.", .fallback = "uniform",
+              CHOICES("uniform", "gaussian")},
+    [AMOUNT] =
+        {"amount", FIELD_NUMBER,
+         "In sample units: the largest change for uniform, the standard deviation for gaussian. By default "
+         "maxval / 2 and maxval / 8 on a new image, and maxval / 16 when added.",
+         .min = 0, .max = MAX_MAXVAL},
+    [MONO] = {"mono", FIELD_BOOLEAN, "Gives all three channels the same noise.", .fallback = "false"},
+    [SEED] = {"seed", FIELD_WHOLE, "Fixes the pattern; by default each item and op has its own.", .min = 0,
+              .max = 0x1p53, .fallback = "randrange(2 ** 53)"},
+    {0},
+};
+
+static bool prepare(OpContext *context) {
+    const FieldValue *fields = context->fields;
+    NoiseArgs *noise = op_args(context, sizeof *noise);
+    if (!noise)
+        return false;
+    noise->seed = (uint64_t)fields[SEED].number;
+    noise->maxval = context->format.maxval;
+    noise->gaussian = fields[KIND].choice == GAUSSIAN;
+    noise->adds = !context->on_blank;
+    noise->mono = fields[MONO].choice || context->format.type != IMAGE_RGB;
+    double share_on_blank = noise->gaussian ? 8 : 2;
+    double amount =
+        fields[AMOUNT].given ? fields[AMOUNT].number : noise->maxval / (noise->adds ? 16 : share_on_blank);
+    /* The extra half gives the two outermost levels the same chance as the rest. */
+    noise->spread = noise->gaussian ? amount : amount + 0.5;
+    return true;
+}
+
+const OpSpec noise_op = {
+    .name = "noise",
+    .role = OP_PATTERN,
+    .help = "With a size, makes noise around mid-gray; without, adds noise to its input.",
+    .example = "{op: gradient, size: [320, 200]}\n{op: noise, kind: gaussian, amount: 12}",
+    .fields = FIELDS,
+    .prepare = prepare,
+    .is_dense = true,
+};

@@ -1,0 +1,44 @@
+#include "ops/resize.h"
+
+#include "ops/core/registry.h"
+
+enum { TO, FILTER };
+
+static const FieldSpec FIELDS[] = {
+    [TO] = {"to", FIELD_SIZE, "The new size.", .min = 1, .max = MAX_SIDE, .required = true},
+    [FILTER] = {"filter", FIELD_CHOICE,
+                "nearest takes one pixel, box the mean by area, bilinear the four around the centre.",
+                .fallback = "box", CHOICES("nearest", "box", "bilinear")},
+    {0},
+};
+
+static bool prepare(OpContext *context) {
+    ResizeArgs *resize = op_args(context, sizeof *resize);
+    if (!resize)
+        return false;
+    Format *format = &context->format;
+    Point to = context->fields[TO].point;
+    *resize = (ResizeArgs){context->for_instances ? RESIZE_NEAREST : context->fields[FILTER].choice,
+                           {format->width, (int32_t)to.x},
+                           {format->height, (int32_t)to.y}};
+    format->width = resize->x.to;
+    format->height = resize->y.to;
+    return true;
+}
+
+static Rows input_rows(const void *args, Rows rows) {
+    const ResizeArgs *resize = args;
+    return (Rows){resize_taps(resize->filter, resize->y, rows.top).first,
+                  resize_taps(resize->filter, resize->y, rows.bottom - 1).last + 1};
+}
+
+const OpSpec resize_op = {
+    .name = "resize",
+    .role = OP_FILTER,
+    .help = "Scales its input to a new size.",
+    .example = "{op: zone-plate, size: [800, 800]}\n{op: resize, to: [200, 200], filter: box}",
+    .fields = FIELDS,
+    .prepare = prepare,
+    .moves_pixels = true,
+    .input_rows = input_rows,
+};

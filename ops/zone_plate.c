@@ -1,0 +1,38 @@
+#include "ops/zone_plate.h"
+
+#include "ops/core/registry.h"
+
+enum { FREQUENCY, CENTER };
+
+static const FieldSpec FIELDS[] = {
+    [FREQUENCY] = {"frequency", FIELD_NUMBER,
+                   "Cycles per pixel at half the longer side from the centre; 0.5 is the Nyquist limit.",
+                   .min = 0, .max = 4, .fallback = "0.5"},
+    [CENTER] = {"center", FIELD_POINT, "The image's centre by default.", .min = -MAX_SIDE, .max = MAX_SIDE},
+    {0},
+};
+
+static bool prepare(OpContext *context) {
+    const FieldValue *fields = context->fields;
+    Format format = context->format;
+    ZonePlateArgs *plate = op_args(context, sizeof *plate);
+    if (!plate)
+        return false;
+    Point middle = {(format.width - 1) / 2.0, (format.height - 1) / 2.0};
+    Point center = fields[CENTER].given ? fields[CENTER].point : middle;
+    double half = format.maxval / 2.0;
+    *plate =
+        (ZonePlateArgs){center.x, center.y, 360 * fields[FREQUENCY].number / MAX(format.width, format.height),
+                        half, format.type == IMAGE_BIT ? -half : half};
+    return true;
+}
+
+const OpSpec zone_plate_op = {
+    .name = "zone-plate",
+    .role = OP_PATTERN,
+    .help = "Paints gray rings, white in the middle, whose frequency grows with the distance from it.",
+    .example = "{op: zone-plate, size: [256, 256], type: gray, frequency: 0.25}",
+    .fields = FIELDS,
+    .prepare = prepare,
+    .is_dense = true,
+};

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "ops/core/brush.h"
+#include "pipeline/base/exact_math.h"
+
+typedef struct {
+    double center_x, center_y;
+    double degrees_per_square; /* of the distance from the centre */
+    double middle, swing;
+} ZonePlateArgs;
+
+KERNEL_FN Color shade_zone_plate(const void *args, const Brush *brush, int32_t x) {
+    const ZonePlateArgs *plate = (const ZonePlateArgs *)args;
+    double dx = x - plate->center_x;
+    double dy = brush->y - plate->center_y;
+    double wave = exact_sine((dx * dx + dy * dy) * plate->degrees_per_square, 1);
+    return color_gray((int32_t)(plate->middle + plate->swing * wave + 0.5));
+}
+
+KERNEL_FN void zone_plate_row(const void *args, const Brush *brush) {
+    brush_shade(brush, shade_zone_plate, args);
+}
