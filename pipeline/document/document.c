@@ -1,0 +1,293 @@
+#include "pipeline/document/document.h"
+
+#include "pipeline/base/key_table.h"
+#include "pipeline/base/sha256.h"
+#include "pipeline/base/text.h"
+#include "pipeline/document/syntax_hints.h"
+
+typedef struct {
+    uint64_t key;
+    const YamlNode *node; /* an anchor's is NULL until the node ends */
+} NamedNode;
+
+typedef struct {
+    yaml_parser_t yaml;
+    yaml_event_t event; /* the next one to use */
+    const Source *source;
+    Arena *arena;
+    const Reporter *reporter;
+    KeyTable anchors;
+    Buffer children; /* a stack of the open collections' nodes */
+    uint64_t node_count;
+    int comment_checks_left;
+    bool had_duplicate;
+    Error error;
+} Parser;
+
+static bool parse_node(Parser *parser, int depth, const YamlNode **result);
+
+static Position event_position(const Parser *parser) {
+    return (Position){(uint32_t)parser->event.start_mark.line + 1,
+                      (uint32_t)parser->event.start_mark.column + 1};
+}
+
+static bool advance(Parser *parser) {
+    yaml_event_delete(&parser->event);
+    if (yaml_parser_parse(&parser->yaml, &parser->event))
+        return true;
+    describe_yaml_error(&parser->yaml, parser->source, &parser->error);
+    return false;
+}
+
+static bool count_nodes(Parser *parser, uint32_t count) {
+    parser->node_count += count;
+    return parser->node_count <= MAX_YAML_NODES ||
+           fail_at(&parser->error, event_position(parser),
+                   "the job is over the limit of 10 million nodes, with each alias expanded");
+}
+
+static bool check_nesting(Parser *parser, int depth) {
+    return depth <= MAX_NESTING || fail_at(&parser->error, event_position(parser),
+                                           "nesting is over the depth limit of %d", MAX_NESTING);
+}
+
+static bool parse_alias(Parser *parser, int depth, const YamlNode **result) {
+    const char *name = (const char *)parser->event.data.alias.anchor;
+    const NamedNode *anchor = key_table_find(&parser->anchors, text_key(name));
+    if (!anchor)
+        return fail_at(&parser->error, event_position(parser), "the alias *%s has no anchor &%s above it",
+                       name, name);
+    if (!anchor->node)
+        return fail_at(&parser->error, event_position(parser),
+                       "the alias *%s is inside its own anchor, which makes a cycle", name);
+    *result = anchor->node;
+    return count_nodes(parser, anchor->node->weight) && check_nesting(parser, depth + anchor->node->height) &&
+           advance(parser);
+}
+
+static bool parse_scalar(Parser *parser, YamlNode *node) {
+    const char *text = (const char *)parser->event.data.scalar.value;
+    size_t length = parser->event.data.scalar.length;
+    if (strlen(text) != length)
+        return fail_at(&parser->error, node->at,
+                       "this text holds the control character \\0; write a backslash as \\\\, or use /");
+    node->quoted = parser->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
+    bool empty = !node->quoted && (length == 0 || strcmp(text, "~") == 0 || strcmp(text, "null") == 0);
+    node->kind = empty ? YAML_EMPTY : YAML_TEXT;
+    /* Finding a line scans the file, so only the first few empty values get the closer look. */
+    if (empty && parser->comment_checks_left-- > 0)
+        node->lost_to_comment = colour_comment_follows(parser->source, node->at);
+    node->text = arena_text(parser->arena, text, length);
+    return (node->text || fail_memory(&parser->error)) && advance(parser);
+}
+
+static int open_parentheses(const YamlNode *node) {
+    int open = 0;
+    for (const char *at = node->kind == YAML_TEXT && !node->quoted ? node->text : ""; *at; at++)
+        open += (*at == '(') - (*at == ')');
+    return open;
+}
+
+/* In [uniform(0, 9), 3] YAML splits the call at its comma. Returns how many items the joined node took. */
+static size_t join_split_call(Parser *parser, const YamlNode **items, size_t count, const YamlNode **joined) {
+    int open = open_parentheses(items[0]);
+    size_t taken = 1;
+    while (open > 0 && taken < count && items[taken]->kind == YAML_TEXT)
+        open += open_parentheses(items[taken++]);
+    *joined = items[0];
+    if (taken == 1)
+        return 1;
+    Buffer text = {0};
+    for (size_t i = 0; i < taken; i++)
+        buffer_printf(&text, items[i]->quoted ? "%s'%s'" : "%s%s", i ? ", " : "", items[i]->text);
+    YamlNode *node = arena_copy(parser->arena, items[0], sizeof *node);
+    if (node)
+        node->text = text.failed ? NULL : arena_text(parser->arena, buffer_text(&text), text.size);
+    buffer_free(&text);
+    *joined = node && node->text ? node : NULL;
+    return taken;
+}
+
+static bool finish_list(Parser *parser, YamlNode *node, const YamlNode **children, size_t count, bool flow) {
+    node->items = ARENA_NEW(parser->arena, const YamlNode *, count);
+    if (!node->items)
+        return fail_memory(&parser->error);
+    for (size_t i = 0; i < count; node->count++) {
+        i += join_split_call(parser, children + i, flow ? count - i : 1, &node->items[node->count]);
+        if (!node->items[node->count])
+            return fail_memory(&parser->error);
+    }
+    return true;
+}
+
+typedef struct {
+    Buffer entries;
+    KeyTable keys;
+} MapBuilder;
+
+static bool add_entry(Parser *parser, MapBuilder *map, YamlEntry entry) {
+    NamedNode *seen = key_table_put(&map->keys, text_key(entry.key->text));
+    if (!seen)
+        return fail_memory(&parser->error);
+    if (!seen->node) {
+        seen->node = entry.key;
+        buffer_append(&map->entries, &entry, sizeof entry);
+    } else if (!entry.merged) {
+        report(parser->reporter, SEVERITY_ERROR, entry.key->at,
+               "duplicate key '%s', on line %u and line %u; keep one of them", entry.key->text,
+               seen->node->at.line, entry.key->at.line);
+        parser->had_duplicate = true;
+    }
+    return true;
+}
+
+static bool add_merged(Parser *parser, MapBuilder *map, const YamlNode *from) {
+    bool several = from->kind == YAML_LIST;
+    for (uint32_t i = 0; i < (several ? from->count : 1); i++) {
+        const YamlNode *other = several ? from->items[i] : from;
+        if (other->kind != YAML_MAP)
+            return fail_at(&parser->error, other->at, "<< merges a mapping or a list of mappings");
+        for (uint32_t j = 0; j < other->count; j++)
+            if (!add_entry(parser, map, (YamlEntry){other->entries[j].key, other->entries[j].value, true}))
+                return false;
+    }
+    return true;
+}
+
+static bool is_merge_key(const YamlNode *key) {
+    return !key->quoted && strcmp(key->text, "<<") == 0;
+}
+
+static bool check_entry(Parser *parser, const YamlNode *key, const YamlNode *value, bool may_be_split) {
+    if (key->kind == YAML_LIST || key->kind == YAML_MAP)
+        return fail_at(&parser->error, key->at,
+                       "a key must be a word; quote a value that starts with { or [");
+    if (may_be_split && open_parentheses(value) > 0)
+        return fail_at(&parser->error, value->at,
+                       "inside { } YAML splits '%s' at the comma; quote the whole expression", value->text);
+    return true;
+}
+
+static bool finish_map(Parser *parser, YamlNode *node, const YamlNode **children, size_t count, bool flow) {
+    MapBuilder map = {.keys = {.record_nbytes = sizeof(NamedNode)}};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i += 2)
+        ok = check_entry(parser, children[i], children[i + 1], flow && i + 2 < count) &&
+             (is_merge_key(children[i]) ||
+              add_entry(parser, &map, (YamlEntry){children[i], children[i + 1], false}));
+    for (size_t i = 0; ok && i < count; i += 2)
+        ok = !is_merge_key(children[i]) || add_merged(parser, &map, children[i + 1]);
+    node->count = (uint32_t)BUFFER_COUNT(&map.entries, YamlEntry);
+    node->entries = arena_copy(parser->arena, map.entries.bytes, map.entries.size);
+    ok = ok && ((node->entries && !map.entries.failed) || fail_memory(&parser->error));
+    buffer_free(&map.entries);
+    key_table_free(&map.keys);
+    return ok;
+}
+
+static bool parse_collection(Parser *parser, int depth, YamlNode *node) {
+    bool is_map = parser->event.type == YAML_MAPPING_START_EVENT;
+    bool flow = is_map ? parser->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE
+                       : parser->event.data.sequence_start.style == YAML_FLOW_SEQUENCE_STYLE;
+    size_t first = BUFFER_COUNT(&parser->children, const YamlNode *);
+    node->kind = is_map ? YAML_MAP : YAML_LIST;
+    node->height = 1;
+    if (!check_nesting(parser, depth + 1) || !advance(parser))
+        return false;
+    while (parser->event.type != (is_map ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT)) {
+        const YamlNode *child = NULL;
+        if (!parse_node(parser, depth + 1, &child))
+            return false;
+        buffer_append(&parser->children, &child, sizeof(const YamlNode *));
+        node->weight += child->weight;
+        node->height = (uint8_t)MAX(node->height, child->height + 1);
+    }
+    if (parser->children.failed || !buffer_extend(&parser->children, 0))
+        return fail_memory(&parser->error);
+    const YamlNode **children = BUFFER_ITEMS(&parser->children, const YamlNode *) + first;
+    size_t count = BUFFER_COUNT(&parser->children, const YamlNode *) - first;
+    parser->children.size = first * sizeof(const YamlNode *);
+    return (is_map ? finish_map : finish_list)(parser, node, children, count, flow) && advance(parser);
+}
+
+static const char *event_anchor(const yaml_event_t *event) {
+    if (event->type == YAML_SCALAR_EVENT)
+        return (const char *)event->data.scalar.anchor;
+    return (const char *)(event->type == YAML_MAPPING_START_EVENT ? event->data.mapping_start.anchor
+                                                                  : event->data.sequence_start.anchor);
+}
+
+static bool set_anchor(Parser *parser, uint64_t key, const YamlNode *node) {
+    NamedNode *anchor = key_table_put(&parser->anchors, key);
+    if (!anchor)
+        return fail_memory(&parser->error);
+    anchor->node = node;
+    return true;
+}
+
+static bool parse_node(Parser *parser, int depth, const YamlNode **result) {
+    if (parser->event.type == YAML_ALIAS_EVENT)
+        return parse_alias(parser, depth, result);
+    YamlNode *node = ARENA_NEW(parser->arena, YamlNode, 1);
+    if (!node)
+        return fail_memory(&parser->error);
+    node->at = event_position(parser);
+    node->weight = 1;
+    *result = node;
+    const char *anchor = event_anchor(&parser->event);
+    bool anchored = anchor != NULL;
+    uint64_t key = anchored ? text_key(anchor) : 0;
+    if (!count_nodes(parser, 1) || (anchored && !set_anchor(parser, key, NULL)))
+        return false;
+    bool ok = parser->event.type == YAML_SCALAR_EVENT ? parse_scalar(parser, node)
+                                                      : parse_collection(parser, depth, node);
+    return ok && (!anchored || set_anchor(parser, key, node));
+}
+
+static bool parse_stream(Parser *parser, const YamlNode **root) {
+    bool ok = advance(parser); /* to the stream's start */
+    ok = ok && advance(parser);
+    while (ok && parser->event.type != YAML_STREAM_END_EVENT) {
+        const YamlNode *node = NULL;
+        if (!advance(parser) || !parse_node(parser, 0, &node))
+            return false;
+        if (node->kind != YAML_EMPTY && (*root)->kind != YAML_EMPTY)
+            return fail_at(&parser->error, node->at,
+                           "a second YAML document starts here; keep one job per file");
+        if (node->kind != YAML_EMPTY)
+            *root = node;
+        ok = advance(parser);
+    }
+    return ok;
+}
+
+const YamlNode *document_parse(const Source *source, Arena *arena, const Reporter *reporter) {
+    static const YamlNode nothing = {.text = "", .at = {1, 1}, .kind = YAML_EMPTY};
+    const YamlNode *root = &nothing;
+    Parser parser = {.source = source,
+                     .arena = arena,
+                     .reporter = reporter,
+                     .anchors = {.record_nbytes = sizeof(NamedNode)},
+                     .comment_checks_left = 32};
+    bool ok = yaml_parser_initialize(&parser.yaml) || fail_memory(&parser.error);
+    if (ok) {
+        yaml_parser_set_encoding(&parser.yaml, YAML_UTF8_ENCODING);
+        yaml_parser_set_input_string(
+            &parser.yaml, source->text.size ? source->text.bytes : (const uint8_t *)"", source->text.size);
+        ok = parse_stream(&parser, &root);
+        yaml_event_delete(&parser.event);
+        yaml_parser_delete(&parser.yaml);
+    }
+    if (!ok)
+        report_error(reporter, &parser.error);
+    key_table_free(&parser.anchors);
+    buffer_free(&parser.children);
+    return ok && !parser.had_duplicate ? root : NULL;
+}
+
+const YamlNode *yaml_find(const YamlNode *map, const char *key) {
+    for (uint32_t i = 0; map->kind == YAML_MAP && i < map->count; i++)
+        if (strcmp(map->entries[i].key->text, key) == 0)
+            return map->entries[i].value;
+    return NULL;
+}

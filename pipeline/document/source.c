@@ -1,0 +1,108 @@
+#include "pipeline/document/source.h"
+
+#include "pipeline/base/io.h"
+
+#include <fcntl.h>
+#include <iconv.h>
+#include <unistd.h>
+
+static bool starts_with(const Buffer *text, const char *mark) {
+    return text->size >= strlen(mark) && memcmp(text->bytes, mark, strlen(mark)) == 0;
+}
+
+static bool convert_from_utf16(Source *source, Error *error) {
+    iconv_t converter = iconv_open("UTF-8", "UTF-16");
+    if ((intptr_t)converter == -1)
+        return fail_system(error, "cannot read UTF-16");
+    Buffer utf16 = source->text;
+    source->text = (Buffer){0};
+    char *in = (char *)utf16.bytes;
+    size_t in_left = utf16.size;
+    size_t out_left = 2 * utf16.size;
+    char *out = buffer_extend(&source->text, out_left);
+    bool ok = out || fail_memory(error);
+    if (ok) {
+        ok = iconv(converter, &in, &in_left, &out, &out_left) != (size_t)-1;
+        source->text.size -= out_left;
+        if (!ok)
+            error_set(error, ERROR_INPUT, source_position(source, source->text.size),
+                      "the file is not valid UTF-16 here; save it as UTF-8");
+    }
+    iconv_close(converter);
+    buffer_free(&utf16);
+    return ok;
+}
+
+static bool decode(Source *source, Error *error) {
+    Buffer *text = &source->text;
+    if (text->failed)
+        return fail_memory(error);
+    if (text->size > MAX_SOURCE_NBYTES)
+        return fail(error, ERROR_INPUT, "%s is over the limit of 64 MiB for a job file", source->path);
+    if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
+        return convert_from_utf16(source, error);
+    if (starts_with(text, "\xef\xbb\xbf")) {
+        text->size -= 3;
+        memmove(text->bytes, text->bytes + 3, text->size);
+    }
+    return true;
+}
+
+bool source_read(Source *source, const char *path, Error *error) {
+    enum { BLOCK_NBYTES = 1 << 16 };
+    *source = (Source){.path = path};
+    int file = strcmp(path, "-") == 0 ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+    ssize_t got = file < 0 ? -1 : BLOCK_NBYTES;
+    while (got == BLOCK_NBYTES && source->text.size <= MAX_SOURCE_NBYTES) {
+        void *block = buffer_extend(&source->text, BLOCK_NBYTES);
+        if (!block)
+            break;
+        got = read_fully(file, block, BLOCK_NBYTES);
+        source->text.size -= BLOCK_NBYTES - (size_t)MAX(got, 0);
+    }
+    close_quietly(&file);
+    if (got >= 0)
+        return decode(source, error);
+    error_set_system(error, "cannot read the job file %s", path);
+    error->kind = ERROR_INPUT;
+    return false;
+}
+
+bool source_from_bytes(Source *source, const char *path, const void *bytes, size_t nbytes, Error *error) {
+    *source = (Source){.path = path};
+    buffer_append(&source->text, bytes, nbytes);
+    return decode(source, error);
+}
+
+void source_free(Source *source) {
+    buffer_free(&source->text);
+}
+
+/* LF, CRLF and a lone CR each end a line. */
+static bool ends_line(const Buffer *text, size_t at) {
+    return text->bytes[at] == '\n' ||
+           (text->bytes[at] == '\r' && (at + 1 == text->size || text->bytes[at + 1] != '\n'));
+}
+
+const char *source_line(const Source *source, uint32_t line, size_t *length) {
+    const Buffer *text = &source->text;
+    size_t start = 0;
+    for (; line > 1 && start < text->size; start++)
+        line -= ends_line(text, start);
+    size_t end = start;
+    while (end < text->size && text->bytes[end] != '\n' && text->bytes[end] != '\r')
+        end++;
+    *length = end - start;
+    return *length ? (const char *)text->bytes + start : "";
+}
+
+Position source_position(const Source *source, size_t offset) {
+    Position at = {1, 1};
+    for (size_t i = 0; i < MIN(offset, source->text.size); i++) {
+        if (ends_line(&source->text, i))
+            at = (Position){at.line + 1, 1};
+        else if ((source->text.bytes[i] & 0xc0) != 0x80)
+            at.column++;
+    }
+    return at;
+}
