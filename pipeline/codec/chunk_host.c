@@ -1,0 +1,193 @@
+#include "pipeline/codec/chunk_host.h"
+
+#include "pipeline/base/isa.h"
+#include "pipeline/codec/deflate_host.h"
+
+#include <libdeflate.h>
+
+static void *take(Buffer *buffer, size_t nbytes) {
+    buffer_clear(buffer);
+    return buffer_extend(buffer, nbytes);
+}
+
+static void pack_row(const Raster *shared, Format format, const uint8_t *row, uint32_t nbytes, uint8_t *out) {
+    const Raster raster = *shared;
+    if (raster.verbatim) {
+        memcpy(out, row, nbytes);
+    } else if (raster.sample_bits == 16 && raster.maxval == format.maxval &&
+               nbytes == format_row_nbytes(format)) {
+        for (size_t at = 0; at < nbytes; at += 2) {
+            out[at] = row[at + 1];
+            out[at + 1] = row[at];
+        }
+    } else {
+        for (uint32_t at = 0; at < nbytes; at++)
+            out[at] = (uint8_t)raster_byte(&raster, format, row, at);
+    }
+}
+
+KERNEL_FN void paeth_row(const uint8_t *row, const uint8_t *above, size_t nbytes, size_t step,
+                         uint8_t *restrict out) {
+    for (size_t at = 0; at < step; at++)
+        out[at] = (uint8_t)(row[at] - above[at]);
+    for (size_t at = step; at < nbytes; at++)
+        out[at] = (uint8_t)(row[at] - paeth_predict(row[at - step], above[at], above[at - step]));
+}
+
+AVX2_FN static void paeth_row_avx2(const uint8_t *row, const uint8_t *above, size_t nbytes, size_t step,
+                                   uint8_t *out) {
+    paeth_row(row, above, nbytes, step, out);
+}
+
+/* Stops probing once the rest cannot change the choice. */
+static uint8_t pick_filter(const ChunkTask *task, int32_t y) {
+    uint32_t repeats = 0;
+    for (int32_t probe = 0;
+         probe < PNG_PROBE_COUNT && png_pick_filter(&task->raster, repeats) != PNG_FILTER_NONE; probe++)
+        repeats += png_probe_repeats(&task->source, y, probe);
+    return png_pick_filter(&task->raster, repeats);
+}
+
+/* `spare` has room for two rows. */
+static void pack_png_row(const ChunkTask *task, int32_t y, uint8_t *spare, uint8_t *out) {
+    const Raster *raster = &task->raster;
+    uint32_t nbytes = raster->row_length - 1;
+    out[0] = pick_filter(task, y);
+    pack_row(raster, task->source.format, window_row(&task->source, y), nbytes,
+             out[0] == PNG_FILTER_NONE ? out + 1 : spare);
+    if (out[0] == PNG_FILTER_NONE)
+        return;
+    uint8_t *above = spare + nbytes;
+    if (y > 0)
+        pack_row(raster, task->source.format, window_row(&task->source, y - 1), nbytes, above);
+    else
+        memset(above, 0, nbytes);
+    if (isa_has_avx2())
+        paeth_row_avx2(spare, above, nbytes, raster_pixel_nbytes(raster), out + 1);
+    else
+        paeth_row(spare, above, nbytes, raster_pixel_nbytes(raster), out + 1);
+}
+
+static bool pack_rows(const ChunkTask *task, int32_t first_row, ChunkScratch *scratch, uint8_t *out) {
+    const Raster *raster = &task->raster;
+    uint8_t *spare = take(&scratch->rows, 2 * (size_t)raster->row_length);
+    for (int32_t y = first_row; spare && y < task->rows.bottom; y++, out += raster->row_length) {
+        if (raster->kind == RASTER_PNG)
+            pack_png_row(task, y, spare, out);
+        else
+            pack_row(raster, task->source.format, window_row(&task->source, y), raster->row_length, out);
+    }
+    return spare != NULL;
+}
+
+/* The text of each 8-bit sample with its space, and the text's length. */
+static struct {
+    uint8_t text[256][4];
+    uint8_t nbytes[256];
+} small_samples;
+
+__attribute__((constructor)) static void fill_small_samples(void) {
+    for (uint32_t sample = 0; sample < 256; sample++) {
+        small_samples.nbytes[sample] = (uint8_t)text_symbol_nbytes(sample);
+        text_symbol_put(text_symbol(sample, false), small_samples.nbytes[sample], small_samples.text[sample]);
+    }
+}
+
+/* The common case by table: each sample stores four bytes and keeps as many as it needs. */
+static uint8_t *format_verbatim_row(const Raster *raster, const uint8_t *row, uint8_t *out) {
+    size_t count = raster->row_samples;
+    size_t per_line = raster->line_samples ? raster->line_samples : count;
+    size_t keeps_space = !raster->line_samples;
+    for (size_t start = 0; start < count; start += per_line) {
+        for (size_t at = start, end = MIN(start + per_line, count); at < end; at++) {
+            uint8_t sample = row[at];
+            memcpy(out, small_samples.text[sample], 4);
+            out += small_samples.nbytes[sample];
+        }
+        out += keeps_space;
+        out[-1] = '\n';
+    }
+    return out;
+}
+
+/* Returns the text's size. With `symbols`, also notes each symbol and its offset. */
+static size_t format_rows(const ChunkTask *task, int32_t first_row, uint8_t *text, uint32_t *symbols,
+                          uint32_t *offsets) {
+    const Raster raster = task->raster;
+    const Format format = task->source.format;
+    uint8_t *out = text;
+    for (int32_t y = first_row; y < task->rows.bottom; y++) {
+        const uint8_t *row = window_row(&task->source, y);
+        if (raster.verbatim && !symbols) {
+            out = format_verbatim_row(&raster, row, out);
+            continue;
+        }
+        for (uint32_t at = 0; at < raster.row_length; at++) {
+            uint32_t symbol = raster_text_symbol(&raster, format, row, at);
+            uint32_t nbytes = text_symbol_nbytes(symbol);
+            if (symbols) {
+                *symbols++ = symbol;
+                *offsets++ = (uint32_t)(out - text);
+            }
+            text_symbol_put(symbol, nbytes, out);
+            out += nbytes;
+        }
+    }
+    if (symbols)
+        *offsets = (uint32_t)(out - text);
+    return (size_t)(out - text);
+}
+
+static bool gather_symbols(const ChunkTask *task, ChunkScratch *scratch, Symbols *symbols) {
+    const Raster *raster = &task->raster;
+    int32_t first_row = chunk_first_row(raster, task->rows);
+    symbols->history = (task->rows.top - first_row) * (int32_t)raster->row_length;
+    symbols->length = (task->rows.bottom - task->rows.top) * (int32_t)raster->row_length;
+    if (raster->kind == RASTER_BINARY && raster->verbatim) {
+        symbols->bytes = window_row(&task->source, task->rows.top);
+        return true;
+    }
+    size_t total = (size_t)symbols->history + (size_t)symbols->length;
+    uint8_t *bytes = take(&scratch->raster, total * raster->symbol_nbytes);
+    if (!bytes)
+        return false;
+    if (raster->kind != RASTER_TEXT) {
+        symbols->bytes = bytes + symbols->history;
+        return pack_rows(task, first_row, scratch, bytes);
+    }
+    uint32_t *notes = take(&scratch->symbols, (2 * total + 1) * sizeof(uint32_t));
+    if (!notes)
+        return false;
+    format_rows(task, first_row, bytes, notes, notes + total);
+    symbols->bytes = bytes;
+    symbols->text_symbols = notes + symbols->history;
+    symbols->text_offsets = notes + total + symbols->history;
+    return true;
+}
+
+bool encode_chunk(const ChunkTask *task, ChunkScratch *scratch, Piece *piece) {
+    const Raster *raster = &task->raster;
+    if (!raster->deflates) {
+        bool text = raster->kind == RASTER_TEXT;
+        uint32_t nbytes = text ? (uint32_t)format_rows(task, task->rows.top, task->scratch, NULL, NULL)
+                               : (uint32_t)(task->rows.bottom - task->rows.top) * raster->row_length;
+        *piece = (Piece){nbytes, nbytes, 0};
+        return text || pack_rows(task, task->rows.top, scratch, task->scratch);
+    }
+    Symbols symbols = {0};
+    if (!gather_symbols(task, scratch, &symbols))
+        return false;
+    const uint8_t *raw = symbols.bytes + symbol_offset(&symbols, 0);
+    piece->raw_nbytes = (uint32_t)(symbol_offset(&symbols, symbols.length) - symbol_offset(&symbols, 0));
+    piece->checksum = raster->kind == RASTER_PNG ? libdeflate_adler32(1, raw, piece->raw_nbytes)
+                                                 : libdeflate_crc32(0, raw, piece->raw_nbytes);
+    piece->nbytes = (uint32_t)deflate_raster(&symbols, raster->distances, &scratch->sequences, task->scratch);
+    return piece->nbytes > 0;
+}
+
+void chunk_scratch_free(ChunkScratch *scratch) {
+    buffer_free(&scratch->raster);
+    buffer_free(&scratch->rows);
+    buffer_free(&scratch->symbols);
+    buffer_free(&scratch->sequences);
+}

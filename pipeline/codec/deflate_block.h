@@ -1,0 +1,260 @@
+/* One DEFLATE block with dynamic codes (RFC 1951): count the tokens, plan the codes, write the bits.
+ * A chunk is one such block and an empty stored block, which ends it on a byte; or stored blocks alone. */
+#pragma once
+
+#include "pipeline/codec/huffman.h"
+
+enum {
+    END_OF_BLOCK = 256,
+    LITERAL_SYMBOLS = 288, /* with the lengths; the last two are never used */
+    DISTANCE_SYMBOLS = 32,
+    ALL_SYMBOLS = LITERAL_SYMBOLS + DISTANCE_SYMBOLS,
+    HEADER_SYMBOLS = 19,
+    MIN_MATCH = 3,
+    MAX_MATCH = 258,
+    STORED_BLOCK_NBYTES = 65535,
+    STORED_HEADER_NBYTES = 5,
+};
+
+typedef struct {
+    uint32_t counts[ALL_SYMBOLS]; /* the distances follow the literals */
+    Code codes[ALL_SYMBOLS];
+    uint32_t keys[LITERAL_SYMBOLS], sorted[LITERAL_SYMBOLS], tree[LITERAL_SYMBOLS];
+    CodeCounts code_counts;
+    uint32_t header_counts[HEADER_SYMBOLS];
+    Code header_codes[HEADER_SYMBOLS];
+    uint16_t header_tokens[ALL_SYMBOLS]; /* a symbol, and its extra bits from bit 5 up */
+    uint32_t header_token_count, literal_count, distance_count, header_code_count;
+    uint32_t header_bits;
+} DeflateBlock;
+
+/* On the GPU many threads write one zeroed bit stream, so the words at each one's ends are merged. */
+typedef struct {
+    uint64_t pending;
+    uint32_t pending_count;
+#ifdef __CUDACC__
+    uint32_t *next;
+    bool shares_word;
+#else
+    uint8_t *next; /* with 8 bytes to spare */
+#endif
+} BitWriter;
+
+/* At most 32 bits. */
+KERNEL_FN void put_bits(BitWriter *writer, uint32_t bits, uint32_t count) {
+    writer->pending |= (uint64_t)bits << writer->pending_count;
+    writer->pending_count += count;
+#ifdef __CUDACC__
+    if (writer->pending_count < 32)
+        return;
+    if (writer->shares_word)
+        atomicOr(writer->next, (uint32_t)writer->pending);
+    else
+        *writer->next = (uint32_t)writer->pending;
+    writer->shares_word = false;
+    writer->next++;
+    writer->pending >>= 32;
+    writer->pending_count -= 32;
+#else
+    __builtin_memcpy(writer->next, &writer->pending, 8);
+    writer->next += writer->pending_count / 8;
+    writer->pending >>= writer->pending_count & ~7U;
+    writer->pending_count &= 7;
+#endif
+}
+
+KERNEL_FN void put_code(BitWriter *writer, Code code) {
+    put_bits(writer, code & 0xffff, code_length(code));
+}
+
+/* A length or distance, as a symbol and the extra bits that follow its code. */
+typedef struct {
+    uint32_t symbol, extra, extra_count;
+} Token;
+
+KERNEL_FN Token length_token(uint32_t length) {
+    uint32_t above_least = length - MIN_MATCH;
+    uint32_t extra_count = highest_bit(above_least | 4) - 2;
+    Token token = {257 + 4 * extra_count + (above_least >> extra_count),
+                   above_least & ((1U << extra_count) - 1), extra_count};
+    Token longest = {285, 0, 0};
+    return length == MAX_MATCH ? longest : token;
+}
+
+KERNEL_FN Token distance_token(uint32_t distance) {
+    uint32_t above_least = distance - 1;
+    uint32_t extra_count = highest_bit(above_least | 2) - 1;
+    Token token = {LITERAL_SYMBOLS + 2 * extra_count + (above_least >> extra_count),
+                   above_least & ((1U << extra_count) - 1), extra_count};
+    return token;
+}
+
+KERNEL_FN uint32_t symbol_extra_count(uint32_t symbol) {
+    if (symbol >= LITERAL_SYMBOLS + 2)
+        return (symbol - LITERAL_SYMBOLS) / 2 - 1;
+    return symbol >= 261 && symbol < 285 ? (symbol - 261) / 4 : 0;
+}
+
+/* The tokens are gone through once to count them, on the GPU once to place each thread, and once to write. */
+typedef enum { PASS_COUNT, PASS_MEASURE, PASS_WRITE } Pass;
+
+KERNEL_FN void pass_token(Pass pass, DeflateBlock *block, BitWriter *writer, Token token) {
+    if (pass == PASS_COUNT) {
+#ifdef __CUDACC__
+        atomicAdd(&block->counts[token.symbol], 1);
+#else
+        block->counts[token.symbol]++;
+#endif
+        return;
+    }
+    Code code = block->codes[token.symbol];
+    if (pass == PASS_MEASURE)
+        writer->pending_count += code_length(code) + token.extra_count;
+    else
+        put_bits(writer, (code & 0xffff) | token.extra << code_length(code),
+                 code_length(code) + token.extra_count);
+}
+
+KERNEL_FN void pass_literal(Pass pass, DeflateBlock *block, BitWriter *writer, uint32_t byte) {
+    Token token = {byte, 0, 0};
+    pass_token(pass, block, writer, token);
+}
+
+/* How much of a run the next match takes, so that the rest is never too short for another. */
+KERNEL_FN uint32_t next_match_length(uint32_t run) {
+    return run <= MAX_MATCH ? run : MIN(run - MIN_MATCH, (uint32_t)MAX_MATCH);
+}
+
+KERNEL_FN void pass_match(Pass pass, DeflateBlock *block, BitWriter *writer, uint32_t run,
+                          uint32_t distance) {
+    Token far = distance_token(distance);
+    while (run) {
+        uint32_t length = next_match_length(run);
+        pass_token(pass, block, writer, length_token(length));
+        pass_token(pass, block, writer, far);
+        run -= length;
+    }
+}
+
+/* For the two small alphabets. Strict inflaters want two codes even where fewer symbols occur. */
+KERNEL_FN void plan_small_code(DeflateBlock *block, const uint32_t *counts, uint32_t symbol_count,
+                               uint32_t limit, Code *codes) {
+    uint32_t used = 0;
+    for (uint32_t symbol = 0; symbol < symbol_count; symbol++)
+        if (counts[symbol])
+            block->keys[used++] = symbol_key(counts[symbol], symbol);
+    for (uint32_t symbol = 0; used < 2; symbol++)
+        if (!counts[symbol])
+            block->keys[used++] = symbol;
+    for (uint32_t i = 0; i < used; i++)
+        place_key(block->keys, used, block->keys[i], block->sorted);
+    build_codes(block->sorted, used, limit, block->tree, &block->code_counts, codes, symbol_count);
+}
+
+KERNEL_FN uint32_t header_extra_count(uint32_t symbol) {
+    if (symbol < 16)
+        return 0;
+    return symbol == 18 ? 7 : symbol - 14;
+}
+
+/* The order in which the header gives its own code's lengths: 16, 17, 18, 0, 8, 7, 9, 6 ... 1, 15. */
+KERNEL_FN uint32_t header_symbol_at(uint32_t place) {
+    if (place < 4)
+        return (16 + place) % HEADER_SYMBOLS;
+    return place & 1 ? 8 - (place - 3) / 2 : 8 + (place - 4) / 2;
+}
+
+KERNEL_FN void add_header_token(DeflateBlock *block, uint32_t symbol, uint32_t extra) {
+    block->header_counts[symbol]++;
+    block->header_tokens[block->header_token_count++] = (uint16_t)(symbol | extra << 5);
+}
+
+KERNEL_FN void add_length_runs(DeflateBlock *block, const Code *codes, uint32_t count) {
+    for (uint32_t at = 0; at < count;) {
+        uint32_t length = code_length(codes[at]);
+        uint32_t run = 1;
+        while (at + run < count && run < (length ? 7U : 138U) && code_length(codes[at + run]) == length)
+            run++;
+        if (!length && run >= 3) {
+            add_header_token(block, run >= 11 ? 18 : 17, run - (run >= 11 ? 11 : 3));
+        } else {
+            add_header_token(block, length, 0);
+            if (run >= 4)
+                add_header_token(block, 16, run - 4);
+            else
+                run = 1;
+        }
+        at += run;
+    }
+}
+
+KERNEL_FN uint32_t count_to_last_code(const Code *codes, uint32_t count) {
+    while (!codes[count - 1])
+        count--;
+    return count;
+}
+
+/* The block starts out zeroed but for its counts, and `sorted` holds the keys of the `used` literal symbols.
+ */
+KERNEL_FN void plan_block(DeflateBlock *block, uint32_t used) {
+    Code *distance_codes = block->codes + LITERAL_SYMBOLS;
+    build_codes(block->sorted, used, MAX_CODE_LENGTH, block->tree, &block->code_counts, block->codes,
+                LITERAL_SYMBOLS);
+    plan_small_code(block, block->counts + LITERAL_SYMBOLS, DISTANCE_SYMBOLS, MAX_CODE_LENGTH,
+                    distance_codes);
+    block->literal_count = count_to_last_code(block->codes, LITERAL_SYMBOLS);
+    block->distance_count = count_to_last_code(distance_codes, DISTANCE_SYMBOLS);
+    add_length_runs(block, block->codes, block->literal_count);
+    add_length_runs(block, distance_codes, block->distance_count);
+    plan_small_code(block, block->header_counts, HEADER_SYMBOLS, 7, block->header_codes);
+    uint32_t code_count = HEADER_SYMBOLS;
+    while (!block->header_codes[header_symbol_at(code_count - 1)])
+        code_count--;
+    block->header_code_count = code_count;
+    block->header_bits = 17 + 3 * code_count;
+    for (uint32_t symbol = 0; symbol < HEADER_SYMBOLS; symbol++)
+        block->header_bits += block->header_counts[symbol] *
+                              (code_length(block->header_codes[symbol]) + header_extra_count(symbol));
+}
+
+KERNEL_FN uint32_t symbol_total_bits(const DeflateBlock *block, uint32_t symbol) {
+    return block->counts[symbol] * (code_length(block->codes[symbol]) + symbol_extra_count(symbol));
+}
+
+/* `bits` includes the header and the end of the block. */
+KERNEL_FN uint32_t coded_chunk_nbytes(uint32_t bits) {
+    return (bits + 3 + 7) / 8 + 4;
+}
+
+KERNEL_FN size_t stored_chunk_nbytes(size_t raw_nbytes) {
+    return raw_nbytes + (raw_nbytes + STORED_BLOCK_NBYTES - 1) / STORED_BLOCK_NBYTES * STORED_HEADER_NBYTES;
+}
+
+KERNEL_FN void put_stored_header(uint8_t *out, uint32_t nbytes) {
+    out[0] = 0;
+    out[1] = (uint8_t)nbytes;
+    out[2] = (uint8_t)(nbytes >> 8);
+    out[3] = (uint8_t)~nbytes;
+    out[4] = (uint8_t)(~nbytes >> 8);
+}
+
+KERNEL_FN void put_block_start(const DeflateBlock *block, BitWriter *writer) {
+    put_bits(writer,
+             4 | (block->literal_count - 257) << 3 | (block->distance_count - 1) << 8 |
+                 (block->header_code_count - 4) << 13,
+             17);
+    for (uint32_t place = 0; place < block->header_code_count; place++)
+        put_bits(writer, code_length(block->header_codes[header_symbol_at(place)]), 3);
+}
+
+KERNEL_FN void put_header_token(const DeflateBlock *block, BitWriter *writer, uint32_t token) {
+    put_code(writer, block->header_codes[token & 31]);
+    put_bits(writer, token >> 5, header_extra_count(token & 31));
+}
+
+KERNEL_FN void put_block_end(const DeflateBlock *block, BitWriter *writer) {
+    put_code(writer, block->codes[END_OF_BLOCK]);
+    put_bits(writer, 0, 3);
+    put_bits(writer, 0, (0 - writer->pending_count) & 7);
+    put_bits(writer, 0xffff0000U, 32);
+}

@@ -1,0 +1,59 @@
+#include "pipeline/codec/deflate_host.h"
+
+#include "pipeline/base/isa.h"
+
+#include <zlib.h>
+
+size_t deflate_stored(const uint8_t *bytes, size_t nbytes, uint8_t *out) {
+    for (size_t done = 0; done < nbytes; done += STORED_BLOCK_NBYTES) {
+        size_t part = MIN(nbytes - done, STORED_BLOCK_NBYTES);
+        put_stored_header(out, (uint32_t)part);
+        memcpy(out + STORED_HEADER_NBYTES, bytes + done, part);
+        out += STORED_HEADER_NBYTES + part;
+    }
+    return stored_chunk_nbytes(nbytes);
+}
+
+KERNEL_FN uint32_t sort_literals(DeflateBlock *block) {
+    uint32_t used = 0;
+    for (uint32_t symbol = 0; symbol < LITERAL_SYMBOLS; symbol++) {
+        block->keys[used] = symbol_key(block->counts[symbol], symbol);
+        used += block->counts[symbol] != 0;
+    }
+    for (uint32_t i = 0; i < used; i++)
+        place_key(block->keys, used, block->keys[i], block->sorted);
+    return used;
+}
+
+AVX2_FN static uint32_t sort_literals_avx2(DeflateBlock *block) {
+    return sort_literals(block);
+}
+
+bool start_coded_block(DeflateBlock *block, size_t raw_nbytes, BitWriter *writer) {
+    block->counts[END_OF_BLOCK] = 1;
+    plan_block(block, isa_has_avx2() ? sort_literals_avx2(block) : sort_literals(block));
+    uint32_t bits = block->header_bits;
+    for (uint32_t symbol = 0; symbol < ALL_SYMBOLS; symbol++)
+        bits += symbol_total_bits(block, symbol);
+    if (coded_chunk_nbytes(bits) >= stored_chunk_nbytes(raw_nbytes))
+        return false;
+    put_block_start(block, writer);
+    for (uint32_t i = 0; i < block->header_token_count; i++)
+        put_header_token(block, writer, block->header_tokens[i]);
+    return true;
+}
+
+size_t deflate_with_zlib(const uint8_t *bytes, size_t nbytes, size_t history_nbytes, int level,
+                         uint8_t *out) {
+    z_stream stream = {.next_in = bytes, .avail_in = (uInt)nbytes, .avail_out = (uInt)deflate_bound(nbytes)};
+    stream.next_out = out;
+    if (deflateInit2(&stream, level, Z_DEFLATED, -MAX_WBITS, 8, Z_DEFAULT_STRATEGY) != Z_OK)
+        return 0;
+    if (history_nbytes)
+        deflateSetDictionary(&stream, bytes - history_nbytes, (uInt)history_nbytes);
+    /* Some builds' fastest level grows noise past the bound. */
+    bool fits = deflate(&stream, Z_SYNC_FLUSH) == Z_OK && stream.avail_out > 0;
+    size_t written = stream.total_out;
+    deflateEnd(&stream);
+    return fits ? written : deflate_stored(bytes, nbytes, out);
+}

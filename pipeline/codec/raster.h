@@ -1,0 +1,145 @@
+/* How pixels become a file's raster, written once for both back ends.
+ * The raster is a run of symbols: bytes in a binary file, and samples with their separator in an ASCII one.
+ */
+#pragma once
+
+#include "ops/core/image.h"
+
+typedef enum { RASTER_BINARY, RASTER_PNG, RASTER_TEXT } RasterKind;
+enum { CANDIDATE_COUNT = 8, PNG_FILTER_NONE = 0, PNG_FILTER_PAETH = 4, PNG_PROBE_COUNT = 32 };
+
+typedef struct {
+    uint32_t row_samples;
+    uint32_t line_samples;               /* of text; 0 for a line per row */
+    uint32_t row_length;                 /* in symbols */
+    uint16_t distances[CANDIDATE_COUNT]; /* in symbols, where a match may lie; 0 is unused */
+    uint16_t maxval;
+    uint8_t kind, channels, sample_bits;
+    uint8_t symbol_nbytes; /* at most */
+    uint8_t history_rows;  /* how far above its first row a chunk may look for matches */
+    bool inverts;          /* ink is 0 in the file */
+    bool verbatim;         /* a row's bytes are those in memory */
+    bool deflates;
+} Raster;
+
+/* Whole rows that are encoded together. */
+typedef struct {
+    Window source;
+    Raster raster;
+    Rows rows;
+    uint8_t *scratch;
+    uint32_t painter; /* where `source` has no pixels: the task that paints them on demand */
+} ChunkTask;
+
+/* What a chunk became. The checksum is of the raster: Adler-32 for PNG, else CRC-32. */
+typedef struct {
+    uint32_t nbytes, raw_nbytes, checksum;
+} Piece;
+
+/* Room for a chunk of this size in any form, with a little to spare for wide stores. */
+KERNEL_FN size_t deflate_bound(size_t raw_nbytes) {
+    return raw_nbytes + raw_nbytes / 1024 + 64;
+}
+
+KERNEL_FN size_t piece_bound(const Raster *raster, int32_t row_count) {
+    return deflate_bound((size_t)row_count * raster->row_length * raster->symbol_nbytes);
+}
+
+KERNEL_FN int32_t chunk_first_row(const Raster *raster, Rows rows) {
+    return MAX(rows.top - raster->history_rows, 0);
+}
+
+/* A PNG filter reads one row further up. */
+KERNEL_FN Rows chunk_source_rows(const Raster *raster, Rows rows) {
+    Rows source = {MAX(chunk_first_row(raster, rows) - (raster->kind == RASTER_PNG), 0), rows.bottom};
+    return source;
+}
+
+KERNEL_FN uint32_t raster_sample(const Raster *raster, Format format, const uint8_t *row, uint32_t at) {
+    if (raster->channels != format_channels(format))
+        at /= 3;
+    uint32_t sample = format.maxval > 255 ? ((const uint16_t *)(const void *)row)[at] : row[at];
+    if (raster->inverts)
+        sample = 1 - sample;
+    if (raster->maxval != format.maxval)
+        sample = (uint32_t)rescale_sample((int32_t)sample, format.maxval, raster->maxval);
+    return sample;
+}
+
+KERNEL_FN uint32_t raster_byte(const Raster *raster, Format format, const uint8_t *row, uint32_t at) {
+    if (raster->verbatim)
+        return row[at];
+    if (raster->sample_bits == 8)
+        return raster_sample(raster, format, row, at);
+    if (raster->sample_bits == 16)
+        return raster_sample(raster, format, row, at / 2) >> (at & 1 ? 0 : 8) & 255;
+    uint32_t packed = 0;
+    for (uint32_t x = 8 * at; x < 8 * at + 8; x++)
+        packed = packed << 1 | (x < raster->row_samples ? (uint32_t)(row[x] ^ raster->inverts) : 0);
+    return packed;
+}
+
+KERNEL_FN uint32_t raster_pixel_nbytes(const Raster *raster) {
+    return MAX((uint32_t)raster->channels * raster->sample_bits / 8, 1U);
+}
+
+KERNEL_FN int32_t paeth_predict(int32_t left, int32_t above, int32_t corner) {
+    int32_t to_left = MAX(above - corner, corner - above);
+    int32_t to_above = MAX(left - corner, corner - left);
+    int32_t to_corner = MAX(left + above - 2 * corner, 2 * corner - left - above);
+    int32_t other = to_above <= to_corner ? above : corner;
+    return to_left <= MIN(to_above, to_corner) ? left : other;
+}
+
+KERNEL_FN bool same_color(Color a, Color b) {
+    return a.r == b.r && a.g == b.g && a.b == b.b;
+}
+
+/* Whether one of PNG_PROBE_COUNT pixels spread over a row repeats a neighbour. */
+KERNEL_FN bool png_probe_repeats(const Window *source, int32_t y, int32_t probe) {
+    int32_t last = source->format.width - 1;
+    int32_t x = (2 * probe + 1) * source->format.width / (2 * PNG_PROBE_COUNT);
+    Color color = window_load(source, x, y);
+    if (x > 0 && same_color(color, window_load(source, x - 1, y)))
+        return true;
+    for (int32_t dx = -1; y > 0 && dx <= 1; dx++)
+        if (same_color(color, window_load(source, CLAMP(x + dx, 0, last), y - 1)))
+            return true;
+    return false;
+}
+
+/* Drawn images repeat their pixels, and a filter would only break those matches. Smooth ones need it. */
+KERNEL_FN uint8_t png_pick_filter(const Raster *raster, uint32_t repeat_count) {
+    return raster->sample_bits == 1 || repeat_count >= PNG_PROBE_COUNT * 5 / 8 ? PNG_FILTER_NONE
+                                                                               : PNG_FILTER_PAETH;
+}
+
+/* With a line per row, the last sample keeps its space and the line break is a symbol of its own. */
+#define TEXT_LINE_BREAK (UINT32_C(1) << 31 | (uint32_t)'\n' << 16)
+
+/* A text symbol: the sample, and its separator in the upper half. */
+KERNEL_FN uint32_t text_symbol(uint32_t sample, bool ends_line) {
+    return sample | (uint32_t)(ends_line ? '\n' : ' ') << 16;
+}
+
+KERNEL_FN uint32_t text_symbol_nbytes(uint32_t symbol) {
+    uint32_t sample = symbol & 0xffff;
+    return 2U - (symbol >> 31) + (sample >= 10) + (sample >= 100) + (sample >= 1000) + (sample >= 10000);
+}
+
+KERNEL_FN void text_symbol_put(uint32_t symbol, uint32_t nbytes, uint8_t *out) {
+    uint32_t sample = symbol & 0xffff;
+    out[--nbytes] = (uint8_t)(symbol >> 16);
+    while (nbytes) {
+        out[--nbytes] = (uint8_t)('0' + sample % 10);
+        sample /= 10;
+    }
+}
+
+KERNEL_FN uint32_t raster_text_symbol(const Raster *raster, Format format, const uint8_t *row, uint32_t at) {
+    if (at == raster->row_samples)
+        return TEXT_LINE_BREAK;
+    bool ends_line =
+        raster->line_samples && (at + 1 == raster->row_samples || (at + 1) % raster->line_samples == 0);
+    return text_symbol(raster_sample(raster, format, row, at), ends_line);
+}
