@@ -1,0 +1,188 @@
+#include "pipeline/item/item.h"
+
+#include "pipeline/expr/template.h"
+#include "pipeline/job/paths.h"
+
+/* A chunk's rows are made in one go, so where a resize shrinks a huge image its chunks must be short. */
+#define MAX_CHUNK_UPSTREAM_NBYTES MIB(16)
+
+static Scope item_scope(Item *item) {
+    return (Scope){.values = item->values,
+                   .first_let = item->job->first_let,
+                   .seed = item->job->seed,
+                   .index = item->index,
+                   .length = 1,
+                   .arena = &item->arena};
+}
+
+static bool read_sink_choice(const Sink *sink, int field, const Scope *scope, int *choice, Error *error) {
+    Value value = 0;
+    FieldValue result = {.at = sink->fields[field].at};
+    if (!expr_eval(sink->fields[field].expr, scope, &value, error) ||
+        !field_from_value(&SINK_FIELDS[field], value, (Format){0}, NULL, &result, error))
+        return false;
+    *choice = result.choice;
+    return true;
+}
+
+static bool load_output(Item *item, const Sink *sink, const Scope *scope, Output *output, Error *error) {
+    buffer_clear(&item->text);
+    if (!template_expand(sink->path.expr, scope, 0, &item->text, error))
+        return false;
+    output->path = arena_text(&item->arena, buffer_text(&item->text), item->text.size);
+    if (!output->path)
+        return fail_memory(error);
+    output->file = sink->file;
+    if (!path_check_output(output->path, sink->path.at, error) ||
+        (sink->extension_varies && !file_format_from_path(output->path, sink->path.at, &output->file, error)))
+        return false;
+    if (sink->extension_varies && !file_is_image(output->file.kind))
+        return fail_at(error, sink->path.at, "an extension that varies must be an image's, and '%s' is not",
+                       output->path);
+    int ascii = 0;
+    int layout = 0;
+    bool ok = read_sink_choice(sink, SINK_ASCII, scope, &ascii, error) &&
+              read_sink_choice(sink, SINK_LAYOUT, scope, &layout, error) &&
+              read_sink_choice(sink, SINK_COMPRESSION, scope, &output->file.zlib_level, error);
+    output->file.ascii = ascii;
+    output->file.line_per_row = layout;
+    return ok;
+}
+
+bool item_load(Item *item, const Job *job, uint64_t index, Error *error) {
+    arena_reset(&item->arena);
+    item->job = job;
+    item->index = (uint32_t)index;
+    item->values = arena_copy(&item->arena, job->fixed_values, job->first_let * sizeof(Value));
+    item->outputs = ARENA_NEW(&item->arena, Output, job->sink_count);
+    if (!item->values || !item->outputs)
+        return fail_memory(error);
+    item->values[SLOT_INDEX] = (double)index;
+    matrix_combination(&job->matrix, index / job->count, item->values);
+    Scope scope = item_scope(item);
+    for (const Binding *param = job->params.items; param < job->params.items + job->params.count; param++)
+        if (uses_has(&job->varying, param->slot) &&
+            !expr_eval(param->expr, &scope, &item->values[param->slot], error))
+            return false;
+    for (uint32_t i = 0; i < job->sink_count; i++)
+        if (!load_output(item, &job->sinks[i], &scope, &item->outputs[i], error))
+            return false;
+    return true;
+}
+
+static bool hash_source_file(Item *item, const Op *op, Hasher *hasher, Error *error) {
+    Scope scope = item_scope(item);
+    Value name = 0;
+    if (!expr_eval(op->fields[0].expr, &scope, &name, error))
+        return false;
+    const char *path = job_input_path(item->job, value_word(name), &item->arena);
+    Digest content;
+    if (!(path || fail_memory(error)) || !digest_input_file(path, op->fields[0].at, &content, error))
+        return false;
+    hasher_add_digest(hasher, &content);
+    return true;
+}
+
+bool item_find_recipes(Item *item, Error *error) {
+    const Job *job = item->job;
+    for (uint32_t i = 0; i < job->sink_count; i++) {
+        const Sink *sink = &job->sinks[i];
+        bool draws = uses_has(&sink->uses, SLOT_DRAWS);
+        Hasher hasher;
+        hasher_start(&hasher);
+        hasher_add_digest(&hasher, &sink->digest);
+        hasher_add_whole(&hasher, file_is_compressed(item->outputs[i].file) ? ENCODER_VERSION : 0);
+        hasher_add_whole(&hasher, draws ? job->seed : 0);
+        hasher_add_whole(&hasher, draws || uses_has(&sink->uses, SLOT_INDEX) ? item->index : 0);
+        for (uint32_t slot = FIRST_NAMED_SLOT; slot < job->first_let; slot++) {
+            if (uses_has(&sink->uses, slot)) {
+                hasher_add_text(&hasher, job->names[slot]);
+                value_hash(item->values[slot], &hasher);
+            }
+        }
+        for (uint32_t source = 0; source < sink->sources.count; source++)
+            if (!hash_source_file(item, &job->ops[sink->sources.items[source]], &hasher, error))
+                return false;
+        item->outputs[i].recipe = hasher_finish_key(&hasher);
+    }
+    return true;
+}
+
+Format item_sink_format(const Item *item, uint32_t sink) {
+    return item->scene.ops[item->job->sinks[sink].input].format;
+}
+
+int32_t item_chunk_count(const Item *item, uint32_t sink) {
+    int32_t chunk_rows = item->outputs[sink].chunk_rows;
+    return chunk_rows ? (item_sink_format(item, sink).height + chunk_rows - 1) / chunk_rows : 0;
+}
+
+static bool prepare_output(Item *item, uint32_t place, Error *error) {
+    const Sink *sink = &item->job->sinks[place];
+    const SceneOp *input = &item->scene.ops[sink->input];
+    Output *output = &item->outputs[place];
+    if (sink->role == SINK_LABELS || !input->ready)
+        return true;
+    if (!raster_for_file(output->file, input->format, sink->path.at, &output->raster, error))
+        return false;
+    uint64_t affordable = MAX_CHUNK_UPSTREAM_NBYTES * (uint64_t)input->format.height / input->peak_nbytes;
+    output->chunk_rows = (int32_t)CLAMP(affordable, 1, (uint64_t)raster_chunk_rows(&output->raster));
+    return true;
+}
+
+static bool can_prepare(const Item *item, const Op *op) {
+    bool ready = op->needed && (op->mirrors == NO_OP || item->scene.ops[op->mirrors].ready);
+    for (uint32_t i = 0; i < op->input_count; i++)
+        ready = ready && item->scene.ops[op->inputs[i]].ready;
+    return ready;
+}
+
+bool item_prepare(Item *item, const Reporter *reporter, Error *error) {
+    const Job *job = item->job;
+    if (!scene_start(&item->scene, job, error))
+        return false;
+    bool ok = true;
+    Error later;
+    for (uint32_t step = 0; step < job->op_count + job->sink_count && (ok || reporter); step++) {
+        Error *fault = ok ? error : &later;
+        bool passed = step >= job->op_count
+                          ? prepare_output(item, step - job->op_count, fault)
+                          : !can_prepare(item, &job->ops[step]) ||
+                                scene_prepare_op(&item->scene, job, step, item_scope(item), fault);
+        if (!passed && reporter) {
+            item_blame(item, fault);
+            report_error(reporter, fault);
+        }
+        ok = ok && passed;
+    }
+    return ok;
+}
+
+void item_free(Item *item) {
+    scene_free(&item->scene);
+    arena_free(&item->arena);
+    buffer_free(&item->text);
+}
+
+void item_blame(const Item *item, Error *error) {
+    const Matrix *matrix = &item->job->matrix;
+    if (item->job->item_count == 1)
+        return;
+    Error name;
+    error_set(&name, error->kind, NOWHERE, "item %u", item->index);
+    uint32_t shown = item->values && item->outputs ? MIN(matrix->axis_count, 6) : 0;
+    for (uint32_t i = 0; i < shown; i++)
+        error_append(&name, "%s%s = %s%s", i ? ", " : " (", matrix->axes[i].name,
+                     value_summary(item->values[matrix->axes[i].slot]).text, i + 1 == shown ? ")" : "");
+    error_prefix(error, "%s: ", name.text);
+}
+
+bool job_expand_path(const Job *job, Setting path, uint64_t shard, Buffer *text, Error *error) {
+    Value values[MAX_SLOTS];
+    memcpy(values, job->fixed_values, job->first_let * sizeof(Value));
+    values[SLOT_SHARD] = (double)shard;
+    Scope scope = {.values = values, .first_let = job->first_let, .length = 1};
+    buffer_clear(text);
+    return template_expand(path.expr, &scope, 0, text, error) &&
+           path_check_output(buffer_text(text), path.at, error);
+}

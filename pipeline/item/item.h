@@ -1,0 +1,40 @@
+/* One item of a job, worked out from its index alone, in steps that each cost more than the last. */
+#pragma once
+
+#include "pipeline/item/scene.h"
+
+/* What one sink makes of the item. */
+typedef struct {
+    const char *path;
+    FileFormat file;
+    uint64_t recipe; /* changes whenever the file's bytes could */
+    Raster raster;
+    int32_t chunk_rows;
+} Output;
+
+/* Zeroed at first; keeps its memory from item to item. */
+typedef struct {
+    const Job *job;
+    uint32_t index;
+    Value *values;   /* by slot */
+    Output *outputs; /* by sink */
+    Scene scene;
+    Arena arena;
+    Buffer text;
+} Item;
+
+/* Values, paths and file formats. */
+bool item_load(Item *item, const Job *job, uint64_t index, Error *error);
+/* Each of these follows item_load. */
+bool item_find_recipes(Item *item, Error *error);
+/* The scene and the rasters. With `reporter`, it goes on past a fault and reports each one there. */
+bool item_prepare(Item *item, const Reporter *reporter, Error *error);
+void item_free(Item *item);
+
+/* Names the item and its matrix values in front of a message, if the job has several. */
+void item_blame(const Item *item, Error *error);
+Format item_sink_format(const Item *item, uint32_t sink);
+int32_t item_chunk_count(const Item *item, uint32_t sink);
+
+/* For the files that belong to no one item. `text` gets the path. */
+bool job_expand_path(const Job *job, Setting path, uint64_t shard, Buffer *text, Error *error);

@@ -1,0 +1,8 @@
+#pragma once
+
+#include "ops/core/image.h"
+#include "pipeline/base/text.h"
+
+/* A CSS name, #rgb or #rrggbb, at maxval 255. */
+bool color_from_word(const char *word, Color *color);
+void colors_offer_names(Suggestion *suggestion);

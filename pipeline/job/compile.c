@@ -1,0 +1,225 @@
+/* YAML nodes to expressions. */
+#include "pipeline/job/loader.h"
+
+Compiler loader_compiler(Loader *loader, const char *owner, const char *field) {
+    return (Compiler){.arena = &loader->job->arena,
+                      .names = loader->names,
+                      .name_count = loader->job->first_let,
+                      .owner = owner,
+                      .field = field};
+}
+
+static const Expr *reported(Loader *loader, const Expr *expr, const Error *error) {
+    if (!expr)
+        loader_error(loader, error);
+    return expr;
+}
+
+static Position text_start(const YamlNode *node) {
+    return (Position){node->at.line, node->at.column + node->quoted};
+}
+
+static const Expr *compile_word(Loader *loader, Compiler *compiler, const YamlNode *node) {
+    Error error;
+    return reported(loader, expr_word(compiler, node->text, strlen(node->text), node->at, &error), &error);
+}
+
+/* Tells a faulty expression, as "w * ", from a word, as "my-set" or "photo.png". */
+static bool is_plain_word(const Compiler *compiler, const char *text) {
+    bool has_letter = !*text || *text == '#';
+    bool has_name = false;
+    for (const char *at = text; *at;) {
+        size_t length = 0;
+        while (is_name_letter(at[length]))
+            length++;
+        for (size_t i = 0; i < length; i++)
+            has_letter = has_letter || !is_digit(at[i]);
+        has_name = has_name || (length && compiler_find(compiler, at, length) >= 0);
+        at += MAX(length, 1);
+    }
+    return has_letter && !strpbrk(text, "(*%+[") && !(has_name && strpbrk(text, "-/"));
+}
+
+static const Expr *compile_text(Loader *loader, Compiler *compiler, const YamlNode *node, bool lenient) {
+    Error error;
+    Uses before = compiler->uses;
+    const Expr *expr = expr_parse(compiler, node->text, text_start(node), &error);
+    if (expr || !lenient || error.kind != ERROR_INPUT || !is_plain_word(compiler, node->text))
+        return reported(loader, expr, &error);
+    compiler->uses = before;
+    return compile_word(loader, compiler, node);
+}
+
+const Expr *compile_value(Loader *loader, Compiler *compiler, const YamlNode *node, bool lenient) {
+    if (node->kind != YAML_LIST)
+        return expect_kind(loader, node, YAML_TEXT, compiler->field)
+                   ? compile_text(loader, compiler, node, lenient)
+                   : NULL;
+    if (node->weight > MAX_LIST_WEIGHT) {
+        loader_fault(loader, node->at, "the list is over the limit of 1 million values");
+        return NULL;
+    }
+    const Expr **items = loader_alloc(loader, node->count, sizeof(const Expr *));
+    bool ok = items != NULL;
+    for (uint32_t i = 0; items && i < node->count; i++) {
+        items[i] = compile_value(loader, compiler, node->items[i], lenient);
+        ok = ok && items[i];
+    }
+    Error error;
+    Expr model = {.kind = EXPR_LIST, .at = node->at};
+    return ok ? reported(loader, expr_build(compiler, model, items, node->count, &error), &error) : NULL;
+}
+
+const Expr *compile_template(Loader *loader, Compiler *compiler, const YamlNode *node, const char *text) {
+    Error error;
+    return reported(loader, template_parse(compiler, text, text_start(node), &error), &error);
+}
+
+/* A label is free text, unless it reads as a template, a plain number, or an expression that varies. */
+static const Expr *compile_label(Loader *loader, Compiler *compiler, const YamlNode *node) {
+    Error ignored;
+    Uses before = compiler->uses;
+    const Expr *expr = (strchr(node->text, '{') ? template_parse : expr_parse)(compiler, node->text,
+                                                                               text_start(node), &ignored);
+    if (!expr && ignored.kind != ERROR_INPUT)
+        return reported(loader, expr, &ignored);
+    if (expr && (expr->kind != EXPR_CONSTANT ||
+                 (!node->quoted && strcmp(value_summary(expr->constant).text, node->text) == 0)))
+        return expr;
+    compiler->uses = before;
+    return compile_word(loader, compiler, node);
+}
+
+static const Expr *compile_by_type(Loader *loader, Compiler *compiler, const FieldSpec *spec,
+                                   const YamlNode *node) {
+    if (spec->type == FIELD_TEMPLATE)
+        return expect_kind(loader, node, YAML_TEXT, spec->name)
+                   ? compile_template(loader, compiler, node, node->text)
+                   : NULL;
+    if (node->kind != YAML_TEXT)
+        return compile_value(loader, compiler, node, false);
+    if (spec->type == FIELD_LABEL)
+        return compile_label(loader, compiler, node);
+    /* A choice wins over a param of the same name. */
+    if (field_find_choice(spec, node->text) >= 0)
+        return compile_word(loader, compiler, node);
+    return compile_value(loader, compiler, node, spec->type != FIELD_WHOLE && spec->type != FIELD_NUMBER);
+}
+
+/* A misspelt name compiles to a word. Finds one even where the rest of the list varies. */
+static bool check_no_words(Loader *loader, const Compiler *compiler, const FieldSpec *spec, Value value,
+                           Position at) {
+    const ValueList *list = value_list(value);
+    for (uint32_t i = 0; list && i < list->count; i++)
+        if (!check_no_words(loader, compiler, spec, list->items[i], at))
+            return false;
+    const char *word = value_word(value);
+    if (!word || is_digit(*word))
+        return true;
+    Error error;
+    error_set(&error, ERROR_INPUT, at, "%s needs a number or a known name, not '%.80s'", spec->name, word);
+    Suggestion suggestion = {.typed = word};
+    compiler_offer_names(compiler, &suggestion);
+    if (!suggestion_append(&suggestion, &error) && strcmp(word, "i") == 0)
+        error_append(&error, "; i counts the repetitions of an op that has repeat");
+    return loader_error(loader, &error);
+}
+
+static bool check_names(Loader *loader, const Compiler *compiler, const FieldSpec *spec, const Expr *expr) {
+    if (expr->kind == EXPR_CONSTANT)
+        return check_no_words(loader, compiler, spec, expr->constant, expr->at);
+    bool ok = true;
+    for (uint32_t i = 0; (expr->kind == EXPR_LIST || expr->kind == EXPR_CHOICE) && i < expr->operand_count;
+         i++)
+        ok = check_names(loader, compiler, spec, expr->operands[i]) && ok;
+    return ok;
+}
+
+static bool takes_words(FieldType type) {
+    return type == FIELD_BOOLEAN || type == FIELD_CHOICE || type == FIELD_COLOR || type >= FIELD_COLORS;
+}
+
+static void check_setting(Loader *loader, const Compiler *compiler, const FieldSpec *spec, Setting setting) {
+    if (!takes_words(spec->type) && !check_names(loader, compiler, spec, setting.expr))
+        return;
+    /* Each option of a choice must do, whichever items come to draw it. */
+    for (uint32_t i = 0; setting.expr->kind == EXPR_CHOICE && setting.expr->operand_count > 1 &&
+                         i < setting.expr->operand_count;
+         i++)
+        if (takes_words(spec->type))
+            check_setting(loader, compiler, spec,
+                          (Setting){setting.expr->operands[i], setting.expr->operands[i]->at});
+    Error error;
+    FieldValue field = {.at = setting.at};
+    if (setting.expr->kind == EXPR_CONSTANT &&
+        !field_from_value(spec, setting.expr->constant, format_make(1, 1, IMAGE_RGB, MAX_MAXVAL),
+                          compiler->arena, &field, &error))
+        loader_error(loader, &error);
+}
+
+Setting compile_field(Loader *loader, Compiler *compiler, const FieldSpec *spec, const YamlNode *map,
+                      const char *what) {
+    const YamlNode *node = find_value(map, spec->name);
+    Setting setting = {NULL, node ? node->at : map->at};
+    compiler->field = spec->name;
+    compiler->draw_count = 0;
+    if (node) {
+        setting.expr = compile_by_type(loader, compiler, spec, node);
+    } else if (spec->fallback) {
+        /* A default must not pick up a param that happens to be called white or fast. */
+        Compiler nameless = *compiler;
+        nameless.name_count = 0;
+        YamlNode fallback = {.text = spec->fallback, .at = map->at, .kind = YAML_TEXT};
+        setting.expr = compile_by_type(loader, &nameless, spec, &fallback);
+        compiler->uses = nameless.uses;
+    } else if (spec->required) {
+        loader_fault(loader, map->at, "%s needs the key '%s'", what, spec->name);
+    }
+    if (node && setting.expr)
+        check_setting(loader, compiler, spec, setting);
+    return setting;
+}
+
+void hash_setting(const Loader *loader, const FieldSpec *spec, Setting setting, Hasher *hasher) {
+    if (!setting.expr)
+        return;
+    hasher_add_text(hasher, spec->name);
+    if (setting.expr->kind == EXPR_CONSTANT)
+        field_hash(spec, setting.expr->constant, hasher);
+    else
+        expr_hash(setting.expr, loader->names, hasher);
+}
+
+bool read_fixed_value(Loader *loader, const YamlNode *node, const char *what, bool lenient, Value *value) {
+    Job *job = loader->job;
+    /* Names that vary are out of scope here, so in a matrix they are plain words. */
+    const char *names[MAX_SLOTS];
+    for (uint32_t slot = 0; slot < job->first_let; slot++)
+        names[slot] = uses_has(&job->varying, slot) ? NULL : loader->names[slot];
+    Compiler compiler = loader_compiler(loader, "", what);
+    compiler.names = names;
+    const Expr *expr = compile_value(loader, &compiler, node, lenient);
+    if (!expr)
+        return false;
+    if (uses_has(&compiler.uses, SLOT_DRAWS))
+        return loader_fault(loader, node->at, "%s is the same for all items, so it cannot hold a random draw",
+                            what);
+    Error error;
+    Scope scope = {
+        .values = job->fixed_values, .first_let = job->first_let, .length = 1, .arena = &job->arena};
+    return expr_eval(expr, &scope, value, &error) || loader_error(loader, &error);
+}
+
+bool read_fixed_whole(Loader *loader, const YamlNode *node, const char *what, double least, double most,
+                      uint64_t *whole) {
+    Value value = 0;
+    if (!read_fixed_value(loader, node, what, false, &value))
+        return false;
+    Error error;
+    FieldSpec spec = {what, FIELD_WHOLE, .min = least, .max = most};
+    FieldValue field = {.at = node->at};
+    if (!field_from_value(&spec, value, (Format){0}, NULL, &field, &error))
+        return loader_error(loader, &error);
+    *whole = (uint64_t)field.number;
+    return true;
+}

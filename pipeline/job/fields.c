@@ -1,0 +1,212 @@
+#include "pipeline/job/fields.h"
+
+#include "pipeline/job/colors.h"
+
+typedef struct {
+    const FieldSpec *spec;
+    Format format;
+    Position at;
+    Error *error;
+} Reading;
+
+static bool mistyped(const Reading *reading, const char *wanted, Value value) {
+    return fail_at(reading->error, reading->at, "%s needs %s, not %s", reading->spec->name, wanted,
+                   value_summary(value).text);
+}
+
+static bool check_whole(const Reading *reading, Value value) {
+    return value_is_whole(value) ||
+           fail_at(reading->error, reading->at, "%s needs a whole number, not %.15g; use // or round()",
+                   reading->spec->name, value);
+}
+
+static bool read_number(const Reading *reading, Value value, double *number) {
+    const FieldSpec *spec = reading->spec;
+    if (!(value >= spec->min && value <= spec->max)) {
+        if (!value_is_number(value))
+            return mistyped(reading, "a number or a known name", value);
+        return fail_at(reading->error, reading->at, "%s must be from %.16g to %.16g, not %.15g", spec->name,
+                       spec->min, spec->max, value);
+    }
+    *number = value + 0.0;
+    return (spec->type != FIELD_WHOLE && spec->type != FIELD_SIZE && spec->type != FIELD_SHAPE) ||
+           check_whole(reading, value);
+}
+
+/* As 640x480, with X or a multiplication sign too. */
+static bool split_dimensions(const char *word, Value *pair) {
+    uint64_t first = 0;
+    uint64_t second = 0;
+    const char *at = parse_whole(word, &first);
+    if (!at)
+        return false;
+    at += strspn(at, " ");
+    size_t sign_nbytes = has_prefix(at, "\xc3\x97") ? 2 : (size_t)(*at == 'x' || *at == 'X');
+    at = sign_nbytes ? parse_whole(at + sign_nbytes + strspn(at + sign_nbytes, " "), &second) : NULL;
+    pair[0] = (double)first;
+    pair[1] = (double)second;
+    return at && !*at;
+}
+
+static bool read_point(const Reading *reading, Value value, Point *point) {
+    FieldType type = reading->spec->type;
+    bool takes_one = type != FIELD_POINT && type != FIELD_POINTS;
+    const ValueList *list = value_list(value);
+    const char *word = value_word(value);
+    if (list && list->count == 2)
+        return read_number(reading, list->items[0], &point->x) &&
+               read_number(reading, list->items[1], &point->y);
+    if (list && list->count == 1 && takes_one)
+        return read_point(reading, list->items[0], point);
+    Value pair[2] = {value, type == FIELD_SHAPE ? 1 : value};
+    if (!takes_one || list || (word && !split_dimensions(word, pair)))
+        return mistyped(reading, takes_one ? "one number or two, as [640, 480]" : "a point, as [x, y]",
+                        value);
+    return read_number(reading, pair[0], &point->x) && read_number(reading, pair[1], &point->y);
+}
+
+static bool read_sample(const Reading *reading, Value value, int32_t *sample) {
+    if (!(value >= 0 && value <= reading->format.maxval)) {
+        if (!value_is_number(value))
+            return mistyped(reading, "numbers inside [r, g, b]", value);
+        return fail_at(reading->error, reading->at,
+                       "a sample in %s must be from 0 to the maxval, %d, not %.15g", reading->spec->name,
+                       reading->format.maxval, value);
+    }
+    *sample = (int32_t)value;
+    return *sample == value || check_whole(reading, value);
+}
+
+static bool read_color_word(const Reading *reading, const char *word, Color *color) {
+    if (color_from_word(word, color)) {
+        *color = color_convert(*color, 255, reading->format);
+        return true;
+    }
+    error_set(reading->error, ERROR_INPUT, reading->at, "unknown colour '%.80s'", word);
+    Suggestion suggestion = {.typed = word};
+    colors_offer_names(&suggestion);
+    if (!suggestion_append(&suggestion, reading->error))
+        error_append(reading->error, "; use a CSS name, \"#rgb\", \"#rrggbb\", a number or [r, g, b]");
+    return false;
+}
+
+static bool read_color(const Reading *reading, Value value, Color *color) {
+    const ValueList *list = value_list(value);
+    const char *word = value_word(value);
+    if (word)
+        return read_color_word(reading, word, color);
+    if (list && list->count != 3)
+        return mistyped(reading, "three samples, as [r, g, b]", value);
+    const Value *samples = list ? list->items : (const Value[]){value, value, value};
+    if (!read_sample(reading, samples[0], &color->r) || !read_sample(reading, samples[1], &color->g) ||
+        !read_sample(reading, samples[2], &color->b))
+        return false;
+    if (reading->format.type != IMAGE_RGB)
+        *color = color_gray(color_luma(*color));
+    return true;
+}
+
+int field_find_choice(const FieldSpec *spec, const char *word) {
+    static const char *const BOOLEANS[] = {"false", "true", "no", "yes", "off", "on", "0", "1", NULL};
+    bool boolean = spec->type == FIELD_BOOLEAN;
+    const char *const *choices = boolean ? BOOLEANS : spec->choices;
+    for (int i = 0; choices && choices[i]; i++)
+        if (same_word(word, choices[i]) || (same_word(word, "grey") && same_word(choices[i], "gray")))
+            return boolean ? i % 2 : i;
+    return -1;
+}
+
+static bool read_choice(const Reading *reading, Value value, int *choice) {
+    const char *word = value_word(value);
+    *choice = field_find_choice(reading->spec, word ? word : value_summary(value).text);
+    if (*choice >= 0)
+        return true;
+    if (reading->spec->type == FIELD_BOOLEAN)
+        return mistyped(reading, "true or false", value);
+    error_set(reading->error, ERROR_INPUT, reading->at, "unknown %s %s", reading->spec->name,
+              value_summary(value).text);
+    suggest_from(word ? word : "", reading->spec->choices, reading->error);
+    return false;
+}
+
+static bool read_list(const Reading *reading, Value value, Arena *arena, FieldValue *field) {
+    const ValueList *list = value_list(value);
+    if (!list || !list->count || list->count > MAX_FIELD_LIST)
+        return mistyped(reading, "a list of 1 to 4096 entries", value);
+    void *items = arena_alloc(arena, list->count * sizeof(Point));
+    if (!items)
+        return fail_memory(reading->error);
+    field->numbers = items;
+    field->count = list->count;
+    bool ok = true;
+    for (uint32_t i = 0; ok && i < list->count; i++) {
+        if (reading->spec->type == FIELD_NUMBERS)
+            ok = read_number(reading, list->items[i], (double *)items + i);
+        else if (reading->spec->type == FIELD_POINTS)
+            ok = read_point(reading, list->items[i], (Point *)items + i);
+        else
+            ok = read_color(reading, list->items[i], (Color *)items + i);
+    }
+    return ok;
+}
+
+bool field_from_value(const FieldSpec *spec, Value value, Format format, Arena *arena, FieldValue *field,
+                      Error *error) {
+    Reading reading = {spec, format, field->at, error};
+    field->given = true;
+    switch (spec->type) {
+    case FIELD_WHOLE:
+    case FIELD_NUMBER:
+        return read_number(&reading, value, &field->number);
+    case FIELD_BOOLEAN:
+    case FIELD_CHOICE:
+        return read_choice(&reading, value, &field->choice);
+    case FIELD_COLOR:
+        return read_color(&reading, value, &field->color);
+    case FIELD_NUMBERS:
+    case FIELD_POINTS:
+    case FIELD_COLORS:
+        return read_list(&reading, value, arena, field);
+    case FIELD_TEMPLATE:
+    case FIELD_LABEL:
+        field->number = value;
+        field->text = value_word(value);
+        return true;
+    default:
+        return read_point(&reading, value, &field->point);
+    }
+}
+
+static void hash_colors(Value value, Hasher *hasher) {
+    const ValueList *list = value_list(value);
+    const char *word = value_word(value);
+    Color color;
+    if (list) {
+        hasher_add_whole(hasher, VALUE_TAG_LIST | list->count);
+        for (uint32_t i = 0; i < list->count; i++)
+            hash_colors(list->items[i], hasher);
+    } else if (word && color_from_word(word, &color)) {
+        hasher_add_whole(hasher, VALUE_TAG_WORD | (uint32_t)(color.r << 16 | color.g << 8 | color.b));
+    } else {
+        value_hash(value, hasher);
+    }
+}
+
+void field_hash(const FieldSpec *spec, Value value, Hasher *hasher) {
+    Error ignored;
+    Reading reading = {.spec = spec, .error = &ignored};
+    Point point = {0, 0};
+    int choice = 0;
+    if (spec->type == FIELD_COLOR || spec->type == FIELD_COLORS) {
+        hash_colors(value, hasher);
+    } else if ((spec->type == FIELD_BOOLEAN || spec->type == FIELD_CHOICE) &&
+               read_choice(&reading, value, &choice)) {
+        value_hash(choice, hasher);
+    } else if (spec->type >= FIELD_POINT && spec->type <= FIELD_SHAPE &&
+               read_point(&reading, value, &point)) {
+        value_hash(point.x, hasher);
+        value_hash(point.y, hasher);
+    } else {
+        value_hash(value, hasher);
+    }
+}

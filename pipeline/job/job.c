@@ -1,0 +1,154 @@
+#include "pipeline/base/io.h"
+#include "pipeline/job/loader.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+const char *job_input_path(const Job *job, const char *path, Arena *arena) {
+    const char *slash = strrchr(job->path, '/');
+    size_t folder_length = slash && *path != '/' ? (size_t)(slash - job->path) + 1 : 0;
+    char *joined = arena_alloc(arena, folder_length + strlen(path) + 1);
+    if (joined)
+        memcpy(mempcpy(joined, job->path, folder_length), path, strlen(path) + 1);
+    return joined;
+}
+
+bool digest_input_file(const char *path, Position at, Digest *digest, Error *error) {
+    uint64_t nbytes = 0;
+    struct stat status;
+    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+    bool opened = file >= 0 && fstat(file, &status) == 0;
+    bool ok = opened && S_ISREG(status.st_mode) && digest_file(file, digest, &nbytes);
+    close_quietly(&file);
+    if (opened && !S_ISREG(status.st_mode))
+        return fail_at(error, at, "cannot read %s: it is not a plain file", path);
+    if (!ok) {
+        error_set_system(error, "cannot read %s", path);
+        error->kind = ERROR_INPUT;
+        error->at = at;
+    }
+    return ok;
+}
+
+static void forget_positions(YamlNode *node) {
+    node->at = NOWHERE;
+    for (uint32_t i = 0; i < node->count; i++) {
+        if (node->kind == YAML_MAP)
+            forget_positions((YamlNode *)node->entries[i].key);
+        forget_positions((YamlNode *)(node->kind == YAML_MAP ? node->entries[i].value : node->items[i]));
+    }
+}
+
+static void report_override_fault(void *context, Severity severity, const Error *message) {
+    (void)severity;
+    Error error = *message;
+    error.at = NOWHERE;
+    error_prefix(&error, "--set: ");
+    loader_error(context, &error);
+}
+
+static void load_override(Loader *loader, const char *text, Arena *arena) {
+    const char *equals = strchr(text, '=');
+    if (!equals || equals == text || !equals[1]) {
+        loader_fault(loader, NOWHERE, "--set needs NAME=VALUE, not '%s'", text);
+        return;
+    }
+    /* The shell has taken any quotes off, so a # here starts a colour, not a comment. */
+    const char *yaml = equals[1] == '#' ? loader_format(loader, "\"%s\"", equals + 1) : equals + 1;
+    Source source;
+    Error error;
+    const YamlNode *value = NULL;
+    if (source_from_bytes(&source, "--set", yaml, strlen(yaml), &error) || loader_error(loader, &error))
+        value = document_parse(&source, arena, &(Reporter){report_override_fault, loader});
+    source_free(&source);
+    if (value && value->kind == YAML_EMPTY)
+        loader_fault(loader, NOWHERE, "--set %s has no value", text);
+    if (!value || value->kind == YAML_EMPTY)
+        return;
+    forget_positions((YamlNode *)value);
+    loader->overrides[loader->override_count++] =
+        (Override){loader_format(loader, "%.*s", (int)(equals - text), text), value, false};
+}
+
+static bool check_version(Loader *loader, const YamlNode *root) {
+    const YamlNode *node = find_value(root, "version");
+    uint64_t version = JOB_VERSION;
+    if (node && !read_fixed_whole(loader, node, "version", 1, 0x1p53, &version))
+        return false;
+    return !node || version <= JOB_VERSION ||
+           loader_fault(loader, node->at, "the job's version, %s, is too new: this render reads version %d",
+                        node->text, JOB_VERSION);
+}
+
+static const char *default_out(Loader *loader, const char *path) {
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *dot = strrchr(name, '.');
+    size_t length = dot && (size_t)(dot - name) > strspn(name, ".") ? (size_t)(dot - name) : strlen(name);
+    return strcmp(path, "-") == 0 ? "out/stdin" : loader_format(loader, "out/%.*s", (int)length, name);
+}
+
+static void digest_job(Job *job) {
+    Hasher hasher;
+    hasher_start(&hasher);
+    hasher_add_digest(&hasher, &job->sweep_digest);
+    for (uint32_t i = 0; i < job->sink_count; i++)
+        hasher_add_digest(&hasher, &job->sinks[i].digest);
+    hasher_add_whole(&hasher, job->archive_items);
+    if (job->archive_items)
+        expr_hash(job->archive_path.expr, job->names, &hasher);
+    job->digest = hasher_finish(&hasher);
+}
+
+static void load_root(Loader *loader, const YamlNode *root) {
+    static const char *const KEYS[] = {"version", "out",   "seed",    "matrix", "count", "params",
+                                       "ops",     "sinks", "archive", "x-",     NULL};
+    Job *job = loader->job;
+    if (root->kind == YAML_EMPTY) {
+        load_ops(loader, root);
+        return;
+    }
+    if (!expect_kind(loader, root, YAML_MAP, "a job") || !check_version(loader, root))
+        return;
+    check_keys(loader, root, KEYS, "a job");
+    const YamlNode *out = find_value(root, "out");
+    job->out = out ? read_name(loader, out, "out") : default_out(loader, job->path);
+    load_sweep(loader, root);
+    if (!job->fixed_values || !job->names)
+        return;
+    load_ops(loader, root);
+    load_sinks(loader, root);
+}
+
+bool job_load(Job *job, const Source *source, const char *const *overrides, size_t override_count,
+              const Reporter *reporter) {
+    *job = (Job){.path = source->path};
+    Arena document = {0};
+    Loader loader = {
+        .job = job, .reporter = reporter, .ids = {.record_nbytes = sizeof(OpId)}, .last_op = NO_OP};
+    loader.overrides = loader_alloc(&loader, override_count, sizeof(Override));
+    for (size_t i = 0; loader.overrides && i < override_count; i++)
+        load_override(&loader, overrides[i], &document);
+    const YamlNode *root = loader.fault_count ? NULL : document_parse(source, &document, reporter);
+    if (root)
+        load_root(&loader, root);
+    job->ops = BUFFER_ITEMS(&loader.ops, Op);
+    job->op_count = (uint32_t)BUFFER_COUNT(&loader.ops, Op);
+    bool ok = root && !loader.fault_count;
+    if (ok) {
+        mark_needed_ops(&loader);
+        digest_job(job);
+    }
+    key_table_free(&loader.ids);
+    arena_free(&document);
+    return ok;
+}
+
+void job_free(Job *job) {
+    for (uint32_t i = 0; i < job->op_count; i++)
+        free(job->ops[i].picture.pixels);
+    free(job->ops);
+    arena_free(&job->arena);
+    *job = (Job){0};
+}

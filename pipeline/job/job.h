@@ -1,0 +1,111 @@
+/* A checked, compiled job. Nothing changes it after loading, so all threads share it. */
+#pragma once
+
+#include "ops/core/registry.h"
+#include "pipeline/codec/file_format.h"
+#include "pipeline/document/source.h"
+#include "pipeline/job/fields.h"
+#include "pipeline/job/matrix.h"
+
+enum { JOB_VERSION = 1, MAX_ITEMS = 1000 * 1000 * 1000 };
+#define NO_OP UINT32_MAX
+
+typedef struct {
+    const Expr *expr; /* NULL if the field is left out and has no default */
+    Position at;
+} Setting;
+
+/* A param or a `let` name. */
+typedef struct {
+    const char *name;
+    uint32_t slot;
+    const Expr *expr;
+    Position at;
+    Uses uses;
+} Binding;
+
+typedef struct {
+    Binding *items; /* each after those that it needs */
+    uint32_t count;
+} Bindings;
+
+typedef struct {
+    const OpSpec *spec;
+    OpKind kind;
+    const char *id; /* may be NULL */
+    const char *title;
+    Position at;
+    uint32_t inputs[MAX_OP_INPUTS], input_count;
+    Setting common[COMMON_COUNT], fields[MAX_OP_FIELDS];
+    Bindings lets;
+    int variant;
+    bool hidden; /* added by the loader: an early pass, a colour map or part of an instance mask */
+    /* In an instance mask: the op that this one mirrors, and the mask's shape op before it. */
+    uint32_t mirrors, earlier_shapes;
+    bool needed;   /* by some sink */
+    bool labelled; /* some labels sink lists it */
+    /* These three cover the ops upstream too. */
+    Uses uses;
+    Digest digest;
+    bool varies;    /* from item to item */
+    Window picture; /* of a source whose path is the same for all items */
+} Op;
+
+typedef struct {
+    uint32_t *items;
+    uint32_t count;
+} OpList;
+
+typedef enum { SINK_IMAGE, SINK_TABLE, SINK_LABELS } SinkRole;
+
+typedef struct {
+    SinkRole role;
+    uint32_t input;
+    Setting path;
+    const char *written_path; /* as the job has it */
+    Setting fields[SINK_FIELD_COUNT];
+    FileFormat file; /* the kind and gzip, unless the extension varies */
+    int field;       /* a place in the `field` choices */
+    bool extension_varies;
+    bool to_stdout;
+    bool whole_job; /* a .jsonl file */
+    OpList shapes;  /* of labels, in paint order */
+    OpList sources; /* upstream, whose file differs from item to item */
+    Uses uses;
+    Digest digest;
+} Sink;
+
+typedef struct {
+    Arena arena;
+    const char *path; /* of the job file */
+    const char *out;
+    uint64_t seed;
+    uint64_t count; /* per combination */
+    uint64_t item_count;
+    Matrix matrix;
+    const char **names; /* by slot */
+    uint32_t first_let;
+    Value *fixed_values; /* by slot: the params that no item changes */
+    Bindings params;
+    Uses varying;
+    Op *ops; /* each after its inputs */
+    uint32_t op_count;
+    Sink *sinks;
+    uint32_t sink_count;
+    Setting archive_path;
+    uint64_t archive_items; /* 0 without an archive */
+    Digest sweep_digest, digest;
+} Job;
+
+/* `overrides` are NAME=VALUE texts. Reports every fault that it finds; job_free follows either way. */
+bool job_load(Job *job, const Source *source, const char *const *overrides, size_t override_count,
+              const Reporter *reporter);
+void job_free(Job *job);
+
+static inline bool op_has_launch(const Op *op) {
+    return op->common[COMMON_BLOCK].expr != NULL;
+}
+
+/* The path of an `image` op's file, from the job file's folder. NULL when memory runs out. */
+const char *job_input_path(const Job *job, const char *path, Arena *arena);
+bool digest_input_file(const char *path, Position at, Digest *digest, Error *error);

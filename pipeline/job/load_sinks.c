@@ -1,0 +1,221 @@
+/* Reads `sinks` and `archive`. */
+#include "pipeline/job/loader.h"
+#include "pipeline/job/paths.h"
+
+static const char *last_literal(const Expr *path) {
+    const Expr *last = path->kind == EXPR_TEMPLATE ? path->operands[path->operand_count - 1] : path;
+    return last->kind == EXPR_CONSTANT ? value_word(last->constant) : "";
+}
+
+static Setting compile_path(Loader *loader, Compiler *compiler, const YamlNode *node, const char *text) {
+    Setting setting = {NULL, node->at};
+    Error error;
+    const char *tidy = path_tidy(text, compiler->arena);
+    if (!tidy)
+        loader_out_of_memory(loader);
+    else if (path_check_output(tidy, node->at, &error) || loader_error(loader, &error))
+        setting.expr = compile_template(loader, compiler, node, tidy);
+    return setting;
+}
+
+static bool load_stdout_format(Loader *loader, const YamlNode *map, Sink *sink) {
+    const YamlNode *format = find_value(map, "format");
+    if (!format)
+        return loader_fault(loader, map->at, "a sink to standard output needs a format, as format: ppm");
+    const char *name = read_name(loader, format, "format");
+    Error error;
+    return name && (file_format_from_path(loader_format(loader, "-.%s", name + (*name == '.')), format->at,
+                                          &sink->file, &error) ||
+                    loader_error(loader, &error));
+}
+
+static bool load_path(Loader *loader, Compiler *compiler, const YamlNode *map, Sink *sink) {
+    const YamlNode *node = find_value(map, "path");
+    if (!node)
+        return loader_fault(loader, map->at, "a sink needs the key 'path'");
+    sink->written_path = read_name(loader, node, "path");
+    if (!sink->written_path)
+        return false;
+    sink->path = compile_path(loader, compiler, node, sink->written_path);
+    sink->to_stdout = strcmp(sink->written_path, "-") == 0;
+    if (!sink->path.expr || sink->to_stdout)
+        return sink->path.expr && load_stdout_format(loader, map, sink);
+    const YamlNode *format = find_value(map, "format");
+    if (format)
+        loader_fault(loader, format->at, "format is for path: \"-\"; a file's extension picks its format");
+    const char *ending = last_literal(sink->path.expr);
+    sink->extension_varies =
+        sink->path.expr->kind == EXPR_TEMPLATE && (!strchr(ending, '.') || same_word(ending, ".gz"));
+    sink->file.kind = FILE_PNM;
+    Error error;
+    return sink->extension_varies ||
+           file_format_from_path(sink->written_path, node->at, &sink->file, &error) ||
+           loader_error(loader, &error);
+}
+
+/* The choice that a setting makes for all items, or -1. */
+static int fixed_choice(const Sink *sink, int field) {
+    const Expr *expr = sink->fields[field].expr;
+    const char *word = expr && expr->kind == EXPR_CONSTANT ? value_word(expr->constant) : NULL;
+    return word ? field_find_choice(&SINK_FIELDS[field], word) : -1;
+}
+
+static void check_settings_apply(Loader *loader, const YamlNode *map, const Sink *sink) {
+    const Setting *fields = sink->fields;
+    if (fixed_choice(sink, SINK_ASCII) == 1 && (sink->file.kind == FILE_PAM || sink->file.kind == FILE_PNG))
+        loader_fault(loader, fields[SINK_ASCII].at, "a .%s file has no ASCII form; write .pnm",
+                     FILE_EXTENSIONS[sink->file.kind]);
+    if (find_value(map, "layout") && !find_value(map, "ascii"))
+        loader_fault(loader, fields[SINK_LAYOUT].at, "layout needs ascii: true");
+    if (find_value(map, "compression") && !sink->extension_varies && !file_is_compressed(sink->file))
+        report(loader->reporter, SEVERITY_WARNING, fields[SINK_COMPRESSION].at,
+               "compression does nothing here; end the path in .gz or .png");
+    if (fields[SINK_FIELD].expr && fields[SINK_FIELD].expr->kind != EXPR_CONSTANT)
+        loader_fault(loader, fields[SINK_FIELD].at, "field is the same for all items; write a sink for each");
+}
+
+static void attach_to_dump(Loader *loader, Sink *sink, Position at) {
+    const Op *dump = loader_op(loader, sink->input);
+    if (sink->role == SINK_LABELS || sink->field == SINK_FIELD_INSTANCES) {
+        loader_fault(loader, at, "an index dump has no shapes; write it as .txt, .csv or an image");
+    } else if (sink->role == SINK_IMAGE) {
+        sink->input = add_op(loader, (Op){.spec = &dump_map_op,
+                                          .kind = OP_KIND_dump_map,
+                                          .title = loader_format(loader, "%s, colour map", dump->title),
+                                          .at = at,
+                                          .inputs = {sink->input},
+                                          .input_count = 1,
+                                          .variant = sink->field,
+                                          .hidden = true,
+                                          .mirrors = NO_OP});
+    }
+}
+
+static OpList keep_ops(Loader *loader, OpList list, OpRole role) {
+    OpList kept = {loader_alloc(loader, list.count, sizeof(uint32_t)), 0};
+    for (uint32_t i = 0; kept.items && i < list.count; i++) {
+        const Op *op = loader_op(loader, list.items[i]);
+        if (op->spec->role == role && !op->picture.pixels)
+            kept.items[kept.count++] = list.items[i];
+    }
+    return kept;
+}
+
+static void attach_to_image(Loader *loader, Sink *sink, Position at) {
+    bool instances = sink->field == SINK_FIELD_INSTANCES;
+    if (sink->role == SINK_TABLE || (sink->fields[SINK_FIELD].expr && !instances)) {
+        loader_fault(loader, at, "this sink needs an index-dump as its input, and '%s' is an image",
+                     loader_op(loader, sink->input)->title);
+        return;
+    }
+    if (instances && sink->role == SINK_LABELS)
+        loader_fault(loader, at, "field: instances writes an image; end the path in .png or .pgm");
+    OpList upstream = list_upstream(loader, sink->input);
+    sink->sources = keep_ops(loader, upstream, OP_SOURCE);
+    if (sink->role == SINK_LABELS)
+        sink->shapes = keep_ops(loader, upstream, OP_SHAPE);
+    for (uint32_t i = 0; i < sink->shapes.count; i++)
+        loader_op(loader, sink->shapes.items[i])->labelled = true;
+    if (instances)
+        sink->input = add_instance_mask(loader, upstream);
+}
+
+static void digest_sink(Loader *loader, Sink *sink) {
+    const Op *input = loader_op(loader, sink->input);
+    Hasher hasher;
+    hasher_start(&hasher);
+    hasher_add_digest(&hasher, &input->digest);
+    hasher_add_whole(&hasher, sink->to_stdout ? 1 + 2 * sink->file.kind + sink->file.gzip : 0);
+    expr_hash(sink->path.expr, loader->names, &hasher);
+    for (int field = 0; field < SINK_FIELD_COUNT; field++)
+        hash_setting(loader, &SINK_FIELDS[field], sink->fields[field], &hasher);
+    for (uint32_t i = 0; i < sink->shapes.count; i++) {
+        const char *id = loader_op(loader, sink->shapes.items[i])->id;
+        hasher_add_text(&hasher, id ? id : "");
+    }
+    sink->digest = hasher_finish(&hasher);
+    uses_merge(&sink->uses, &input->uses);
+    if (sink->role == SINK_LABELS) {
+        uses_add(&sink->uses, SLOT_INDEX);
+        for (uint32_t slot = FIRST_NAMED_SLOT; slot < loader->job->first_let; slot++)
+            uses_add(&sink->uses, slot);
+    }
+}
+
+static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t place) {
+    static const char *const KEYS[] = {"path",   "input",       "format", "ascii",
+                                       "layout", "compression", "field",  NULL};
+    if (!expect_kind(loader, map, YAML_MAP, "a sink"))
+        return;
+    check_keys(loader, map, KEYS, "a sink");
+    Compiler compiler = loader_compiler(loader, loader_format(loader, "sink#%u", place), "path");
+    bool has_path = load_path(loader, &compiler, map, sink);
+    for (int field = 0; field < SINK_FIELD_COUNT; field++)
+        sink->fields[field] = compile_field(loader, &compiler, &SINK_FIELDS[field], map, "a sink");
+    const YamlNode *input = find_value(map, "input");
+    sink->input = input ? find_op_by_id(loader, input) : loader->last_op;
+    if (!has_path)
+        return;
+    SinkRole text_role = file_is_labels(sink->file.kind) ? SINK_LABELS : SINK_TABLE;
+    sink->role = file_is_image(sink->file.kind) ? SINK_IMAGE : text_role;
+    sink->field = MAX(fixed_choice(sink, SINK_FIELD), 0);
+    sink->uses = compiler.uses;
+    sink->whole_job = sink->file.kind == FILE_JSONL && !sink->to_stdout;
+    if (sink->whole_job && uses_overlap(&sink->uses, &loader->job->varying))
+        loader_fault(loader, sink->path.at,
+                     "a .jsonl file holds the whole job, so its path cannot vary; use .json");
+    check_settings_apply(loader, map, sink);
+    if (loader->fault_count)
+        return;
+    (loader_op(loader, sink->input)->spec->role == OP_PROBE ? attach_to_dump : attach_to_image)(loader, sink,
+                                                                                                map->at);
+    if (!loader->fault_count)
+        digest_sink(loader, sink);
+}
+
+static void load_archive(Loader *loader, const YamlNode *map) {
+    enum { USUAL_ARCHIVE_ITEMS = 10000 };
+    Job *job = loader->job;
+    if (!expect_kind(loader, map, YAML_MAP, "archive"))
+        return;
+    check_keys(loader, map, (const char *const[]){"path", "items", NULL}, "archive");
+    const YamlNode *items = find_value(map, "items");
+    const YamlNode *node = find_value(map, "path");
+    job->archive_items = USUAL_ARCHIVE_ITEMS;
+    if (items)
+        read_fixed_whole(loader, items, "items", 1, MAX_ITEMS, &job->archive_items);
+    if (!node)
+        loader_fault(loader, map->at, "archive needs the key 'path', as path: \"train-{shard:04}.tar\"");
+    const char *path = node ? read_name(loader, node, "path") : NULL;
+    if (!path)
+        return;
+    if (strlen(path) < 4 || !same_word(path + strlen(path) - 4, ".tar"))
+        loader_fault(loader, node->at, "an archive's path must end in .tar");
+    loader->names[SLOT_SHARD] = job->names[SLOT_SHARD] = "shard";
+    Compiler compiler = loader_compiler(loader, "archive", "path");
+    job->archive_path = compile_path(loader, &compiler, node, path);
+    if (uses_overlap(&compiler.uses, &job->varying))
+        loader_fault(loader, node->at, "an archive's path can hold {shard}, and params that no item changes");
+    else if (job->archive_path.expr && job->item_count > job->archive_items &&
+             !uses_has(&compiler.uses, SLOT_SHARD))
+        loader_fault(loader, node->at, "the items fill several archives, so the path needs {shard}");
+}
+
+void load_sinks(Loader *loader, const YamlNode *root) {
+    Job *job = loader->job;
+    const YamlNode *list = find_value(root, "sinks");
+    if (!list || list->kind == YAML_EMPTY || (list->kind == YAML_LIST && !list->count))
+        loader_fault(loader, list ? list->at : root->at,
+                     "the job has no sinks; add sinks: [{path: image.png}]");
+    else if (expect_kind(loader, list, YAML_LIST, "sinks"))
+        job->sinks = loader_alloc(loader, list->count, sizeof(Sink));
+    for (; list && job->sinks && job->sink_count < list->count; job->sink_count++)
+        load_sink(loader, list->items[job->sink_count], &job->sinks[job->sink_count], job->sink_count);
+    const YamlNode *archive = find_value(root, "archive");
+    if (archive)
+        load_archive(loader, archive);
+    for (uint32_t i = 0, stdout_count = 0; i < job->sink_count; i++)
+        if (job->sinks[i].to_stdout && (archive || stdout_count++))
+            loader_fault(loader, job->sinks[i].path.at,
+                         "only one sink can write to standard output, and none in a job with an archive");
+}

@@ -1,0 +1,88 @@
+/* What the parts of the job loader share. Each reports a fault and goes on, so one pass finds them all. */
+#pragma once
+
+#include "pipeline/base/key_table.h"
+#include "pipeline/document/document.h"
+#include "pipeline/job/job.h"
+
+typedef struct {
+    const char *name;
+    const YamlNode *value;
+    bool used;
+} Override;
+
+typedef struct {
+    Job *job;
+    const Reporter *reporter;
+    int fault_count;
+    Override *overrides;
+    size_t override_count;
+    const char *names[MAX_SLOTS]; /* those in scope */
+    Buffer ops;                   /* becomes the job's */
+    KeyTable ids;                 /* of OpId */
+    uint32_t last_op;
+} Loader;
+
+typedef struct {
+    uint64_t key;
+    const char *id;
+    uint32_t op;
+    Position at;
+} OpId;
+
+/* All three return false. */
+bool loader_fault(Loader *loader, Position at, const char *format, ...) PRINTF_LIKE(3);
+bool loader_error(Loader *loader, const Error *error);
+bool loader_out_of_memory(Loader *loader);
+/* Zeroed, from the job's arena; NULL after reporting. */
+void *loader_alloc(Loader *loader, size_t count, size_t each_nbytes);
+const char *loader_format(Loader *loader, const char *format, ...) PRINTF_LIKE(2);
+
+/* `what` names the node in a message. */
+bool expect_kind(Loader *loader, const YamlNode *node, YamlKind kind, const char *what);
+/* A text without control characters, copied to the job; NULL after reporting. */
+const char *read_name(Loader *loader, const YamlNode *node, const char *what);
+/* Also finds British spellings. */
+const YamlEntry *find_entry(const YamlNode *map, const char *key);
+const YamlNode *find_value(const YamlNode *map, const char *key);
+void check_keys(Loader *loader, const YamlNode *map, const char *const *known, const char *what);
+
+/* compile.c. Functions that return an expression return NULL after reporting. */
+Compiler loader_compiler(Loader *loader, const char *owner, const char *field);
+/* With `lenient`, text that is plainly no expression is a word. */
+const Expr *compile_value(Loader *loader, Compiler *compiler, const YamlNode *node, bool lenient);
+const Expr *compile_template(Loader *loader, Compiler *compiler, const YamlNode *node, const char *text);
+/* Compiles a field of `map`, or its default, and checks it if it is constant. Adds to the compiler's uses. */
+Setting compile_field(Loader *loader, Compiler *compiler, const FieldSpec *spec, const YamlNode *map,
+                      const char *what);
+void hash_setting(const Loader *loader, const FieldSpec *spec, Setting setting, Hasher *hasher);
+/* For what must be the same in all items: `count`, `seed`, a matrix axis. */
+bool read_fixed_value(Loader *loader, const YamlNode *node, const char *what, bool lenient, Value *value);
+bool read_fixed_whole(Loader *loader, const YamlNode *node, const char *what, double least, double most,
+                      uint64_t *whole);
+
+/* bindings.c */
+bool check_new_name(Loader *loader, const YamlNode *key);
+/* Puts each binding after those that it needs. */
+void order_bindings(Loader *loader, Bindings *bindings);
+
+/* load_sweep.c, load_ops.c, load_sinks.c, in the order of their calls */
+void load_sweep(Loader *loader, const YamlNode *root);
+void load_ops(Loader *loader, const YamlNode *root);
+void load_sinks(Loader *loader, const YamlNode *root);
+
+/* op_graph.c */
+static inline Op *loader_op(const Loader *loader, uint32_t op) {
+    return BUFFER_ITEMS(&loader->ops, Op) + op;
+}
+
+/* NO_OP after reporting. */
+uint32_t find_op_by_id(Loader *loader, const YamlNode *id);
+/* Appends an op whose digest covers its own fields, and folds its inputs in. NO_OP after reporting. */
+uint32_t add_op(Loader *loader, Op op);
+/* Appends the declared ops in an order that puts inputs first, and renumbers the ids. */
+void add_declared_ops(Loader *loader, Op *declared, uint32_t count);
+/* `last` and all that it needs, first inputs first. Empty after reporting. */
+OpList list_upstream(Loader *loader, uint32_t last);
+uint32_t add_instance_mask(Loader *loader, OpList upstream);
+void mark_needed_ops(Loader *loader);

@@ -1,0 +1,209 @@
+/* The graph of ops: its order, its hidden members, and what depends on what. Chains may be as long as the
+ * job, so nothing here recurses. */
+#include "pipeline/job/loader.h"
+
+#include <stdlib.h>
+
+uint32_t find_op_by_id(Loader *loader, const YamlNode *id) {
+    if (!expect_kind(loader, id, YAML_TEXT, "input"))
+        return NO_OP;
+    const OpId *known = key_table_find(&loader->ids, text_key(id->text));
+    if (known)
+        return known->op;
+    Error error;
+    error_set(&error, ERROR_INPUT, id->at, "no op has the id '%.80s'", id->text);
+    Suggestion suggestion = {.typed = id->text};
+    for (size_t i = 0; loader->fault_count < 100 && i < BUFFER_COUNT(&loader->ids.records, OpId); i++)
+        suggestion_offer(&suggestion, BUFFER_ITEMS(&loader->ids.records, OpId)[i].id);
+    suggestion_append(&suggestion, &error);
+    loader_error(loader, &error);
+    return NO_OP;
+}
+
+uint32_t add_op(Loader *loader, Op op) {
+    Hasher hasher;
+    hasher_start(&hasher);
+    hasher_add_digest(&hasher, &op.digest);
+    hasher_add_whole(&hasher, (uint64_t)op.variant << 1 | (op.mirrors != NO_OP));
+    for (uint32_t i = 0; i < op.input_count; i++) {
+        if (op.inputs[i] == NO_OP)
+            return NO_OP;
+        const Op *input = loader_op(loader, op.inputs[i]);
+        hasher_add_digest(&hasher, &input->digest);
+        uses_merge(&op.uses, &input->uses);
+    }
+    op.digest = hasher_finish(&hasher);
+    op.varies = uses_overlap(&op.uses, &loader->job->varying);
+    buffer_append(&loader->ops, &op, sizeof op);
+    if (!loader->ops.failed)
+        return (uint32_t)BUFFER_COUNT(&loader->ops, Op) - 1;
+    loader_out_of_memory(loader);
+    return NO_OP;
+}
+
+typedef enum { UNSEEN, OPEN, DONE } Visit;
+
+typedef struct {
+    const Op *ops;
+    uint8_t *visits;
+    uint32_t *path;
+    OpList order;
+} Walk;
+
+static bool walk_start(Loader *loader, Walk *walk, const Op *ops, size_t count) {
+    *walk =
+        (Walk){ops, calloc(count, 1), calloc(count, sizeof(uint32_t)), {calloc(count, sizeof(uint32_t)), 0}};
+    return (walk->visits && walk->path && walk->order.items) || loader_out_of_memory(loader);
+}
+
+static void walk_free(Walk *walk) {
+    free(walk->visits);
+    free(walk->path);
+    free(walk->order.items);
+}
+
+static void report_cycle(Loader *loader, const Walk *walk, uint32_t again, uint32_t depth) {
+    uint32_t start = 0;
+    while (walk->path[start] != again)
+        start++;
+    Error error;
+    error_set(&error, ERROR_INPUT, walk->ops[again].at, "these ops take each other as input in a cycle: ");
+    for (uint32_t i = start; i < depth; i++)
+        error_append(&error, "%s -> ", walk->ops[walk->path[i]].title);
+    error_append(&error, "%s", walk->ops[again].title);
+    loader_error(loader, &error);
+}
+
+/* Depth first; an op joins the order after its inputs. False on a cycle. */
+static bool walk_from(Loader *loader, Walk *walk, uint32_t start) {
+    uint32_t depth = 0;
+    if (walk->visits[start] == UNSEEN)
+        walk->path[depth++] = start;
+    while (depth) {
+        uint32_t at = walk->path[depth - 1];
+        const Op *op = &walk->ops[at];
+        walk->visits[at] = OPEN;
+        uint32_t i = 0;
+        while (i < op->input_count && walk->visits[op->inputs[i]] == DONE)
+            i++;
+        if (i == op->input_count) {
+            walk->visits[at] = DONE;
+            walk->order.items[walk->order.count++] = at;
+            depth--;
+        } else if (walk->visits[op->inputs[i]] == OPEN) {
+            report_cycle(loader, walk, op->inputs[i], depth);
+            return false;
+        } else {
+            walk->path[depth++] = op->inputs[i];
+        }
+    }
+    return true;
+}
+
+/* A filter of several passes becomes a chain, of which only the last has the op's name. */
+static uint32_t add_passes(Loader *loader, Op op) {
+    int last = op.spec ? op.spec->extra_passes : 0;
+    uint32_t original = op.inputs[0];
+    for (op.variant = 0; op.variant < last; op.variant++) {
+        Op early = op;
+        early.hidden = true;
+        early.common[COMMON_BLOCK].expr = NULL;
+        early.title = loader_format(loader, "%s, pass %d", op.title, op.variant + 1);
+        op.inputs[0] = add_op(loader, early);
+    }
+    /* The launch is the last pass's, and pixels that it misses keep the value from before the first. */
+    if (last && op_has_launch(&op) && op.input_count)
+        op.inputs[op.input_count++] = original;
+    return add_op(loader, op);
+}
+
+void add_declared_ops(Loader *loader, Op *declared, uint32_t count) {
+    Walk walk;
+    bool ok = walk_start(loader, &walk, declared, count);
+    for (uint32_t place = 0; ok && place < count; place++)
+        ok = walk_from(loader, &walk, place);
+    uint32_t *new_places = walk.path;
+    for (uint32_t i = 0; ok && i < count; i++) {
+        Op *op = &declared[walk.order.items[i]];
+        for (uint32_t input = 0; input < op->input_count; input++)
+            op->inputs[input] = new_places[op->inputs[input]];
+        new_places[walk.order.items[i]] = add_passes(loader, *op);
+        ok = new_places[walk.order.items[i]] != NO_OP;
+        if (ok)
+            op->picture.pixels = NULL; /* the job owns it now */
+    }
+    for (size_t i = 0; i < BUFFER_COUNT(&loader->ids.records, OpId); i++) {
+        OpId *id = &BUFFER_ITEMS(&loader->ids.records, OpId)[i];
+        id->op = ok ? new_places[id->op] : NO_OP;
+    }
+    loader->last_op = ok ? new_places[count - 1] : NO_OP;
+    walk_free(&walk);
+}
+
+OpList list_upstream(Loader *loader, uint32_t last) {
+    Walk walk;
+    OpList list = {0};
+    if (walk_start(loader, &walk, loader_op(loader, 0), (size_t)last + 1) && walk_from(loader, &walk, last))
+        list.items = loader_alloc(loader, walk.order.count, sizeof(uint32_t));
+    if (list.items) {
+        list.count = walk.order.count;
+        memcpy(list.items, walk.order.items, list.count * sizeof(uint32_t));
+    }
+    walk_free(&walk);
+    return list;
+}
+
+/* Returns the op's stand-in: its own mirror, or its input's where it neither draws a shape nor moves pixels.
+ */
+static uint32_t add_mirror(Loader *loader, uint32_t place, const uint32_t *mirrors,
+                           uint32_t *earlier_shapes) {
+    Op op = *loader_op(loader, place);
+    bool is_shape = op.spec->role == OP_SHAPE;
+    if (op.input_count && !is_shape && !op.spec->moves_pixels)
+        return mirrors[op.inputs[0]];
+    for (uint32_t i = 0; i < op.input_count; i++)
+        op.inputs[i] = mirrors[op.inputs[i]];
+    if (!is_shape && !op.spec->moves_pixels) {
+        op.kind = OP_KIND_fill;
+        op.spec = &fill_op;
+        op.common[COMMON_BLOCK].expr = NULL;
+    }
+    op.title = loader_format(loader, "%s, instances", op.title);
+    op.picture = (Window){0};
+    op.hidden = true;
+    op.labelled = false;
+    op.mirrors = place;
+    op.earlier_shapes = is_shape ? *earlier_shapes : NO_OP;
+    if (op.earlier_shapes != NO_OP)
+        uses_merge(&op.uses, &loader_op(loader, op.earlier_shapes)->uses);
+    uint32_t mirror = add_op(loader, op);
+    if (is_shape)
+        *earlier_shapes = mirror;
+    return mirror;
+}
+
+uint32_t add_instance_mask(Loader *loader, OpList upstream) {
+    uint32_t *mirrors = loader_alloc(loader, BUFFER_COUNT(&loader->ops, Op), sizeof(uint32_t));
+    uint32_t earlier_shapes = NO_OP;
+    uint32_t last = NO_OP;
+    for (uint32_t i = 0; mirrors && i < upstream.count; i++) {
+        loader_op(loader, upstream.items[i])->needed = true;
+        last = mirrors[upstream.items[i]] = add_mirror(loader, upstream.items[i], mirrors, &earlier_shapes);
+    }
+    return last;
+}
+
+void mark_needed_ops(Loader *loader) {
+    Job *job = loader->job;
+    for (uint32_t i = 0; i < job->sink_count; i++)
+        job->ops[job->sinks[i].input].needed = true;
+    for (uint32_t place = job->op_count; place-- > 0;) {
+        const Op *op = &job->ops[place];
+        for (uint32_t i = 0; op->needed && i < op->input_count; i++)
+            job->ops[op->inputs[i]].needed = true;
+    }
+    for (const Op *op = job->ops; op < job->ops + job->op_count; op++)
+        if (!op->needed && !op->hidden)
+            report(loader->reporter, SEVERITY_WARNING, op->at, "no sink needs the op '%s', so it is dropped",
+                   op->title);
+}
