@@ -1,0 +1,90 @@
+/* Pixels to a file's raster, by one block. */
+#pragma once
+
+#include "cuda/block.cuh"
+#include "pipeline/codec/raster.h"
+
+KERNEL_FN void pack_paeth_row(const ChunkTask *task, int32_t y, uint32_t lane, uint8_t *out) {
+    const Raster *raster = &task->raster;
+    Format format = task->source.format;
+    const uint8_t *row = window_row(&task->source, y);
+    const uint8_t *above = window_row(&task->source, MAX(y - 1, 0));
+    uint32_t step = raster_pixel_nbytes(raster);
+    for (uint32_t at = lane; at < raster->row_length - 1; at += WARP) {
+        uint32_t left = at >= step ? raster_byte(raster, format, row, at - step) : 0;
+        uint32_t up = y > 0 ? raster_byte(raster, format, above, at) : 0;
+        uint32_t corner = y > 0 && at >= step ? raster_byte(raster, format, above, at - step) : 0;
+        out[at] = (uint8_t)((int32_t)raster_byte(raster, format, row, at) -
+                            paeth_predict((int32_t)left, (int32_t)up, (int32_t)corner));
+    }
+}
+
+/* A warp takes a row, and its lanes are the PNG probes. */
+KERNEL_FN void pack_rows(const ChunkTask *task, int32_t first_row, uint8_t *out) {
+    const Raster *raster = &task->raster;
+    bool png = raster->kind == RASTER_PNG;
+    if (raster->verbatim && !png) {
+        team_copy(out, window_row(&task->source, first_row),
+                  (uint32_t)(task->rows.bottom - first_row) * raster->row_length, threadIdx.x, BLOCK_THREADS);
+        return;
+    }
+    uint32_t lane = threadIdx.x % WARP;
+    uint32_t nbytes = raster->row_length - png;
+    for (int32_t y = first_row + (int32_t)(threadIdx.x / WARP); y < task->rows.bottom; y += BLOCK_WARPS) {
+        uint8_t *bytes = out + (size_t)(y - first_row) * raster->row_length + png;
+        const uint8_t *row = window_row(&task->source, y);
+        uint8_t filter = PNG_FILTER_NONE;
+        if (png) {
+            uint32_t repeats = __ballot_sync(~0U, png_probe_repeats(&task->source, y, (int32_t)lane));
+            filter = png_pick_filter(raster, (uint32_t)__popc(repeats));
+            if (lane == 0)
+                bytes[-1] = filter;
+        }
+        if (filter == PNG_FILTER_PAETH)
+            pack_paeth_row(task, y, lane, bytes);
+        else if (raster->verbatim)
+            team_copy(bytes, row, nbytes, lane, WARP);
+        else
+            for (uint32_t at = lane; at < nbytes; at += WARP)
+                bytes[at] = (uint8_t)raster_byte(raster, task->source.format, row, at);
+    }
+}
+
+/* Lengths, prefix sum, scatter. Returns the text's size. With `symbols`, also notes each symbol and its
+ * offset. */
+KERNEL_FN uint32_t format_rows(const ChunkTask *task, int32_t first_row, uint8_t *text, uint32_t *symbols,
+                               uint32_t *offsets) {
+    enum { PER_THREAD = 4 };
+    const Raster *raster = &task->raster;
+    uint32_t count = (uint32_t)(task->rows.bottom - first_row) * raster->row_length;
+    uint32_t written = 0;
+    for (uint32_t start = 0; start < count; start += BLOCK_THREADS * PER_THREAD) {
+        uint32_t first = start + threadIdx.x * PER_THREAD;
+        uint32_t mine[PER_THREAD];
+        uint32_t nbytes = 0;
+        UNROLL
+        for (uint32_t i = 0; i < PER_THREAD; i++) {
+            uint32_t at = MIN(first + i, count - 1);
+            const uint8_t *row = window_row(&task->source, first_row + (int32_t)(at / raster->row_length));
+            mine[i] = raster_text_symbol(raster, task->source.format, row, at % raster->row_length);
+            nbytes += first + i < count ? text_symbol_nbytes(mine[i]) : 0;
+        }
+        uint32_t total;
+        uint32_t offset = written + block_prefix_sum(nbytes, &total);
+        written += total;
+        UNROLL
+        for (uint32_t i = 0; i < PER_THREAD; i++) {
+            if (first + i >= count)
+                break;
+            if (symbols) {
+                symbols[first + i] = mine[i];
+                offsets[first + i] = offset;
+            }
+            text_symbol_put(mine[i], text_symbol_nbytes(mine[i]), text + offset);
+            offset += text_symbol_nbytes(mine[i]);
+        }
+    }
+    if (symbols && threadIdx.x == 0)
+        offsets[count] = written;
+    return written;
+}

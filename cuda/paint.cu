@@ -1,0 +1,138 @@
+/* The three ways to run ops on the GPU, each a thin wrapper round the shared kernel bodies. */
+#include "cuda/kernels.h"
+#include "pipeline/plan/literal.h"
+
+enum {
+    WARP = 32,
+    TILE_WARPS = 4,
+    TILE_MAX_WIDTH = 64,
+    TILE_ROW_NBYTES = 192,
+    TILE_ROW_WORDS = TILE_ROW_NBYTES / 4,
+    TILE_PITCH_WORDS = TILE_ROW_WORDS + 1, /* odd, so that a column's pixels lie in different banks */
+    FILTER_BLOCK_WIDTH = 32,
+    FILTER_BLOCK_ROWS = 8,
+};
+
+/* The warp copies a tile between an image and shared memory, by words where the image's rows allow it. */
+KERNEL_FN void move_tile(uint32_t *tile, const Window *image, Box box, bool to_image, uint32_t lane) {
+    uint8_t *corner = window_pixel(image, box.left, box.top);
+    size_t pitch = format_row_nbytes(image->format);
+    uint32_t nbytes = (uint32_t)(box.right - box.left) * image->format.pixel_nbytes;
+    uint32_t row_count = (uint32_t)(box.bottom - box.top);
+    if (((uintptr_t)corner | pitch | nbytes) % 4 == 0) {
+#pragma unroll 8
+        for (uint32_t at = lane; at < row_count * TILE_ROW_WORDS; at += WARP) {
+            uint32_t row = at / TILE_ROW_WORDS;
+            uint32_t word = at % TILE_ROW_WORDS;
+            uint32_t *outside = (uint32_t *)(corner + row * pitch) + word;
+            if (4 * word < nbytes && to_image)
+                *outside = tile[at + row];
+            else if (4 * word < nbytes)
+                tile[at + row] = *outside;
+        }
+        return;
+    }
+    for (size_t row = 0; row < row_count; row++) {
+        uint8_t *inside = (uint8_t *)(tile + row * TILE_PITCH_WORDS);
+        for (uint32_t at = lane; at < nbytes; at += WARP) {
+            if (to_image)
+                corner[row * pitch + at] = inside[at];
+            else
+                inside[at] = corner[row * pitch + at];
+        }
+    }
+}
+
+KERNEL_FN bool boxes_meet(Box a, Box b) {
+    return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+}
+
+/* A warp owns a tile and each lane one of its rows, so paint order needs no atomics. The warp bins 32 marks
+ * at a time with a ballot, whose bits keep the job's order. */
+__global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *tasks) {
+    __shared__ uint32_t tiles[TILE_WARPS][WARP * TILE_PITCH_WORDS];
+    const Task *task = &tasks[blockIdx.y];
+    const Window target = task->target;
+    uint32_t lane = threadIdx.x % WARP;
+    uint32_t *tile = tiles[threadIdx.x / WARP];
+    int pixel_nbytes = target.format.pixel_nbytes;
+    int32_t tile_width = MIN(TILE_ROW_NBYTES / pixel_nbytes, (int)TILE_MAX_WIDTH);
+    int32_t across = (target.format.width + tile_width - 1) / tile_width;
+    int32_t number = (int32_t)(blockIdx.x * TILE_WARPS + threadIdx.x / WARP);
+    if (number / across * (int64_t)WARP >= target.rows.bottom - target.rows.top)
+        return;
+    Box box = {number % across * tile_width, target.rows.top + number / across * WARP, 0, 0};
+    box.right = MIN(box.left + tile_width, target.format.width);
+    box.bottom = MIN(box.top + WARP, target.rows.bottom);
+
+    const Window base = task->base;
+    if (base.pixels)
+        move_tile(tile, &base, box, false, lane);
+    else
+        for (uint32_t at = lane; at < WARP * TILE_PITCH_WORDS; at += WARP)
+            tile[at] = 0;
+    __syncwarp();
+    uint8_t *row = (uint8_t *)(tile + (size_t)lane * TILE_PITCH_WORDS);
+    const Mark *marks = task->marks;
+    const uint64_t *args = task->args;
+    for (uint32_t first = 0, count = task->mark_count; first < count; first += WARP) {
+        uint32_t hits =
+            __ballot_sync(~0U, first + lane < count && boxes_meet(marks[first + lane].bounds, box));
+        for (; hits; hits &= hits - 1) {
+            paint_mark(&marks[first + lowest_bit(hits)], args, row, pixel_nbytes, box.left, box.right,
+                       box.top + (int32_t)lane);
+            __syncwarp();
+        }
+    }
+    __syncwarp();
+    move_tile(tile, &target, box, true, lane);
+}
+
+__global__ void filter_kernel(const Task *tasks, uint32_t across) {
+    const Task *task = &tasks[blockIdx.y];
+    const Window target = task->target;
+    int32_t x = (int32_t)(blockIdx.x % across * FILTER_BLOCK_WIDTH + threadIdx.x);
+    int32_t y = target.rows.top + (int32_t)(blockIdx.x / across * FILTER_BLOCK_ROWS + threadIdx.y);
+    ThreadPlace nowhere = {0, 0, 0, 0};
+    if (x < target.format.width && y < target.rows.bottom)
+        compute_pixel(task->marks->op, task->args, task->inputs, nowhere, window_pixel(&target, x, y),
+                      target.format.pixel_nbytes, x, y);
+}
+
+/* A job may ask for any block that CUDA allows. */
+__global__ void __launch_bounds__(1024) literal_kernel(const Task task) {
+    ThreadPlace place = {blockIdx.x, blockIdx.y, threadIdx.x, threadIdx.y};
+    run_literal_thread(&task, place);
+}
+
+static uint32_t parts(int32_t whole, int32_t part) {
+    return (uint32_t)((whole + part - 1) / part);
+}
+
+cudaError_t launch_fused(const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream) {
+    uint32_t across = MAX(parts(extent.width, TILE_MAX_WIDTH), parts(extent.row_nbytes, TILE_ROW_NBYTES));
+    void *arguments[] = {&tasks};
+    return cudaLaunchKernel((const void *)fused_kernel,
+                            dim3((across * parts(extent.rows, WARP) - 1) / TILE_WARPS + 1, count),
+                            dim3(TILE_WARPS * WARP), arguments, 0, stream);
+}
+
+cudaError_t launch_filter(const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream) {
+    uint32_t across = parts(extent.width, FILTER_BLOCK_WIDTH);
+    void *arguments[] = {&tasks, &across};
+    return cudaLaunchKernel((const void *)filter_kernel,
+                            dim3(across * parts(extent.rows, FILTER_BLOCK_ROWS), count),
+                            dim3(FILTER_BLOCK_WIDTH, FILTER_BLOCK_ROWS), arguments, 0, stream);
+}
+
+cudaError_t launch_literal(const Task *task, cudaStream_t stream) {
+    Task copy = *task;
+    dim3 grid(copy.launch.grid_x, copy.launch.grid_y);
+    /* The largest legal grid would run for days. Blocks past the work change nothing, so they can be left
+     * off. */
+    if ((uint64_t)grid.x * grid.y > 1U << 26)
+        grid = dim3((uint32_t)MAX(copy.busy_blocks.right, 1), (uint32_t)MAX(copy.busy_blocks.bottom, 1));
+    void *arguments[] = {&copy};
+    return cudaLaunchKernel((const void *)literal_kernel, grid,
+                            dim3(copy.launch.block_x, copy.launch.block_y), arguments, 0, stream);
+}

@@ -1,0 +1,215 @@
+/* Runs a batch node by node, and spreads each node over whatever threads are idle. */
+#include "pipeline/cpu/cpu_backend.h"
+
+#include "pipeline/base/isa.h"
+#include "pipeline/codec/chunk_host.h"
+#include "pipeline/cpu/executors.h"
+
+#include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { STRIP_NBYTES = 128 * 1024, THREADS_PER_TURN = 16 * 1024 };
+
+typedef struct {
+    ChunkScratch encoder;
+    Buffer pixels;
+} ThreadScratch;
+
+typedef struct {
+    Backend base;
+    BackendOptions options;
+    ThreadScratch scratch[]; /* by thread */
+} CpuBackend;
+
+typedef struct {
+    CpuBackend *backend;
+    Buffer tables, work, pieces;
+    const Batch *batch;
+    atomic_bool out_of_memory;
+} CpuLane;
+
+typedef struct {
+    CpuLane *lane;
+    const Node *node;
+    const Step *step;
+    const Task *task; /* of a literal launch */
+    size_t turns_each;
+} Loop;
+
+static Lane *open_lane(Backend *backend, const Plan *plan, Error *error) {
+    (void)plan;
+    CpuLane *lane = calloc(1, sizeof *lane);
+    if (lane)
+        lane->backend = (CpuBackend *)backend;
+    else
+        error_set(error, ERROR_SYSTEM, NOWHERE, "out of memory");
+    return (Lane *)lane;
+}
+
+/* The old content is not wanted, so growing frees first. */
+static uint8_t *make_room(Buffer *buffer, size_t nbytes) {
+    if (buffer->capacity <= nbytes)
+        buffer_free(buffer);
+    buffer_clear(buffer);
+    return buffer_extend(buffer, nbytes);
+}
+
+static bool reserve(Lane *handle, size_t table_nbytes, size_t work_nbytes, LaneMemory *memory, Error *error) {
+    CpuLane *lane = (CpuLane *)handle;
+    memory->staging = memory->tables = make_room(&lane->tables, table_nbytes);
+    memory->work = make_room(&lane->work, work_nbytes);
+    if (!memory->tables || !memory->work)
+        return fail(error, ERROR_SYSTEM,
+                    "out of memory: a batch needs %zu MiB; try a lower --memory or fewer --threads",
+                    (table_nbytes + work_nbytes) >> 20);
+    if (lane->backend->options.poisons)
+        memset(memory->work, POISON_BYTE, work_nbytes);
+    return true;
+}
+
+static void run_strip(void *context, size_t turn) {
+    const Loop *loop = context;
+    const Task *task = &loop->lane->batch->tasks[loop->step->first + turn / loop->turns_each];
+    Rows all = task->target.rows;
+    size_t height = (size_t)(all.bottom - all.top);
+    size_t strip = turn % loop->turns_each;
+    Rows rows = {all.top + (int32_t)(height * strip / loop->turns_each),
+                 all.top + (int32_t)(height * (strip + 1) / loop->turns_each)};
+    if (rows.top == rows.bottom)
+        return;
+    if (loop->node->kind == NODE_FILTER)
+        cpu_filter_rows(task, rows);
+    else
+        cpu_paint_rows(task, &task->target, rows);
+}
+
+/* Splits along whichever side has more blocks. */
+static void run_blocks(void *context, size_t turn) {
+    const Loop *loop = context;
+    Box blocks = loop->task->busy_blocks;
+    bool by_rows = blocks.bottom - blocks.top >= blocks.right - blocks.left;
+    int32_t *start = by_rows ? &blocks.top : &blocks.left;
+    int32_t *end = by_rows ? &blocks.bottom : &blocks.right;
+    size_t count = (size_t)(*end - *start);
+    *end = *start + (int32_t)(count * (turn + 1) / loop->turns_each);
+    *start += (int32_t)(count * turn / loop->turns_each);
+    cpu_run_blocks(loop->task, blocks);
+}
+
+static void run_literal(Pool *pool, Loop loop) {
+    for (uint32_t i = 0; i < loop.step->count; i++) {
+        const Task *task = loop.task = &loop.lane->batch->tasks[loop.step->first + i];
+        if (task->begins)
+            cpu_begin_rows(task, &task->target, task->target.rows);
+        Box blocks = task->busy_blocks;
+        if (!task->mark_count || blocks.left >= blocks.right || blocks.top >= blocks.bottom)
+            continue;
+        size_t thread_count = (size_t)(blocks.right - blocks.left) * (size_t)(blocks.bottom - blocks.top) *
+                              task->launch.block_x * task->launch.block_y;
+        loop.turns_each = thread_count / THREADS_PER_TURN + 1;
+        pool_for(pool, loop.turns_each, run_blocks, &loop);
+    }
+}
+
+/* Painting a chunk's rows just before they are encoded keeps them in the core's cache. */
+static bool paint_source(const CpuLane *lane, ChunkTask *chunk, ThreadScratch *scratch) {
+    chunk->source.rows = chunk_source_rows(&chunk->raster, chunk->rows);
+    chunk->source.pixels = make_room(&scratch->pixels, window_nbytes(&chunk->source));
+    if (chunk->source.pixels)
+        cpu_paint_rows(&lane->batch->tasks[chunk->painter], &chunk->source, chunk->source.rows);
+    return chunk->source.pixels != NULL;
+}
+
+static void run_chunk(void *context, size_t turn) {
+    const Loop *loop = context;
+    CpuLane *lane = loop->lane;
+    ThreadScratch *scratch = &lane->backend->scratch[pool_thread_number()];
+    size_t place = loop->step->first + turn;
+    ChunkTask chunk = lane->batch->chunks[place];
+    if (!(chunk.source.pixels || paint_source(lane, &chunk, scratch)) ||
+        !encode_chunk(&chunk, &scratch->encoder, BUFFER_ITEMS(&lane->pieces, Piece) + place))
+        lane->out_of_memory = true;
+}
+
+static void run_node(CpuLane *lane, uint32_t place) {
+    Pool *pool = lane->backend->options.pool;
+    Loop loop = {.lane = lane, .node = &lane->batch->plan->nodes[place], .step = &lane->batch->steps[place]};
+    if (loop.node->kind == NODE_ENCODE) {
+        pool_for(pool, loop.step->count, run_chunk, &loop);
+    } else if (loop.node->kind == NODE_LITERAL) {
+        run_literal(pool, loop);
+    } else {
+        loop.turns_each = (size_t)loop.step->max_row_nbytes * (size_t)loop.step->max_rows / STRIP_NBYTES + 1;
+        pool_for(pool, loop.step->count * loop.turns_each, run_strip, &loop);
+    }
+}
+
+static bool run(Lane *handle, const Batch *batch, const Piece **pieces, Error *error) {
+    CpuLane *lane = (CpuLane *)handle;
+    Trace *trace = lane->backend->options.trace;
+    lane->batch = batch;
+    *pieces = (const Piece *)(void *)make_room(&lane->pieces, batch->chunk_count * sizeof(Piece));
+    lane->out_of_memory = !*pieces;
+    double start = trace_now(trace);
+    for (uint32_t turn = 0; !lane->out_of_memory && turn < batch->plan->node_count; turn++) {
+        uint32_t place = batch->node_order[turn];
+        const Node *node = &batch->plan->nodes[place];
+        if (!batch->steps[place].count || node->feeds_encoder)
+            continue;
+        run_node(lane, place);
+        start = trace_span(trace, node_title(batch->plan, node), start);
+    }
+    return !lane->out_of_memory || fail_memory(error);
+}
+
+static bool read_piece(Lane *handle, const Batch *batch, uint32_t turn, Writer out, Error *error) {
+    const CpuLane *lane = (const CpuLane *)handle;
+    uint32_t chunk = batch->chunk_order[turn];
+    return writer_put(out, batch->chunks[chunk].scratch, BUFFER_ITEMS(&lane->pieces, Piece)[chunk].nbytes,
+                      error);
+}
+
+static void close_lane(Lane *handle) {
+    CpuLane *lane = (CpuLane *)handle;
+    buffer_free(&lane->tables);
+    buffer_free(&lane->work);
+    buffer_free(&lane->pieces);
+    free(lane);
+}
+
+static void close_backend(Backend *handle) {
+    CpuBackend *backend = (CpuBackend *)handle;
+    for (int thread = 0; thread < pool_thread_count(backend->options.pool); thread++) {
+        chunk_scratch_free(&backend->scratch[thread].encoder);
+        buffer_free(&backend->scratch[thread].pixels);
+    }
+    free(backend);
+}
+
+static size_t chunk_nbytes(const Raster *raster, int32_t row_count) {
+    return piece_bound(raster, row_count);
+}
+
+Backend *cpu_backend_open(const BackendOptions *options, Error *error) {
+    CpuBackend *backend =
+        calloc(1, sizeof *backend + (size_t)pool_thread_count(options->pool) * sizeof(ThreadScratch));
+    if (!backend) {
+        error_set(error, ERROR_SYSTEM, NOWHERE, "out of memory");
+        return NULL;
+    }
+    backend->options = *options;
+    backend->base = (Backend){.name = "cpu",
+                              .spare_nbytes = SIZE_MAX,
+                              .paints_on_demand = true,
+                              .chunk_nbytes = chunk_nbytes,
+                              .open_lane = open_lane,
+                              .reserve = reserve,
+                              .run = run,
+                              .read = read_piece,
+                              .close_lane = close_lane,
+                              .close = close_backend};
+    snprintf(backend->base.device_name, sizeof backend->base.device_name, "%s",
+             isa_has_avx2() ? "AVX2" : "portable");
+    return &backend->base;
+}

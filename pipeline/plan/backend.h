@@ -1,0 +1,71 @@
+/* The line between the pipeline and a back end. */
+#pragma once
+
+#include "pipeline/base/io.h"
+#include "pipeline/base/pool.h"
+#include "pipeline/base/trace.h"
+#include "pipeline/plan/plan.h"
+#include "pipeline/plan/task.h"
+
+/* A lane carries one batch at a time, for one thread. On a GPU it has its own streams and buffers. */
+typedef struct Lane Lane;
+
+typedef struct {
+    uint8_t *staging; /* where the host writes a batch's tables */
+    uint8_t *tables;  /* where the back end reads them */
+    uint8_t *work;    /* images and the encoder's scratch */
+} LaneMemory;
+
+/* One node's Tasks, or its ChunkTasks, in a batch. */
+typedef struct {
+    uint32_t first, count;
+    int32_t max_row_nbytes, max_width, max_rows;
+} Step;
+
+typedef struct {
+    const Plan *plan;
+    const Step *steps;          /* by node */
+    const uint32_t *node_order; /* any order that keeps each stream's and obeys the waits */
+    LaneMemory memory;
+    size_t table_nbytes;
+    /* These three are in `staging`. */
+    const Task *tasks;
+    const ChunkTask *chunks;
+    const uint32_t *chunk_order; /* the chunks as the files need them */
+    uint32_t chunk_count;
+    size_t output_offset; /* in `work`: room to gather the pieces, if the back end does */
+} Batch;
+
+typedef struct {
+    Pool *pool;
+    Trace *trace;
+    int device;
+    uint32_t max_streams; /* 0 for as many as help */
+    bool poisons; /* fills memory with a pattern before each batch, to expose reads of unwritten bytes */
+} BackendOptions;
+
+typedef struct Backend Backend;
+
+struct Backend {
+    const char *name;
+    char device_name[96];
+    size_t spare_nbytes;   /* how much of its memory is worth asking for */
+    bool paints_on_demand; /* runs a feeds_encoder node chunk by chunk, without a buffer */
+    bool gathers_pieces;
+    size_t (*chunk_nbytes)(const Raster *raster, int32_t row_count);
+
+    Lane *(*open_lane)(Backend *backend, const Plan *plan, Error *error);
+    /* Ends the lane's last batch. */
+    bool (*reserve)(Lane *lane, size_t table_nbytes, size_t work_nbytes, LaneMemory *memory, Error *error);
+    /* Returns when the batch is done, with a Piece for each chunk. */
+    bool (*run)(Lane *lane, const Batch *batch, const Piece **pieces, Error *error);
+    /* Hands over the bytes of chunk_order[turn]. Turns rise, and may skip. */
+    bool (*read)(Lane *lane, const Batch *batch, uint32_t turn, Writer out, Error *error);
+    void (*close_lane)(Lane *lane);
+    void (*close)(Backend *backend);
+};
+
+/* NULL, with the reason, if the back end cannot run here. */
+typedef Backend *BackendOpener(const BackendOptions *options, Error *error);
+
+enum { POISON_BYTE = 0xa5, PIECE_ALIGNMENT = 16 };

@@ -1,0 +1,365 @@
+#include "pipeline/plan/batch.h"
+
+#include "pipeline/item/launch.h"
+
+enum { WORK_ALIGNMENT = 256, WORK_MARGIN = 256 /* kernels may read a little past either end */ };
+
+/* Slices are gone through twice: to measure, with no memory, and to fill. */
+typedef struct {
+    BatchBuilder *builder;
+    const Slice *slice;
+    LaneMemory memory;
+    size_t table_used, work_used, output_nbytes;
+    Task *tasks;
+    ChunkTask *chunks;
+    uint32_t *chunk_order;
+    uint32_t task_count, chunk_count;
+} Layout;
+
+Rows band_rows(const Item *item, uint32_t sink, uint64_t band, uint64_t band_count) {
+    uint64_t chunk_count = (uint64_t)item_chunk_count(item, sink);
+    int32_t chunk_rows = item->outputs[sink].chunk_rows;
+    int32_t height = item_sink_format(item, sink).height;
+    return (Rows){MIN((int32_t)(chunk_count * band / band_count) * chunk_rows, height),
+                  MIN((int32_t)(chunk_count * (band + 1) / band_count) * chunk_rows, height)};
+}
+
+bool batch_builder_start(BatchBuilder *builder, const Plan *plan, const Backend *backend,
+                         const Window *shared, Error *error) {
+    *builder = (BatchBuilder){.plan = plan, .backend = backend, .shared = shared};
+    Arena *arena = &builder->arena;
+    builder->windows = ARENA_NEW(arena, Window, plan->node_count);
+    builder->steps = ARENA_NEW(arena, Step, plan->node_count);
+    builder->node_order = ARENA_NEW(arena, uint32_t, plan->node_count);
+    builder->filled = ARENA_NEW(arena, uint32_t, plan->node_count);
+    builder->encoders = ARENA_NEW(arena, uint32_t, plan->job->sink_count);
+    builder->buffer_offsets = ARENA_NEW(arena, size_t, plan->buffer_count);
+    if (!builder->windows || !builder->steps || !builder->node_order || !builder->filled ||
+        !builder->encoders || !builder->buffer_offsets)
+        return fail_memory(error);
+    for (uint32_t place = 0; place < plan->node_count; place++) {
+        builder->node_order[place] = place;
+        if (plan->nodes[place].kind == NODE_ENCODE)
+            builder->encoders[plan->nodes[place].sink] = place;
+    }
+    return true;
+}
+
+void batch_builder_free(BatchBuilder *builder) {
+    arena_free(&builder->arena);
+    *builder = (BatchBuilder){0};
+}
+
+static bool is_empty(Rows rows) {
+    return rows.top >= rows.bottom;
+}
+
+static bool runs_now(const Layout *layout, uint32_t place) {
+    const BatchBuilder *builder = layout->builder;
+    bool in_shared_pass = !layout->slice->sink_rows && is_empty(layout->slice->last_node_rows);
+    return builder->plan->nodes[place].shared == in_shared_pass && !is_empty(builder->windows[place].rows);
+}
+
+static bool has_buffer(const BatchBuilder *builder, const Node *node) {
+    return node->kind != NODE_ENCODE && !(node->feeds_encoder && builder->backend->paints_on_demand);
+}
+
+static void need_rows(Window *window, Rows rows) {
+    rows = (Rows){MAX(rows.top, 0), MIN(rows.bottom, window->format.height)};
+    if (!is_empty(window->rows))
+        rows = (Rows){MIN(rows.top, window->rows.top), MAX(rows.bottom, window->rows.bottom)};
+    window->rows = rows;
+}
+
+static Rows rows_read(const Layout *layout, const Node *node, Rows rows) {
+    const Item *item = layout->slice->item;
+    const OpSpec *spec = item->job->ops[node->last_op].spec;
+    if (node->kind == NODE_ENCODE)
+        return chunk_source_rows(&item->outputs[node->sink].raster, rows);
+    if (!spec->input_rows)
+        return rows;
+    const Mark *mark = scene_mark(&item->scene, item->scene.ops[node->last_op].first_mark);
+    return spec->input_rows(scene_args(&item->scene) + mark->args, rows);
+}
+
+/* Backwards from the sinks, each node takes the rows that its readers need. */
+static void find_rows(Layout *layout) {
+    const Plan *plan = layout->builder->plan;
+    const Slice *slice = layout->slice;
+    Window *windows = layout->builder->windows;
+    for (uint32_t place = 0; place < plan->node_count; place++) {
+        const Node *node = &plan->nodes[place];
+        Format format = slice->item->scene.ops[node->last_op].format;
+        windows[place] = (Window){NULL, {0, node->shared ? format.height : 0}, format};
+        if (node->kind == NODE_ENCODE && slice->sink_rows)
+            windows[place].rows = slice->sink_rows[node->sink];
+        if (node->shared && layout->builder->shared)
+            windows[place].pixels = layout->builder->shared[place].pixels;
+    }
+    if (!is_empty(slice->last_node_rows))
+        windows[plan->node_count - 1].rows = slice->last_node_rows;
+    for (uint32_t place = plan->node_count; place-- > 0;) {
+        const Node *node = &plan->nodes[place];
+        for (uint32_t i = 0; runs_now(layout, place) && i < node->input_count; i++)
+            need_rows(&windows[node->inputs[i]], rows_read(layout, node, windows[place].rows));
+    }
+}
+
+static uint8_t *work_at(const Layout *layout, size_t offset) {
+    return layout->memory.work ? layout->memory.work + offset : NULL;
+}
+
+static size_t take_work(Layout *layout, size_t nbytes) {
+    size_t offset = layout->work_used;
+    layout->work_used += round_up(nbytes, WORK_ALIGNMENT);
+    return offset;
+}
+
+static size_t take_table(Layout *layout, size_t nbytes) {
+    size_t offset = layout->table_used;
+    layout->table_used += round_up(nbytes, 16);
+    return offset;
+}
+
+static void place_buffers(Layout *layout) {
+    BatchBuilder *builder = layout->builder;
+    const Plan *plan = builder->plan;
+    size_t *offsets = builder->buffer_offsets;
+    memset(offsets, 0, plan->buffer_count * sizeof *offsets);
+    for (uint32_t place = 0; place < plan->node_count; place++) {
+        const Node *node = &plan->nodes[place];
+        if (runs_now(layout, place) && has_buffer(builder, node))
+            offsets[node->buffer] = MAX(offsets[node->buffer], window_nbytes(&builder->windows[place]));
+    }
+    for (uint32_t buffer = 0; buffer < plan->buffer_count; buffer++)
+        offsets[buffer] = take_work(layout, offsets[buffer]);
+    for (uint32_t place = 0; place < plan->node_count; place++)
+        if (runs_now(layout, place) && has_buffer(builder, &plan->nodes[place]))
+            builder->windows[place].pixels = work_at(layout, offsets[plan->nodes[place].buffer]);
+}
+
+static bool same_format(Format a, Format b) {
+    return a.width == b.width && a.height == b.height && a.type == b.type && a.maxval == b.maxval;
+}
+
+static Window upload_picture(Layout *layout, const Window *picture, Rows rows) {
+    Window copy = {NULL, rows, picture->format};
+    size_t offset = take_table(layout, window_nbytes(&copy));
+    if (layout->memory.staging) {
+        memcpy(layout->memory.staging + offset, window_row(picture, rows.top), window_nbytes(&copy));
+        copy.pixels = layout->memory.tables + offset;
+    }
+    return copy;
+}
+
+static Task start_task(Layout *layout, uint32_t place) {
+    const Node *node = &layout->builder->plan->nodes[place];
+    const Window *windows = layout->builder->windows;
+    const Item *item = layout->slice->item;
+    const Window *picture = &item->scene.ops[node->first_op].picture;
+    Task task = {.target = windows[place], .begins = true};
+    for (uint32_t i = 0; i < node->input_count; i++)
+        task.inputs[i] = windows[node->inputs[i]];
+    const Window *before =
+        &task.inputs[item->job->ops[node->first_op].spec->extra_passes ? node->input_count - 1 : 0];
+    if (picture->pixels)
+        task.base = upload_picture(layout, picture, task.target.rows);
+    else if (node->input_count && same_format(before->format, task.target.format))
+        task.base = *before;
+    return task;
+}
+
+static void add_task(Layout *layout, uint32_t place, const Task *task) {
+    Step *step = &layout->builder->steps[place];
+    layout->task_count++;
+    if (layout->tasks)
+        layout->tasks[step->first + layout->builder->filled[place]] = *task;
+    layout->builder->filled[place]++;
+    step->max_width = MAX(step->max_width, task->target.format.width);
+    step->max_row_nbytes = MAX(step->max_row_nbytes, (int32_t)format_row_nbytes(task->target.format));
+    step->max_rows = MAX(step->max_rows, task->target.rows.bottom - task->target.rows.top);
+}
+
+static bool shows_in(const Mark *mark, Rows rows) {
+    return mark->bounds.left < mark->bounds.right &&
+           MAX(mark->bounds.top, rows.top) < MIN(mark->bounds.bottom, rows.bottom);
+}
+
+/* The planner's own choice for --no-fuse: just enough threads for the mark. */
+static void aim_own_launch(Task *task, const Mark *mark, Work work) {
+    if (work.stepwise) {
+        task->launch = launch_fit((Launch){256, 1, 0, 0}, work);
+        return;
+    }
+    task->origin_x = mark->bounds.left;
+    task->origin_y = MAX(mark->bounds.top, task->target.rows.top);
+    work.width = (uint64_t)(mark->bounds.right - task->origin_x);
+    work.height = (uint64_t)(MIN(mark->bounds.bottom, task->target.rows.bottom) - task->origin_y);
+    task->launch = launch_fit(
+        work.height > (uint64_t)8 * MAX_GRID_ROWS ? (Launch){8, 32, 0, 0} : (Launch){32, 8, 0, 0}, work);
+}
+
+static Box find_busy_blocks(const Task *task, const Mark *mark, Work work) {
+    Launch launch = task->launch;
+    int64_t across = launch.block_x;
+    int64_t down = launch.block_y;
+    int64_t right = ceil_div(mark->bounds.right - task->origin_x, across);
+    int64_t bottom = ceil_div(MIN(mark->bounds.bottom, task->target.rows.bottom) - task->origin_y, down);
+    Box blocks = {(int32_t)((mark->bounds.left - task->origin_x) / across),
+                  (int32_t)((MAX(mark->bounds.top, task->target.rows.top) - task->origin_y) / down), 0, 0};
+    if (work.stepwise) {
+        blocks.left = blocks.top = 0;
+        right = ceil_div((int64_t)work.width, across * down);
+        bottom = ceil_div(right, launch.grid_x);
+    }
+    blocks.right = (int32_t)MIN(right, (int64_t)launch.grid_x);
+    blocks.bottom = (int32_t)MIN(bottom, (int64_t)launch.grid_y);
+    return blocks;
+}
+
+static void add_launch(Layout *layout, uint32_t place, Task *task, uint32_t op, uint32_t number,
+                       const Mark *mark) {
+    const Scene *scene = &layout->slice->item->scene;
+    Work work = mark_work(scene, number, task->target.format);
+    task->mark_count = 1;
+    task->origin_x = task->origin_y = 0;
+    if (scene->ops[op].launch.block_x)
+        task->launch = launch_fit(scene->ops[op].launch, work);
+    else
+        aim_own_launch(task, mark, work);
+    task->busy_blocks = find_busy_blocks(task, mark, work);
+    add_task(layout, place, task);
+    task->begins = false;
+}
+
+/* Copies the marks that show in the node's rows, in paint order, each with its arguments. */
+static void add_node_tasks(Layout *layout, uint32_t place) {
+    const Plan *plan = layout->builder->plan;
+    const Node *node = &plan->nodes[place];
+    const Scene *scene = &layout->slice->item->scene;
+    Task task = start_task(layout, place);
+    Rows rows = task.target.rows;
+    bool filters = plan->job->ops[node->first_op].spec->role == OP_FILTER;
+    size_t count = 0;
+    size_t word_count = 0;
+    for (uint32_t op = node->first_op; op != NO_OP; op = plan->next_op[op]) {
+        for (uint32_t i = scene->ops[op].first_mark, end = i + scene->ops[op].mark_count; i < end; i++) {
+            bool shows = filters || shows_in(scene_mark(scene, i), rows);
+            count += shows;
+            word_count += shows ? scene_note(scene, i)->args_words : 0;
+        }
+    }
+    size_t marks_offset = take_table(layout, count * sizeof(Mark));
+    size_t args_offset = take_table(layout, word_count * 8);
+    bool literal = node->kind == NODE_LITERAL && count;
+    if (!layout->memory.staging) {
+        layout->builder->filled[place] += literal ? (uint32_t)count : 1;
+        layout->task_count += literal ? (uint32_t)count : 1;
+        return;
+    }
+    Mark *marks = (Mark *)(void *)(layout->memory.staging + marks_offset);
+    uint64_t *args = (uint64_t *)(void *)(layout->memory.staging + args_offset);
+    task.marks = (const Mark *)(void *)(layout->memory.tables + marks_offset);
+    task.args = (const uint64_t *)(void *)(layout->memory.tables + args_offset);
+    uint32_t used_words = 0;
+    for (uint32_t op = node->first_op; op != NO_OP; op = plan->next_op[op]) {
+        for (uint32_t i = scene->ops[op].first_mark, end = i + scene->ops[op].mark_count; i < end; i++) {
+            Mark mark = *scene_mark(scene, i);
+            if (filters)
+                mark.bounds = (Box){0, 0, task.target.format.width, task.target.format.height};
+            else if (!shows_in(&mark, rows))
+                continue;
+            memcpy(args + used_words, scene_args(scene) + mark.args,
+                   (size_t)scene_note(scene, i)->args_words * 8);
+            mark.args = used_words;
+            used_words += scene_note(scene, i)->args_words;
+            *marks++ = mark;
+            if (literal) {
+                add_launch(layout, place, &task, op, i, &mark);
+                task.marks++;
+            }
+        }
+    }
+    task.mark_count = (uint32_t)count;
+    if (!literal)
+        add_task(layout, place, &task);
+}
+
+static void add_chunks(Layout *layout, uint32_t sink) {
+    BatchBuilder *builder = layout->builder;
+    const Output *output = &layout->slice->item->outputs[sink];
+    uint32_t place = builder->encoders[sink];
+    uint32_t input = builder->plan->nodes[place].inputs[0];
+    Rows rows = layout->slice->sink_rows[sink];
+    for (int32_t top = rows.top; top < rows.bottom; top += output->chunk_rows) {
+        Rows chunk_rows = {top, MIN(top + output->chunk_rows, rows.bottom)};
+        int32_t row_count = chunk_rows.bottom - top;
+        size_t offset = take_work(layout, builder->backend->chunk_nbytes(&output->raster, row_count));
+        if (builder->backend->gathers_pieces)
+            layout->output_nbytes += round_up(piece_bound(&output->raster, row_count), PIECE_ALIGNMENT);
+        uint32_t chunk = builder->steps[place].first + builder->filled[place]++;
+        if (layout->chunks) {
+            layout->chunks[chunk] =
+                (ChunkTask){builder->windows[input], output->raster, chunk_rows, work_at(layout, offset),
+                            builder->steps[input].first + builder->filled[input] - 1};
+            layout->chunk_order[layout->chunk_count] = chunk;
+        }
+        layout->chunk_count++;
+    }
+}
+
+static void lay_out(Layout *layout, const Slice *slices, size_t count) {
+    const Plan *plan = layout->builder->plan;
+    memset(layout->builder->filled, 0, plan->node_count * sizeof(uint32_t));
+    for (layout->slice = slices; layout->slice < slices + count; layout->slice++) {
+        find_rows(layout);
+        place_buffers(layout);
+        for (uint32_t place = 0; place < plan->node_count; place++)
+            if (runs_now(layout, place) && plan->nodes[place].kind != NODE_ENCODE)
+                add_node_tasks(layout, place);
+        for (uint32_t sink = 0; layout->slice->sink_rows && sink < plan->job->sink_count; sink++)
+            if (!is_empty(layout->slice->sink_rows[sink]))
+                add_chunks(layout, sink);
+    }
+}
+
+static size_t task_tables_nbytes(const Layout *layout) {
+    return layout->task_count * sizeof(Task) + layout->chunk_count * (sizeof(ChunkTask) + sizeof(uint32_t));
+}
+
+size_t slice_nbytes(BatchBuilder *builder, const Slice *slice) {
+    Layout layout = {.builder = builder};
+    lay_out(&layout, slice, 1);
+    return layout.table_used + task_tables_nbytes(&layout) + layout.work_used + layout.output_nbytes;
+}
+
+static void number_steps(BatchBuilder *builder) {
+    uint32_t task_count = 0;
+    uint32_t chunk_count = 0;
+    for (uint32_t place = 0; place < builder->plan->node_count; place++) {
+        uint32_t *next = builder->plan->nodes[place].kind == NODE_ENCODE ? &chunk_count : &task_count;
+        builder->steps[place] = (Step){.first = *next, .count = builder->filled[place]};
+        *next += builder->filled[place];
+    }
+}
+
+bool batch_build(BatchBuilder *builder, Lane *lane, const Slice *slices, size_t count, Batch *batch,
+                 Error *error) {
+    Layout measured = {.builder = builder, .work_used = WORK_MARGIN};
+    lay_out(&measured, slices, count);
+    number_steps(builder);
+    size_t table_nbytes = measured.table_used + task_tables_nbytes(&measured);
+    Layout layout = {.builder = builder, .work_used = WORK_MARGIN};
+    if (!builder->backend->reserve(lane, table_nbytes,
+                                   measured.work_used + measured.output_nbytes + WORK_MARGIN, &layout.memory,
+                                   error))
+        return false;
+    layout.tasks = (Task *)(void *)(layout.memory.staging + measured.table_used);
+    layout.chunks = (ChunkTask *)(void *)(layout.tasks + measured.task_count);
+    layout.chunk_order = (uint32_t *)(void *)(layout.chunks + measured.chunk_count);
+    lay_out(&layout, slices, count);
+    *batch =
+        (Batch){builder->plan, builder->steps, builder->node_order, layout.memory,      table_nbytes,
+                layout.tasks,  layout.chunks,  layout.chunk_order,  layout.chunk_count, layout.work_used};
+    return true;
+}

@@ -1,0 +1,83 @@
+#include "pipeline/plan/estimate.h"
+
+/* Nanoseconds on a server core, from bench/ profiles. */
+#define PATTERN_NS_PER_PIXEL 2.5
+#define DENSE_PATTERN_NS_PER_PIXEL 25.0
+#define FILTER_NS_PER_PIXEL 12.0
+#define FILTER_NS_PER_TAP 2.5
+#define SHAPE_NS_PER_ROW 15.0
+#define SMOOTH_SHAPE_NS_PER_ROW 1000.0
+#define DEFLATE_NS_PER_BYTE 0.9
+#define TEXT_NS_PER_SYMBOL 1.2
+#define DEFLATED_TEXT_NS_PER_SYMBOL 12.0
+/* How much of a drawn image's raster is left after compression. */
+#define USUAL_COMPRESSED_SHARE 0.1
+
+static double op_nanoseconds(const Item *item, uint32_t place) {
+    const Op *op = &item->job->ops[place];
+    const SceneOp *drawn = &item->scene.ops[place];
+    double pixels = (double)drawn->format.width * drawn->format.height;
+    if (!drawn->mark_count || (!op->varies && item->job->item_count > 1))
+        return 0;
+    if (op->spec->role == OP_FILTER) {
+        Format input = item->scene.ops[op->inputs[0]].format;
+        double taps = 2.0 * scene_note(&item->scene, drawn->first_mark)->args_words;
+        return pixels * (FILTER_NS_PER_PIXEL + FILTER_NS_PER_TAP * taps) +
+               FILTER_NS_PER_TAP * input.width * input.height;
+    }
+    if (op->spec->role != OP_SHAPE)
+        return pixels * (op->spec->is_dense ? DENSE_PATTERN_NS_PER_PIXEL : PATTERN_NS_PER_PIXEL);
+    double nanoseconds = 0;
+    for (uint32_t i = 0; i < drawn->mark_count; i++) {
+        const Mark *mark = scene_mark(&item->scene, drawn->first_mark + i);
+        nanoseconds += MAX(mark->bounds.bottom - mark->bounds.top, 0) *
+                       (mark->flags & MARK_ANTIALIAS ? SMOOTH_SHAPE_NS_PER_ROW : SHAPE_NS_PER_ROW);
+    }
+    return nanoseconds;
+}
+
+static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cost) {
+    const Sink *sink = &item->job->sinks[place];
+    const Output *output = &item->outputs[place];
+    const Raster *raster = &output->raster;
+    bool text = raster->kind == RASTER_TEXT;
+    double symbols = (double)raster->row_length * item_sink_format(item, place).height;
+    double raw_nbytes = symbols * raster->symbol_nbytes;
+    double plain_nbytes = raw_nbytes * (text ? 0.9 : 1);
+    if (sink->role == SINK_LABELS)
+        plain_nbytes = (double)item->scene.labels.size + 64;
+    cost->file_count += !sink->whole_job && !sink->to_stdout;
+    if (!sink->to_stdout)
+        cost->file_nbytes +=
+            plain_nbytes * (file_is_compressed(output->file) && !noisy ? USUAL_COMPRESSED_SHARE : 1) +
+            (item->job->archive_items ? 768 : 64);
+    double deflate_ns = text ? DEFLATED_TEXT_NS_PER_SYMBOL : DEFLATE_NS_PER_BYTE;
+    cost->cpu_seconds += 1e-9 * symbols * (raster->deflates ? deflate_ns : text * TEXT_NS_PER_SYMBOL);
+    cost->cpu_nbytes += raw_nbytes;
+    cost->gpu_nbytes += 2 * raw_nbytes + (raster->deflates ? raw_nbytes + symbols * (text ? 10 : 1.4) : 0);
+    cost->uses_zlib = cost->uses_zlib || (file_is_compressed(output->file) && output->file.zlib_level);
+}
+
+ItemCost estimate_item(const Item *item) {
+    const Job *job = item->job;
+    ItemCost cost = {.table_nbytes = (double)scene_nbytes(&item->scene)};
+    double image_nbytes = 0;
+    bool noisy = false;
+    for (uint32_t place = 0; place < job->op_count; place++) {
+        const Op *op = &job->ops[place];
+        Format format = item->scene.ops[place].format;
+        cost.cpu_seconds += 1e-9 * op_nanoseconds(item, place);
+        cost.has_launch = cost.has_launch || (op->needed && op_has_launch(op));
+        noisy = noisy || (op->needed && op->spec->is_dense);
+        if (!op->input_count || op->spec->role == OP_FILTER)
+            image_nbytes += (double)format_row_nbytes(format) * format.height;
+    }
+    cost.cpu_nbytes = cost.gpu_nbytes = image_nbytes + cost.table_nbytes;
+    for (uint32_t sink = 0; sink < job->sink_count; sink++)
+        add_sink(item, sink, noisy, &cost);
+    return cost;
+}
+
+bool worth_a_gpu(const ItemCost *cost, double item_count, int thread_count) {
+    return cost->has_launch || cost->cpu_seconds * item_count / thread_count > CUDA_START_SECONDS;
+}

@@ -1,0 +1,19 @@
+/* What an item will cost, judged from its scene. The figures only steer choices; they never change a byte. */
+#pragma once
+
+#include "pipeline/item/item.h"
+
+typedef struct {
+    double file_count, file_nbytes;
+    double cpu_seconds; /* on one core, of the work that a GPU would take over */
+    double cpu_nbytes, gpu_nbytes;
+    double table_nbytes;
+    bool has_launch, uses_zlib;
+} ItemCost;
+
+ItemCost estimate_item(const Item *item);
+/* Whether that much work repays starting CUDA. */
+bool worth_a_gpu(const ItemCost *cost, double item_count, int thread_count);
+
+/* With the first allocations and the exit, which come on top of creating the context. */
+#define CUDA_START_SECONDS 0.5

@@ -1,0 +1,117 @@
+/* From ops to nodes. */
+#include "pipeline/plan/plan.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    uint32_t reader_count; /* 0 if its pixels reach no file */
+    uint32_t node;
+    uint32_t first_sink; /* a list through next_sink */
+} OpState;
+
+typedef struct {
+    Plan *plan;
+    const Item *sample;
+    PlanOptions options;
+    OpState *ops;
+    uint32_t *next_sink;
+} Planner;
+
+static void count_readers(Planner *planner) {
+    const Job *job = planner->plan->job;
+    for (uint32_t op = 0; op < job->op_count; op++)
+        planner->ops[op] = (OpState){op == planner->options.only_op, NO_NODE, NO_NODE};
+    for (uint32_t sink = job->sink_count; planner->options.only_op == NO_OP && sink-- > 0;) {
+        OpState *input = &planner->ops[job->sinks[sink].input];
+        if (job->sinks[sink].role == SINK_LABELS)
+            continue;
+        input->reader_count++;
+        planner->next_sink[sink] = input->first_sink;
+        input->first_sink = sink;
+    }
+    for (uint32_t op = job->op_count; op-- > 0;)
+        for (uint32_t i = 0; planner->ops[op].reader_count && i < job->ops[op].input_count; i++)
+            planner->ops[job->ops[op].inputs[i]].reader_count++;
+}
+
+static NodeKind kind_for(const Planner *planner, const Op *op) {
+    if (op_has_launch(op) || !planner->options.fuse)
+        return NODE_LITERAL;
+    return op->spec->role == OP_FILTER ? NODE_FILTER : NODE_FUSED;
+}
+
+static uint32_t add_node(Plan *plan, Node node) {
+    for (uint32_t i = 0; i < node.input_count; i++)
+        plan->nodes[node.inputs[i]].reader_count++;
+    plan->nodes[plan->node_count] = node;
+    return plan->node_count++;
+}
+
+static uint32_t place_op(Planner *planner, uint32_t place) {
+    Plan *plan = planner->plan;
+    const Op *op = &plan->job->ops[place];
+    Node node = {kind_for(planner, op), place, place, .input_count = op->input_count, .shared = !op->varies};
+    for (uint32_t i = 0; i < op->input_count; i++) {
+        node.inputs[i] = planner->ops[op->inputs[i]].node;
+        node.shared = node.shared && plan->nodes[node.inputs[i]].shared;
+    }
+    Node *input = op->input_count ? &plan->nodes[node.inputs[0]] : NULL;
+    node.in_place = input && op->spec->role < OP_FILTER && planner->ops[op->inputs[0]].reader_count == 1 &&
+                    input->shared == node.shared;
+    if (node.in_place && node.kind == NODE_FUSED && input->kind == NODE_FUSED) {
+        plan->next_op[input->last_op] = place;
+        input->last_op = place;
+        return node.inputs[0];
+    }
+    Format format = planner->sample->scene.ops[place].format;
+    size_t nbytes = node.in_place ? 0 : format_row_nbytes(format) * (size_t)format.height;
+    node.shared = node.shared && plan->shared_nbytes + nbytes <= planner->options.shared_nbytes;
+    plan->shared_nbytes += node.shared ? nbytes : 0;
+    plan->has_launch = plan->has_launch || op_has_launch(op);
+    return add_node(plan, node);
+}
+
+static void place_sinks(Planner *planner, uint32_t op) {
+    Plan *plan = planner->plan;
+    const OpState *state = &planner->ops[op];
+    Node *input = &plan->nodes[state->node];
+    for (uint32_t sink = state->first_sink; sink != NO_NODE; sink = planner->next_sink[sink]) {
+        add_node(plan, (Node){NODE_ENCODE, op, op, sink, {state->node}, 1});
+        input->feeds_encoder = state->reader_count == 1 && input->kind == NODE_FUSED && !input->shared &&
+                               (!input->input_count || plan->nodes[input->inputs[0]].shared);
+    }
+}
+
+bool plan_make(Plan *plan, const Item *sample, PlanOptions options, Error *error) {
+    const Job *job = sample->job;
+    *plan = (Plan){.job = job,
+                   .nodes = calloc((size_t)job->op_count + job->sink_count, sizeof(Node)),
+                   .next_op = calloc(job->op_count, sizeof(uint32_t))};
+    Planner planner = {plan, sample, options, calloc(job->op_count, sizeof(OpState)),
+                       calloc(job->sink_count, sizeof(uint32_t))};
+    bool ok = (plan->nodes && plan->next_op && planner.ops && planner.next_sink) || fail_memory(error);
+    if (ok)
+        count_readers(&planner);
+    for (uint32_t op = 0; ok && op < job->op_count; op++) {
+        plan->next_op[op] = NO_OP;
+        if (!planner.ops[op].reader_count)
+            continue;
+        planner.ops[op].node = place_op(&planner, op);
+        place_sinks(&planner, op);
+    }
+    free(planner.ops);
+    free(planner.next_sink);
+    return ok && plan_schedule(plan, options.max_streams, error);
+}
+
+void plan_free(Plan *plan) {
+    free(plan->nodes);
+    free(plan->next_op);
+    buffer_free(&plan->waits);
+    *plan = (Plan){0};
+}
+
+const char *node_title(const Plan *plan, const Node *node) {
+    return node->kind == NODE_ENCODE ? plan->job->sinks[node->sink].written_path
+                                     : plan->job->ops[node->last_op].title;
+}
