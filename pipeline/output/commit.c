@@ -1,0 +1,243 @@
+#include "pipeline/output/commit.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <time.h>
+#include <unistd.h>
+
+enum { MAX_NAMED_LEFTOVERS = 8 };
+
+typedef struct {
+    Ledger *ledger;
+    const CommitRequest *request;
+    ManifestWriter writer;
+    OutFile stamps;
+    ParentCache parent;
+    KeyTable paths; /* that this run has, if there is an older manifest to compare */
+    ManifestReader old;
+    ManifestEntry old_entry;
+    bool has_old_entry, old_is_doubtful;
+    Leftovers leftovers;
+} Commit;
+
+void leftovers_add(Leftovers *leftovers, const char *path) {
+    if (leftovers->count++ < MAX_NAMED_LEFTOVERS)
+        error_append(&leftovers->message, "%s%.100s", leftovers->count > 1 ? ", " : "", path);
+}
+
+void leftovers_report(const Leftovers *leftovers, const Reporter *reporter) {
+    if (leftovers->count)
+        report(reporter, SEVERITY_WARNING, NOWHERE,
+               "%" PRIu64 " file%s that the job no longer makes left the manifest, and stay%s on disk: %s%s",
+               leftovers->count, leftovers->count > 1 ? "s" : "", leftovers->count > 1 ? "" : "s",
+               leftovers->message.text, leftovers->count > MAX_NAMED_LEFTOVERS ? ", ..." : "");
+}
+
+static bool describe(const Commit *commit, uint64_t slot, const Record *record, ManifestEntry *entry,
+                     Error *error) {
+    *entry = (ManifestEntry){.nbytes = record->nbytes,
+                             .sha256 = record->sha256,
+                             .index = record->index,
+                             .count = record->count - 1,
+                             .recipe = record->recipe};
+    return commit->request->describe(commit->request->context, slot, record, entry, error);
+}
+
+static bool note_path(void *context, uint64_t slot, Record *record, Error *error) {
+    Commit *commit = context;
+    ManifestEntry entry;
+    return describe(commit, slot, record, &entry, error) &&
+           (key_table_put(&commit->paths, text_key(entry.path)) || fail_memory(error));
+}
+
+static bool advance_old(Commit *commit, Error *error) {
+    do
+        commit->has_old_entry = manifest_next(&commit->old, &commit->old_entry, error);
+    while (!commit->has_old_entry && error->kind == ERROR_INPUT);
+    return commit->has_old_entry || error->kind == ERROR_NONE;
+}
+
+static bool open_old(Commit *commit, Error *error) {
+    const Folder *folder = commit->ledger->folder;
+    bool sharded = folder->shard.count > 0;
+    if (sharded && selection_fills_shard(commit->request->selection))
+        return true;
+    ShortName part = part_name(folder->shard);
+    bool opened = sharded && manifest_open(&commit->old, open_plain_file(folder->state, part.text),
+                                           folder->path, part.text, error);
+    if (!opened) {
+        manifest_close(&commit->old);
+        opened = manifest_open_last(&commit->old, folder, &commit->old_is_doubtful, error);
+    }
+    if (!opened)
+        return error->kind == ERROR_INPUT;
+    return for_each_record(commit->ledger->journal, 0, note_path, commit, error) &&
+           advance_old(commit, error);
+}
+
+static bool add_stamp(void *context, uint64_t slot, Record *record, Error *error) {
+    (void)slot;
+    return writer_put(out_file_writer(&((Commit *)context)->stamps), record, sizeof *record, error);
+}
+
+/* An older entry stays if this run was not about its item. */
+static bool settle_old_entry(Commit *commit, Error *error) {
+    const ManifestEntry *entry = &commit->old_entry;
+    const Selection *selection = commit->request->selection;
+    if (key_table_find(&commit->paths, text_key(entry->path)))
+        return true;
+    if (entry->kind == ENTRY_LINES || entry->index < selection->first_item ||
+        entry->index >= selection->end_item || selection_has_item(selection, entry->index)) {
+        if (!commit->ledger->folder->shard.count)
+            leftovers_add(&commit->leftovers, entry->path);
+        return true;
+    }
+    const Record *known = commit->old_is_doubtful ? ledger_confirm(commit->ledger, &commit->parent, entry)
+                                                  : key_table_find(&commit->ledger->known, entry->recipe);
+    if (commit->old_is_doubtful && !known)
+        return true;
+    Record record = known ? *known : (Record){0};
+    return manifest_writer_add(&commit->writer, entry, commit->old.line, error) &&
+           add_stamp(commit, 0, &record, error);
+}
+
+static bool settle_old_before(Commit *commit, uint64_t index, Error *error) {
+    while (commit->has_old_entry && commit->old_entry.index < index)
+        if (!settle_old_entry(commit, error) || !advance_old(commit, error))
+            return false;
+    return true;
+}
+
+static bool add_entry(void *context, uint64_t slot, Record *record, Error *error) {
+    Commit *commit = context;
+    ManifestEntry entry;
+    return describe(commit, slot, record, &entry, error) &&
+           (entry.kind == ENTRY_LINES || settle_old_before(commit, record->index, error)) &&
+           manifest_writer_add(&commit->writer, &entry, NULL, error);
+}
+
+static bool place_if_staged(void *context, uint64_t slot, Record *record, Error *error) {
+    Commit *commit = context;
+    if (record->stamp)
+        return true;
+    const Folder *folder = commit->ledger->folder;
+    ManifestEntry entry;
+    const char *name = NULL;
+    int parent = describe(commit, slot, record, &entry, error)
+                     ? open_parent(folder, &commit->parent, entry.path, true, &name, error)
+                     : -1;
+    if (parent < 0)
+        return false;
+    if (renameat(folder->work, staged_name(record->recipe).text, parent, name) != 0)
+        return fail_system(error, "cannot replace %s/%s", folder->path, entry.path);
+    record->stamp = stamp_of(parent, name);
+    return ledger_note(commit->ledger, slot, record, 1, error);
+}
+
+static void remove_other_split(void *context, int parent, const char *name) {
+    const Shard *own = context;
+    Shard shard;
+    bool tagged = parse_tagged_name(name, PART_PREFIX, &shard) ||
+                  parse_tagged_name(name, STAMPS_PREFIX, &shard) ||
+                  parse_tagged_name(name, LINES_PART_PREFIX, &shard);
+    if (tagged && shard.count != own->count)
+        unlinkat(parent, name, 0);
+}
+
+/* Nothing may vouch for a file while it is replaced, nor for the new one until that is on disk. */
+static bool replace_files(Commit *commit, Error *error) {
+    Folder *folder = commit->ledger->folder;
+    for_each_name(folder->state, PART_PREFIX, remove_other_split, &folder->shard);
+    unlinkat(folder->state, part_name(folder->shard).text, 0);
+    return manifest_retire(folder, error) &&
+           for_each_record(commit->ledger->journal, 0, place_if_staged, commit, error) &&
+           folder_sync(folder, error);
+}
+
+static struct timespec file_clock(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    return now;
+}
+
+/* File times move in ticks, so a change within the tick of our last write would leave its stamp as it was. */
+static void wait_for_next_tick(struct timespec last_write) {
+    for (int tries = 0; tries < 40 && file_clock().tv_nsec == last_write.tv_nsec; tries++)
+        nanosleep(&(struct timespec){0, 250000}, NULL);
+}
+
+static bool covers_all(const CommitRequest *request) {
+    return selection_fills_shard(request->selection) && !request->header.failed_count;
+}
+
+static bool write_stamps(Commit *commit, Error *error) {
+    const Folder *folder = commit->ledger->folder;
+    bool sharded = folder->shard.count > 0;
+    Seal seal = {SEAL_MAGIC,
+                 sharded ? stamp_of(folder->state, part_name(folder->shard).text)
+                         : stamp_of(folder->root, MANIFEST_NAME),
+                 stamp_of(folder->root, SUMS_NAME), commit->request->header.job, covers_all(commit->request)};
+    OutFile *stamps = &commit->stamps;
+    if (!for_each_record(commit->ledger->journal, 0, add_stamp, commit, error) ||
+        !out_file_close(stamps, error))
+        return false;
+    /* The seal goes in last, over the blank that held its place. */
+    int file = openat(folder->work, stamps->temp.text, O_WRONLY | O_NOFOLLOW | O_CLOEXEC);
+    bool ok = file >= 0 && write_fully_at(file, &seal, sizeof seal, 0);
+    ok = (file >= 0 && close(file) == 0 && ok) ||
+         fail_system(error, "cannot write in %s/" STATE_FOLDER_NAME, folder->path);
+    return ok && out_file_move(stamps, folder->state, tagged_name(STAMPS_PREFIX, folder->shard).text, error);
+}
+
+static void remove_work_folder(void *context, int parent, const char *name) {
+    (void)context;
+    int work = open_subfolder(parent, name);
+    clear_work_folder(work);
+    close_quietly(&work);
+    unlinkat(parent, name, AT_REMOVEDIR);
+}
+
+/* After a run with --only, what an interrupted run finished elsewhere is still worth keeping. */
+static void tidy_state(Ledger *ledger, const CommitRequest *request) {
+    Folder *folder = ledger->folder;
+    unlinkat(folder->work, ledger->journal_name.text, 0);
+    if (!folder->shard.count)
+        unlinkat(folder->state, RETIRED_NAME, 0);
+    if (!selection_fills_shard(request->selection))
+        return;
+    for_each_name(folder->state, "", remove_other_split, &folder->shard);
+    clear_work_folder(folder->work);
+    if (!folder->shard.count)
+        for_each_name(folder->state, WORK_PREFIX, remove_work_folder, NULL);
+}
+
+bool ledger_commit(Ledger *ledger, const CommitRequest *request, Error *error) {
+    bool nothing_new = ledger->settled && !ledger->changed && !request->header.failed_count;
+    if (nothing_new && (ledger->covers_all || !selection_fills_shard(request->selection)))
+        return true;
+    Commit commit = {.ledger = ledger, .request = request, .paths = {.record_nbytes = sizeof(uint64_t)}};
+    struct timespec last_write = file_clock();
+    bool ok = manifest_writer_start(&commit.writer, ledger->folder, &request->header, error) &&
+              out_file_start(&commit.stamps, ledger->folder, STATE_FOLDER_NAME, error) &&
+              writer_put(out_file_writer(&commit.stamps), &(Seal){0}, sizeof(Seal), error) &&
+              open_old(&commit, error) && for_each_record(ledger->journal, 0, add_entry, &commit, error) &&
+              settle_old_before(&commit, UINT64_MAX, error) && manifest_writer_close(&commit.writer, error) &&
+              folder_sync(ledger->folder, error);
+    if (ok && ledger->has_staged) {
+        ok = replace_files(&commit, error);
+        last_write = file_clock();
+    }
+    ok = ok && manifest_writer_install(&commit.writer, error) && write_stamps(&commit, error);
+    manifest_writer_free(&commit.writer);
+    out_file_free(&commit.stamps);
+    parent_cache_free(&commit.parent);
+    key_table_free(&commit.paths);
+    manifest_close(&commit.old);
+    if (!ok)
+        return false;
+    tidy_state(ledger, request);
+    if (!request->header.failed_count)
+        leftovers_report(&commit.leftovers, request->reporter);
+    wait_for_next_tick(last_write);
+    return true;
+}

@@ -1,0 +1,27 @@
+/* Ends a run: writes the manifest from the journal, and puts the staged files in their places. */
+#pragma once
+
+#include "pipeline/output/ledger.h"
+
+/* Fills in what a record does not hold: the entry's kind, path and params. They last until the next call. */
+typedef bool Describer(void *context, uint64_t slot, const Record *record, ManifestEntry *entry,
+                       Error *error);
+
+typedef struct {
+    ManifestHeader header;
+    const Selection *selection;
+    Describer *describe;
+    void *context;
+    const Reporter *reporter;
+} CommitRequest;
+
+bool ledger_commit(Ledger *ledger, const CommitRequest *request, Error *error);
+
+/* Names the files that an older manifest listed and the new one does not. Zeroed at first. */
+typedef struct {
+    uint64_t count;
+    Error message;
+} Leftovers;
+
+void leftovers_add(Leftovers *leftovers, const char *path);
+void leftovers_report(const Leftovers *leftovers, const Reporter *reporter);

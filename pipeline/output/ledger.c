@@ -1,0 +1,265 @@
+#include "pipeline/output/ledger.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <unistd.h>
+
+static uint64_t stamp_from_status(const struct stat *status) {
+    uint64_t parts[] = {status->st_ino, (uint64_t)status->st_size,
+                        (uint64_t)status->st_mtim.tv_sec << 30 ^ (uint64_t)status->st_mtim.tv_nsec,
+                        (uint64_t)status->st_ctim.tv_sec << 30 ^ (uint64_t)status->st_ctim.tv_nsec};
+    uint64_t stamp = 0;
+    for (size_t i = 0; i < COUNT_OF(parts); i++) {
+        stamp = (stamp ^ parts[i]) * UINT64_C(0x9e3779b97f4a7c15);
+        stamp ^= stamp >> 29;
+    }
+    return MAX(stamp, 1);
+}
+
+uint64_t stamp_of(int parent, const char *name) {
+    struct stat status;
+    bool plain = fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode);
+    return plain ? stamp_from_status(&status) : 0;
+}
+
+ShortName staged_name(uint64_t recipe) {
+    ShortName name;
+    snprintf(name.text, sizeof name.text, STAGED_PREFIX "%016" PRIx64, recipe);
+    return name;
+}
+
+bool for_each_record(int file, uint64_t offset, RecordVisitor *visit, void *context, Error *error) {
+    Record records[512];
+    for (uint64_t slot = 0;;) {
+        ssize_t got = pread(file, records, sizeof records, (off_t)(offset + slot * sizeof(Record)));
+        if (got < (ssize_t)sizeof(Record))
+            return got >= 0 || fail_system(error, "cannot read the state in " STATE_FOLDER_NAME);
+        for (size_t i = 0; i < (size_t)got / sizeof(Record); i++, slot++)
+            if (records[i].count && !visit(context, slot, &records[i], error))
+                return false;
+    }
+}
+
+typedef struct {
+    Ledger *ledger;
+    const Selection *selection;
+    bool trusted; /* the stamps of the file being read */
+    bool ok;
+    Error *error;
+} Loading;
+
+static bool learn(void *context, uint64_t slot, Record *record, Error *error) {
+    (void)slot;
+    const Loading *loading = context;
+    const Selection *selection = loading->selection;
+    bool foreign = record->index < selection->first_item || record->index >= selection->end_item;
+    if (foreign && loading->ledger->folder->shard.count)
+        return true;
+    Record *known = key_table_put(&loading->ledger->known, record->recipe);
+    if (!known)
+        return fail_memory(error);
+    if (!loading->trusted)
+        record->stamp = 0;
+    if (!known->stamp || !digest_equal(&known->sha256, &record->sha256))
+        *known = *record;
+    return true;
+}
+
+static bool read_seal(int file, Seal *seal) {
+    return file >= 0 && pread(file, seal, sizeof *seal, 0) == sizeof *seal && seal->magic == SEAL_MAGIC;
+}
+
+static void load_stamps(void *context, int parent, const char *name) {
+    Loading *loading = context;
+    int file = open_plain_file(parent, name);
+    Seal seal;
+    loading->trusted = true;
+    if (loading->ok && read_seal(file, &seal))
+        loading->ok = for_each_record(file, sizeof seal, learn, loading, loading->error);
+    close_quietly(&file);
+}
+
+static void load_journal(void *context, int parent, const char *name) {
+    Loading *loading = context;
+    int file = open_plain_file(parent, name);
+    loading->trusted = false;
+    loading->ledger->covers_all = false;
+    if (loading->ok && file >= 0)
+        loading->ok = for_each_record(file, 0, learn, loading, loading->error);
+    close_quietly(&file);
+}
+
+static void load_work_folder(void *context, int parent, const char *name) {
+    int work = open_subfolder(parent, name);
+    ((Loading *)context)->ledger->covers_all &=
+        strcmp(name, tagged_name(WORK_PREFIX, ((Loading *)context)->ledger->folder->shard).text) == 0;
+    for_each_name(work, JOURNAL_PREFIX, load_journal, context);
+    close_quietly(&work);
+}
+
+/* A damaged manifest only costs work, but one from a newer release must not be overwritten. */
+static bool load_manifest(Loading *loading, const Reporter *reporter) {
+    Ledger *ledger = loading->ledger;
+    ManifestReader reader;
+    bool retired = false;
+    Error fault;
+    bool opened = manifest_open_last(&reader, ledger->folder, &retired, &fault);
+    bool warned = !opened && !retired && fault.kind == ERROR_INPUT;
+    Error first = fault;
+    ledger->has_manifest = ledger->has_manifest || opened;
+    loading->trusted = false;
+    while (opened && loading->ok) {
+        ManifestEntry entry;
+        if (manifest_next(&reader, &entry, &fault)) {
+            Record record = {entry.recipe,          0,
+                             entry.nbytes,          entry.sha256,
+                             (uint32_t)entry.index, (uint32_t)entry.count + 1};
+            loading->ok =
+                key_table_find(&ledger->known, entry.recipe) || learn(loading, 0, &record, loading->error);
+        } else if (fault.kind != ERROR_INPUT) {
+            break;
+        } else if (!warned) {
+            warned = true;
+            first = fault;
+        }
+    }
+    manifest_close(&reader);
+    if (warned)
+        report(reporter, SEVERITY_WARNING, NOWHERE, "%s; what it listed will be rendered again", first.text);
+    if (loading->ok && fault.kind == ERROR_SYSTEM) {
+        *loading->error = fault;
+        return false;
+    }
+    return loading->ok;
+}
+
+/* Returns whether the stamps file lists exactly what the manifest does. */
+static bool check_seal(Ledger *ledger, const Job *job) {
+    const Folder *folder = ledger->folder;
+    bool sharded = folder->shard.count > 0;
+    int file = open_plain_file(folder->state, tagged_name(STAMPS_PREFIX, folder->shard).text);
+    uint64_t manifest_stamp = sharded ? stamp_of(folder->state, part_name(folder->shard).text)
+                                      : stamp_of(folder->root, MANIFEST_NAME);
+    Seal seal;
+    bool current = read_seal(file, &seal) && seal.manifest_stamp == manifest_stamp;
+    close_quietly(&file);
+    ledger->has_manifest = manifest_stamp != 0;
+    ledger->settled = current && digest_equal(&seal.job, &job->digest) &&
+                      (sharded || seal.sums_stamp == stamp_of(folder->root, SUMS_NAME));
+    ledger->covers_all = ledger->settled && seal.covers_all;
+    return current;
+}
+
+static bool start_journal(Ledger *ledger, Error *error) {
+    for (unsigned number = 0; ledger->journal < 0; number++) {
+        snprintf(ledger->journal_name.text, sizeof ledger->journal_name.text, JOURNAL_PREFIX "%u", number);
+        ledger->journal = openat(ledger->folder->work, ledger->journal_name.text,
+                                 O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        if (ledger->journal < 0 && errno != EEXIST)
+            return fail_system(error, "cannot write in %s/" STATE_FOLDER_NAME, ledger->folder->path);
+    }
+    return true;
+}
+
+bool ledger_open(Ledger *ledger, Folder *folder, const Job *job, const Selection *selection,
+                 const Reporter *reporter, Error *error) {
+    *ledger = (Ledger){.folder = folder, .known = {.record_nbytes = sizeof(Record)}, .journal = -1};
+    Loading loading = {ledger, selection, false, true, error};
+    bool current = check_seal(ledger, job);
+    /* A shard of a huge set reads only its own state, if it has any. */
+    if (folder->shard.count && current) {
+        load_stamps(&loading, folder->state, tagged_name(STAMPS_PREFIX, folder->shard).text);
+        load_work_folder(&loading, folder->state, tagged_name(WORK_PREFIX, folder->shard).text);
+    } else {
+        for_each_name(folder->state, STAMPS_PREFIX, load_stamps, &loading);
+        for_each_name(folder->state, WORK_PREFIX, load_work_folder, &loading);
+    }
+    return loading.ok && (current || load_manifest(&loading, reporter)) && start_journal(ledger, error);
+}
+
+void ledger_close(Ledger *ledger) {
+    struct stat status;
+    if (ledger->journal >= 0 &&
+        (!ledger->changed || (fstat(ledger->journal, &status) == 0 && !status.st_size)))
+        unlinkat(ledger->folder->work, ledger->journal_name.text, 0);
+    close_quietly(&ledger->journal);
+    key_table_free(&ledger->known);
+}
+
+static bool has_content(int parent, const char *name, const Record *record) {
+    int file = open_plain_file(parent, name);
+    struct stat status;
+    Digest digest;
+    uint64_t nbytes = 0;
+    bool same = file >= 0 && fstat(file, &status) == 0 && (uint64_t)status.st_size == record->nbytes &&
+                digest_file(file, &digest, &nbytes) && digest_equal(&digest, &record->sha256);
+    close_quietly(&file);
+    return same;
+}
+
+bool ledger_check(Ledger *ledger, ParentCache *cache, const char *path, bool force, Record *record,
+                  Found *found, Error *error) {
+    const Folder *folder = ledger->folder;
+    const char *name = NULL;
+    struct stat status;
+    *found = FOUND_NOTHING;
+    int parent = open_parent(folder, cache, path, false, &name, error);
+    if (parent < 0)
+        return error->kind == ERROR_NONE;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
+        return errno == ENOENT || fail_system(error, "cannot write %s/%s", folder->path, path);
+    if (S_ISDIR(status.st_mode))
+        return fail(error, ERROR_SYSTEM, "cannot write %s/%s: a folder (directory) is in its place",
+                    folder->path, path);
+    const Record *known = force ? NULL : key_table_find(&ledger->known, record->recipe);
+    uint64_t stamp = stamp_from_status(&status);
+    bool in_place = known && (known->stamp == stamp || has_content(parent, name, known));
+    /* Found now, a read-only folder cannot stop the commit half way. */
+    if (!in_place && faccessat(parent, ".", W_OK, AT_EACCESS) != 0)
+        return fail_system(error, "cannot write %s/%s", folder->path, path);
+    *found = FOUND_OTHER;
+    if (!in_place && !(known && has_content(folder->work, staged_name(known->recipe).text, known)))
+        return true;
+    *found = FOUND_INTACT;
+    *record = (Record){known->recipe, in_place ? stamp : 0, known->nbytes,
+                       known->sha256, record->index,        known->count};
+    if (!in_place)
+        ledger->has_staged = true;
+    if (known->stamp != stamp || known->index != record->index)
+        ledger->changed = true;
+    return true;
+}
+
+const Record *ledger_confirm(Ledger *ledger, ParentCache *cache, const ManifestEntry *entry) {
+    const char *name = NULL;
+    Error ignored;
+    const Record *known = key_table_find(&ledger->known, entry->recipe);
+    int parent = open_parent(ledger->folder, cache, entry->path, false, &name, &ignored);
+    bool intact =
+        known && parent >= 0 && digest_equal(&known->sha256, &entry->sha256) &&
+        ((known->stamp && known->stamp == stamp_of(parent, name)) || has_content(parent, name, known));
+    return intact ? known : NULL;
+}
+
+bool ledger_publish(Ledger *ledger, ParentCache *cache, OutFile *file, bool replaces, Record *record,
+                    Error *error) {
+    ledger->changed = true;
+    record->stamp = 0;
+    if (replaces) {
+        ledger->has_staged = true;
+        return out_file_move(file, ledger->folder->work, staged_name(record->recipe).text, error);
+    }
+    const char *name = NULL;
+    int parent = open_parent(ledger->folder, cache, file->path, true, &name, error);
+    if (parent < 0 || !out_file_move(file, parent, name, error))
+        return false;
+    record->stamp = stamp_of(parent, name);
+    return record->stamp ||
+           fail_system(error, "%s/%s went away as it was written", ledger->folder->path, file->path);
+}
+
+bool ledger_note(Ledger *ledger, uint64_t first_slot, const Record *records, size_t count, Error *error) {
+    return write_fully_at(ledger->journal, records, count * sizeof *records, first_slot * sizeof *records) ||
+           fail_system(error, "cannot write the journal in %s/" STATE_FOLDER_NAME, ledger->folder->path);
+}

@@ -1,0 +1,266 @@
+#include "pipeline/output/merge.h"
+
+#include "pipeline/codec/container.h"
+#include "pipeline/output/commit.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum { MAX_NAMED_SHARDS = 40 };
+
+/* A .jsonl file being joined. */
+typedef struct Joined {
+    struct Joined *next;
+    ManifestEntry entry;
+    OutFile file;
+    Container container;
+} Joined;
+
+typedef struct {
+    Folder folder;
+    Pool *pool;
+    Buffer shards; /* of Shard, as found */
+    ManifestHeader header;
+    Arena arena;
+    Joined *joined;
+    ManifestWriter writer;
+    ParentCache parent;
+    KeyTable paths;
+    bool notes_paths;
+    MergeTotals *totals;
+} Merge;
+
+static void note_part(void *context, int parent, const char *name) {
+    (void)parent;
+    Shard shard;
+    if (parse_tagged_name(name, PART_PREFIX, &shard))
+        buffer_append(context, &shard, sizeof shard);
+}
+
+static int compare_shards(const void *a, const void *b) {
+    uint64_t first = ((const Shard *)a)->number;
+    uint64_t second = ((const Shard *)b)->number;
+    return (first > second) - (first < second);
+}
+
+static bool open_part(Merge *merge, Shard shard, ManifestReader *reader, Error *error) {
+    return manifest_open(reader, open_plain_file(merge->folder.state, part_name(shard).text),
+                         merge->folder.path, tagged_name(STATE_FOLDER_NAME "/" PART_PREFIX, shard).text,
+                         error);
+}
+
+static bool check_same_job(Merge *merge, const Shard *shards, size_t count, Error *error) {
+    for (size_t i = 0; i < count; i++) {
+        ManifestReader reader;
+        bool opened = open_part(merge, shards[i], &reader, error);
+        ManifestHeader header = reader.header;
+        manifest_close(&reader);
+        if (!opened)
+            return false;
+        if (i == 0)
+            merge->header = (ManifestHeader){.job = header.job, .item_count = header.item_count};
+        if (!digest_equal(&header.job, &merge->header.job) || shards[i].count != shards[0].count)
+            return fail(error, ERROR_SYSTEM,
+                        "shards %" PRIu64 "/%" PRIu64 " and %" PRIu64 "/%" PRIu64
+                        " come from different jobs; run "
+                        "all of them with one job, one set of --set values and one count of shards",
+                        shards[0].number, shards[0].count, shards[i].number, shards[i].count);
+        if (header.failed_count)
+            return fail(error, ERROR_SYSTEM,
+                        "shard %" PRIu64 "/%" PRIu64 " had %" PRIu64 " failed files; run it again",
+                        shards[i].number, shards[i].count, header.failed_count);
+    }
+    return true;
+}
+
+static bool check_none_missing(const Shard *shards, size_t count, Error *error) {
+    uint64_t missing = shards[0].count - count;
+    if (!missing)
+        return true;
+    error_set(error, ERROR_SYSTEM, NOWHERE, "%" PRIu64 " of %" PRIu64 " shards %s missing:", missing,
+              shards[0].count, missing > 1 ? "are" : "is");
+    for (uint64_t number = 0, found = 0, named = 0; number < shards[0].count && named < MAX_NAMED_SHARDS;
+         number++) {
+        if (found < count && shards[found].number == number)
+            found++;
+        else
+            error_append(error, "%s %" PRIu64, named++ ? "," : "", number);
+    }
+    error_append(error, "%s", missing > MAX_NAMED_SHARDS ? ", ..." : "");
+    return false;
+}
+
+static bool find_shards(Merge *merge, Error *error) {
+    for_each_name(merge->folder.state, PART_PREFIX, note_part, &merge->shards);
+    Shard *shards = BUFFER_ITEMS(&merge->shards, Shard);
+    size_t count = merge->totals->shard_count = BUFFER_COUNT(&merge->shards, Shard);
+    if (merge->shards.failed)
+        return fail_memory(error);
+    if (!count)
+        return fail(error, ERROR_SYSTEM, "%s has no finished shards to merge; all are missing",
+                    merge->folder.path);
+    qsort(shards, count, sizeof *shards, compare_shards);
+    return check_same_job(merge, shards, count, error) && check_none_missing(shards, count, error);
+}
+
+static Joined *find_joined(Merge *merge, const ManifestEntry *part, Error *error) {
+    Joined **link = &merge->joined;
+    while (*link && strcmp((*link)->entry.path, part->into) != 0)
+        link = &(*link)->next;
+    if (*link)
+        return *link;
+    Joined *joined = ARENA_NEW(&merge->arena, Joined, 1);
+    const char *path = arena_text(&merge->arena, part->into, strlen(part->into));
+    if (!joined || !path) {
+        error_set(error, ERROR_SYSTEM, NOWHERE, "out of memory");
+        return NULL;
+    }
+    *link = joined;
+    joined->entry = (ManifestEntry){.kind = ENTRY_LINES, .path = path, .recipe = part->into_recipe};
+    FileFormat file = {.zlib_level = (int)MIN(part->zlib_level, 9)};
+    bool ok = file_format_from_path(path, NOWHERE, &file, error) &&
+              out_file_start(&joined->file, &merge->folder, path, error) &&
+              container_start(&joined->container, file, out_file_writer(&joined->file), merge->pool, error);
+    return ok ? joined : NULL;
+}
+
+/* -1 unless the file is there with the entry's size. */
+static int open_listed(Merge *merge, const ManifestEntry *entry, Shard shard, Error *error) {
+    const char *name = NULL;
+    int parent = open_parent(&merge->folder, &merge->parent, entry->path, false, &name, error);
+    int file = parent < 0 ? -1 : open_plain_file(parent, name);
+    struct stat status;
+    if (file >= 0 && fstat(file, &status) == 0 && (uint64_t)status.st_size == entry->nbytes)
+        return file;
+    close_quietly(&file);
+    error_set(error, ERROR_SYSTEM, NOWHERE,
+              "%s/%s is missing or changed; run shard %" PRIu64 "/%" PRIu64 " again", merge->folder.path,
+              entry->path, shard.number, shard.count);
+    return -1;
+}
+
+static bool join_lines(Merge *merge, const ManifestEntry *part, Shard shard, Error *error) {
+    Joined *joined = find_joined(merge, part, error);
+    int file = joined ? open_listed(merge, part, shard, error) : -1;
+    Digest digest;
+    uint64_t nbytes = 0;
+    bool ok = file >= 0 &&
+              ((digest_file(file, &digest, &nbytes) && digest_equal(&digest, &part->sha256) &&
+                lseek(file, 0, SEEK_SET) == 0) ||
+               fail(error, ERROR_SYSTEM, "%s/%s is damaged; run its shard again", merge->folder.path,
+                    part->path)) &&
+              copy_file(file, part->path, container_plain_writer(&joined->container), error);
+    close_quietly(&file);
+    if (ok)
+        joined->entry.count += part->count;
+    return ok;
+}
+
+static bool add_entry(Merge *merge, const ManifestEntry *entry, const char *line, Error *error) {
+    merge->totals->file_count++;
+    merge->totals->nbytes += entry->nbytes;
+    return manifest_writer_add(&merge->writer, entry, line, error) &&
+           (!merge->notes_paths || key_table_put(&merge->paths, text_key(entry->path)) || fail_memory(error));
+}
+
+static bool take_file(Merge *merge, const ManifestEntry *entry, const ManifestReader *reader, Error *error) {
+    int file = open_listed(merge, entry, reader->header.shard, error);
+    bool there = file >= 0;
+    close_quietly(&file);
+    return there && add_entry(merge, entry, reader->line, error);
+}
+
+/* The .jsonl parts head each shard's list, and the joined files head the manifest; hence two passes. */
+static bool read_parts(Merge *merge, bool for_lines, Error *error) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&merge->shards, Shard); i++) {
+        Shard shard = BUFFER_ITEMS(&merge->shards, Shard)[i];
+        ManifestReader reader;
+        ManifestEntry entry;
+        ok = open_part(merge, shard, &reader, error);
+        while (ok) {
+            if (!manifest_next(&reader, &entry, error)) {
+                ok = error->kind == ERROR_NONE;
+                break;
+            }
+            if (for_lines && !entry.into)
+                break;
+            if (for_lines || !entry.into)
+                ok = for_lines ? join_lines(merge, &entry, shard, error)
+                               : take_file(merge, &entry, &reader, error);
+        }
+        manifest_close(&reader);
+    }
+    return ok;
+}
+
+static bool finish_joined(Merge *merge, Error *error) {
+    for (Joined *joined = merge->joined; joined; joined = joined->next) {
+        if (!container_finish(&joined->container, error) || !out_file_close(&joined->file, error))
+            return false;
+        joined->entry.nbytes = joined->file.nbytes;
+        joined->entry.sha256 = joined->file.digest;
+        if (joined->entry.count != merge->header.item_count)
+            joined->entry.recipe = ~joined->entry.recipe; /* so that a later run completes it */
+        if (!add_entry(merge, &joined->entry, NULL, error))
+            return false;
+    }
+    return true;
+}
+
+static bool install(Merge *merge, Error *error) {
+    Folder *folder = &merge->folder;
+    bool ok = manifest_writer_close(&merge->writer, error) && folder_sync(folder, error) &&
+              (!merge->joined || manifest_retire(folder, error));
+    for (Joined *joined = merge->joined; ok && joined; joined = joined->next) {
+        const char *name = NULL;
+        int parent = open_parent(folder, &merge->parent, joined->entry.path, true, &name, error);
+        ok = parent >= 0 && out_file_move(&joined->file, parent, name, error);
+    }
+    ok = ok && (!merge->joined || folder_sync(folder, error)) &&
+         manifest_writer_install(&merge->writer, error);
+    if (ok)
+        unlinkat(folder->state, RETIRED_NAME, 0);
+    return ok;
+}
+
+static bool merge_found(Merge *merge, const Reporter *reporter, Error *error) {
+    ManifestReader old;
+    bool retired = false;
+    merge->notes_paths = manifest_open_last(&old, &merge->folder, &retired, error) &&
+                         !digest_equal(&old.header.job, &merge->header.job);
+    bool ok = manifest_writer_start(&merge->writer, &merge->folder, &merge->header, error) &&
+              read_parts(merge, true, error) && finish_joined(merge, error) &&
+              read_parts(merge, false, error) && install(merge, error);
+    Leftovers leftovers = {0};
+    ManifestEntry entry;
+    while (ok && merge->notes_paths && manifest_next(&old, &entry, error))
+        if (!key_table_find(&merge->paths, text_key(entry.path)))
+            leftovers_add(&leftovers, entry.path);
+    leftovers_report(&leftovers, reporter);
+    manifest_close(&old);
+    return ok;
+}
+
+bool merge_shards(const char *path, Pool *pool, const Reporter *reporter, MergeTotals *totals, Error *error) {
+    if (access(path, F_OK) != 0) {
+        error_set_system(error, "cannot read the folder %s", path);
+        error->kind = ERROR_INPUT;
+        return false;
+    }
+    Merge merge = {.pool = pool, .paths = {.record_nbytes = sizeof(uint64_t)}, .totals = totals};
+    bool ok = folder_open(&merge.folder, path, (Shard){0}, error) && find_shards(&merge, error) &&
+              merge_found(&merge, reporter, error);
+    for (Joined *joined = merge.joined; joined; joined = joined->next) {
+        out_file_free(&joined->file);
+        container_free(&joined->container);
+    }
+    manifest_writer_free(&merge.writer);
+    parent_cache_free(&merge.parent);
+    key_table_free(&merge.paths);
+    buffer_free(&merge.shards);
+    arena_free(&merge.arena);
+    folder_close(&merge.folder);
+    return ok;
+}

@@ -1,0 +1,84 @@
+#include "pipeline/output/out_file.h"
+
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* Small enough that the write finds in the cache what the hash has just read. */
+enum { STEP_NBYTES = 256 * 1024, HELD_NBYTES = 128 * 1024 };
+
+int create_temp(Folder *folder, ShortName *name) {
+    snprintf(name->text, sizeof name->text, TEMP_PREFIX "%" PRIuFAST64, folder->temp_count++);
+    return openat(folder->work, name->text, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+}
+
+static bool cannot_write(const OutFile *file, Error *error) {
+    return fail_system(error, "cannot write %s/%s", file->folder->path, file->path);
+}
+
+bool out_file_start(OutFile *file, Folder *folder, const char *path, Error *error) {
+    out_file_drop(file);
+    *file = (OutFile){.folder = folder, .path = path, .held = file->held};
+    buffer_clear(&file->held);
+    hasher_start(&file->hasher);
+    if (!folder)
+        return true;
+    file->descriptor = create_temp(folder, &file->temp);
+    file->is_open = file->has_temp = file->descriptor >= 0;
+    return file->is_open || cannot_write(file, error);
+}
+
+static bool write_through(void *context, const void *bytes, size_t nbytes, Error *error) {
+    OutFile *file = context;
+    for (size_t done = 0; done < nbytes; done += STEP_NBYTES) {
+        size_t step = MIN(nbytes - done, STEP_NBYTES);
+        hasher_add(&file->hasher, (const uint8_t *)bytes + done, step);
+        if (file->folder && !write_fully(file->descriptor, (const uint8_t *)bytes + done, step))
+            return cannot_write(file, error);
+    }
+    return true;
+}
+
+static bool flush(OutFile *file, Error *error) {
+    return writer_put_buffer((Writer){write_through, file}, &file->held, error);
+}
+
+static bool write_bytes(void *context, const void *bytes, size_t nbytes, Error *error) {
+    OutFile *file = context;
+    file->nbytes += nbytes;
+    if (nbytes >= HELD_NBYTES / 2)
+        return flush(file, error) && write_through(file, bytes, nbytes, error);
+    buffer_append(&file->held, bytes, nbytes);
+    return file->held.size < HELD_NBYTES || flush(file, error);
+}
+
+Writer out_file_writer(OutFile *file) {
+    return (Writer){write_bytes, file};
+}
+
+bool out_file_close(OutFile *file, Error *error) {
+    if (!flush(file, error))
+        return false;
+    file->digest = hasher_finish(&file->hasher);
+    file->is_open = false;
+    return !file->folder || close(file->descriptor) == 0 || cannot_write(file, error);
+}
+
+bool out_file_move(OutFile *file, int parent, const char *name, Error *error) {
+    file->has_temp = renameat(file->folder->work, file->temp.text, parent, name) != 0;
+    return !file->has_temp || cannot_write(file, error);
+}
+
+void out_file_drop(OutFile *file) {
+    if (file->is_open)
+        close_quietly(&file->descriptor);
+    if (file->has_temp)
+        unlinkat(file->folder->work, file->temp.text, 0);
+    file->is_open = file->has_temp = false;
+}
+
+void out_file_free(OutFile *file) {
+    out_file_drop(file);
+    buffer_free(&file->held);
+}

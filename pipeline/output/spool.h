@@ -1,0 +1,20 @@
+/* Bytes that must wait for their turn: in memory while they are few, then in a nameless file. */
+#pragma once
+
+#include "pipeline/output/folder.h"
+
+/* Zeroed at first, but for `folder`. */
+typedef struct {
+    Folder *folder; /* NULL to spill into the system's temporary folder */
+    Buffer held;
+    uint64_t spilled_nbytes;
+    int descriptor;
+    bool is_open;
+} Spool;
+
+Writer spool_writer(Spool *spool);
+uint64_t spool_nbytes(const Spool *spool);
+/* Hands everything to `out` and leaves the spool empty. */
+bool spool_drain(Spool *spool, Writer out, Error *error);
+void spool_clear(Spool *spool);
+void spool_free(Spool *spool);

@@ -1,0 +1,113 @@
+/* A tar shard, to which claims add their members in order. */
+#include "pipeline/output/tar.h"
+#include "pipeline/run/state.h"
+
+#include <stdlib.h>
+
+struct Archive {
+    uint64_t ordinal;
+    pthread_mutex_t lock; /* for the decision */
+    bool decided, wanted, replaces;
+    Buffer path;
+    Record record;
+    Turnstile turn; /* for the rest */
+    OutFile file;
+    uint64_t item_count;
+    atomic_bool broken;
+};
+
+Archive *archive_create(uint64_t ordinal) {
+    Archive *archive = calloc(1, sizeof *archive);
+    if (archive)
+        *archive = (Archive){.ordinal = ordinal, .lock = PTHREAD_MUTEX_INITIALIZER, .turn = TURNSTILE_START};
+    return archive;
+}
+
+void archive_free(Archive *archive) {
+    if (!archive)
+        return;
+    out_file_free(&archive->file);
+    buffer_free(&archive->path);
+    free(archive);
+}
+
+/* An item with a fault is left out here; rendering it will report that. */
+static bool find_recipe(Worker *worker, Archive *archive, uint64_t unit, Error *error) {
+    const Run *run = worker->run;
+    const Job *job = run->job;
+    Item *item = &worker->pending[0].item;
+    Hasher hasher;
+    hasher_start(&hasher);
+    hasher_add_text(&hasher, buffer_text(&archive->path));
+    archive->record.index = (uint32_t)(unit * run->selection->unit_items);
+    for (uint64_t i = 0; i < unit_item_count(run->selection, unit) && !run->status->cancelled; i++) {
+        bool loaded =
+            item_load(item, job, archive->record.index + i, error) && item_find_recipes(item, error);
+        if (!loaded && error->kind != ERROR_INPUT)
+            return false;
+        for (uint32_t sink = 0; sink < job->sink_count; sink++)
+            if (!job->sinks[sink].whole_job)
+                hasher_add_whole(&hasher, loaded ? item->outputs[sink].recipe : 0);
+    }
+    archive->record.recipe = hasher_finish_key(&hasher);
+    return true;
+}
+
+static bool decide(Worker *worker, Archive *archive, Error *error) {
+    Run *run = worker->run;
+    uint64_t unit = selection_unit(run->selection, archive->ordinal);
+    Found found = FOUND_NOTHING;
+    if (!job_expand_path(run->job, run->job->archive_path, unit, &archive->path, error) ||
+        !find_recipe(worker, archive, unit, error) ||
+        !result_check(run, &worker->parent, buffer_text(&archive->path), &archive->record, &found, error))
+        return false;
+    if (found == FOUND_INTACT)
+        return ledger_note(&run->ledger, run->lines_file_count + archive->ordinal, &archive->record, 1,
+                           error);
+    archive->replaces = found == FOUND_OTHER;
+    archive->wanted = out_file_start(&archive->file, run->folder, buffer_text(&archive->path), error);
+    return archive->wanted;
+}
+
+bool archive_wants_items(Worker *worker) {
+    Archive *archive = worker->claim.archive;
+    Error error;
+    pthread_mutex_lock(&archive->lock);
+    if (!archive->decided && !decide(worker, archive, &error))
+        run_fail(worker->run, &error, 1);
+    archive->decided = true;
+    bool wanted = archive->wanted && !archive->broken;
+    pthread_mutex_unlock(&archive->lock);
+    return wanted;
+}
+
+static bool finish(Worker *worker, Archive *archive, Error *error) {
+    Run *run = worker->run;
+    /* Under --keep-going an archive may lack items. Its recipe then matches nothing, so it is tried again. */
+    if (archive->item_count <
+        unit_item_count(run->selection, selection_unit(run->selection, archive->ordinal)))
+        archive->record.recipe = ~archive->record.recipe;
+    archive->record.count = (uint32_t)archive->item_count + 1;
+    return tar_finish(out_file_writer(&archive->file), error) &&
+           result_publish(run, &worker->parent, &archive->file, archive->replaces,
+                          run->lines_file_count + archive->ordinal, &archive->record, error);
+}
+
+void archive_take_claim(Worker *worker) {
+    const Claim *claim = &worker->claim;
+    Archive *archive = claim->archive;
+    Error error;
+    turnstile_enter(&archive->turn, claim->ticket);
+    archive->item_count += worker->items_whole;
+    if (worker->ordered_broken)
+        archive->broken = true;
+    if (archive->wanted && !archive->broken &&
+        !(spool_drain(&worker->ordered, out_file_writer(&archive->file), &error) &&
+          (!claim->ends_archive || finish(worker, archive, &error)))) {
+        archive->broken = true;
+        run_fail(worker->run, &error, 1);
+    }
+    turnstile_leave(&archive->turn);
+    if (claim->ends_archive)
+        archive_free(archive);
+}

@@ -1,0 +1,66 @@
+/* Hands out the items. An archive is hashed in order, by one thread at a time, so several are filled side by
+ * side. */
+#include "pipeline/run/state.h"
+
+#include <stdlib.h>
+
+bool claims_start(Run *run, const Sizing *sizing, Error *error) {
+    const Selection *selection = run->selection;
+    run->claim_size = sizing->claim_size;
+    if (!run->has_item_sinks || !selection->unit_count)
+        return true;
+    if (!run->job->archive_items) {
+        run->claim_count = (selection->item_count + run->claim_size - 1) / run->claim_size;
+        return true;
+    }
+    /* Where the CPU also renders, hashing is a small part, and fewer open archives lose less to a kill. */
+    bool gpu = sizing->lane_count > sizing->core_count;
+    uint64_t wanted = (uint64_t)MAX(gpu ? sizing->core_count : sizing->core_count / 3, 1);
+    uint64_t group_count = MAX(selection->unit_count / wanted, 1);
+    run->archives_at_once = (selection->unit_count + group_count - 1) / group_count;
+    run->claims_per_archive = (selection->unit_items + run->claim_size - 1) / run->claim_size;
+    run->claim_count = selection->unit_count * run->claims_per_archive;
+    run->open_archives = calloc(run->archives_at_once, sizeof(Archive *));
+    return run->open_archives || fail_memory(error);
+}
+
+static bool claim_in_archive(Run *run, uint64_t number, Claim *claim, Error *error) {
+    const Selection *selection = run->selection;
+    uint64_t group_claims = run->archives_at_once * run->claims_per_archive;
+    uint64_t group_start = number / group_claims * run->archives_at_once;
+    uint64_t group_size = MIN(run->archives_at_once, selection->unit_count - group_start);
+    uint64_t place = number % group_claims % group_size;
+    uint64_t ticket = number % group_claims / group_size;
+    uint64_t ordinal = group_start + place;
+    if (ticket == 0)
+        run->open_archives[place] = archive_create(ordinal);
+    uint64_t item_count = unit_item_count(selection, selection_unit(selection, ordinal));
+    uint64_t start = ordinal * selection->unit_items;
+    *claim = (Claim){ticket, start + MIN(ticket * run->claim_size, item_count),
+                     start + MIN((ticket + 1) * run->claim_size, item_count), run->open_archives[place],
+                     ticket + 1 == run->claims_per_archive};
+    if (claim->ends_archive)
+        run->open_archives[place] = NULL;
+    if (!claim->archive)
+        run->stopping = true;
+    return claim->archive || fail_memory(error);
+}
+
+bool claim_next(Run *run, Claim *claim, Error *error) {
+    error->kind = ERROR_NONE;
+    pthread_mutex_lock(&run->claim_lock);
+    uint64_t number = run->claims_made;
+    bool ok = number < run->claim_count && !run_is_stopping(run);
+    run->claims_made += ok;
+    *claim = (Claim){number, number * run->claim_size,
+                     MIN((number + 1) * run->claim_size, run->selection->item_count)};
+    ok = ok && (!run->open_archives || claim_in_archive(run, number, claim, error));
+    pthread_mutex_unlock(&run->claim_lock);
+    return ok;
+}
+
+void claims_end(Run *run) {
+    for (uint64_t place = 0; run->open_archives && place < run->archives_at_once; place++)
+        archive_free(run->open_archives[place]);
+    free(run->open_archives);
+}

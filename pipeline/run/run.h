@@ -1,0 +1,44 @@
+/* Renders a selection of a job's items. */
+#pragma once
+
+#include "pipeline/item/selection.h"
+#include "pipeline/plan/backend.h"
+
+#include <stdatomic.h>
+
+typedef enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA } BackendChoice;
+
+typedef struct {
+    const char *out;
+    Shard shard;
+    BackendChoice backend;
+    BackendOpener *open_cpu, *open_gpu;
+    bool may_have_gpu; /* a cheap guess, which only sizes the run */
+    int device;
+    int threads, streams; /* 0 leaves each of these three to the run */
+    size_t memory;
+    bool force, keep_going, no_fuse, poisons;
+    bool compares; /* writes nothing, and compares with the manifest in `out` */
+    Trace *trace;
+    const Reporter *reporter;
+    /* For `compares`: gets each file that differs. */
+    void (*note_difference)(void *context, const char *path, const char *how);
+    void *difference_context;
+} RunOptions;
+
+enum { PROGRESS_PER_ITEM = 1024 };
+
+/* Another thread may read this, and set `cancelled`, while the run goes on. */
+typedef struct {
+    atomic_uint_fast64_t progress;
+    atomic_uint_fast64_t written, skipped, failed; /* files */
+    atomic_uint_fast64_t nbytes;                   /* written */
+    _Atomic(const char *) backend;
+    atomic_bool committed; /* the manifest is up to date */
+    atomic_bool cancelled;
+} RunStatus;
+
+/* `sample` is any prepared item. Faults go to the reporter. */
+bool run_job(const Item *sample, const Selection *selection, const RunOptions *options, RunStatus *status);
+/* For a process that must end while its run goes on: removes the run's temporary files. */
+void run_abandon(const RunOptions *options);

@@ -1,0 +1,56 @@
+#include "pipeline/run/sizing.h"
+
+#define CPU_MEMORY MIB(192)
+#define CPU_MEMORY_PER_THREAD MIB(4)
+#define CPU_BATCH_NBYTES MIB(4)
+#define CPU_BAND_NBYTES MIB(8)
+#define GPU_MEMORY MIB(4096)
+#define GPU_ALL_BANDS_NBYTES MIB(768)
+/* Tables go through pinned memory, which is slow to get. */
+#define GPU_TABLE_NBYTES MIB(4)
+#define LEAST_LANE_NBYTES MIB(1)
+enum { MAX_CLAIM_SIZE = 128, USUAL_PLAN_STREAMS = 4 };
+
+static int core_count(const RunOptions *options) {
+    return options->threads ? options->threads : usable_core_count();
+}
+
+bool wants_gpu(const RunOptions *options, const ItemCost *cost, double item_count) {
+    return options->backend == BACKEND_CUDA ||
+           (options->backend == BACKEND_AUTO && worth_a_gpu(cost, item_count, core_count(options)));
+}
+
+Sizing size_run(const RunOptions *options, const ItemCost *cost, uint64_t item_count, bool gpu,
+                size_t spare_nbytes) {
+    Sizing sizing = {.core_count = core_count(options)};
+    size_t usual_memory =
+        gpu ? GPU_MEMORY : MAX(CPU_MEMORY, (size_t)sizing.core_count * CPU_MEMORY_PER_THREAD);
+    sizing.memory = MIN(options->memory ? options->memory : usual_memory, spare_nbytes);
+    /* A thread sleeps while its batch is on the GPU, so a few more than the cores keep those busy. */
+    size_t lanes = (size_t)(sizing.core_count + (gpu && !options->threads ? (sizing.core_count + 3) / 4 : 0));
+    lanes = CLAMP(sizing.memory / LEAST_LANE_NBYTES, 1, lanes);
+    sizing.lane_count = (int)lanes;
+    item_count = MAX(item_count, 1);
+    size_t batch_memory = item_count > 1 ? sizing.memory / 8 * 7 : sizing.memory;
+    /* Bands would repeat a launch, so a job that has one keeps its images whole where it can. */
+    sizing.lane_nbytes = batch_memory / (cost->has_launch ? MIN(lanes, item_count) : lanes);
+    sizing.band_nbytes = MIN(batch_memory / lanes, gpu ? GPU_ALL_BANDS_NBYTES / lanes : CPU_BAND_NBYTES);
+
+    double item_nbytes = gpu ? cost->gpu_nbytes : cost->cpu_nbytes;
+    double fit = (double)(gpu ? sizing.lane_nbytes : MIN(sizing.lane_nbytes, CPU_BATCH_NBYTES)) / item_nbytes;
+    fit = MIN(fit, GPU_TABLE_NBYTES / cost->table_nbytes);
+    fit = MIN(fit, (double)item_count / (4.0 * (double)lanes));
+    sizing.claim_size = (uint32_t)CLAMP(fit, 1.0, (double)MAX_CLAIM_SIZE);
+    double whole_items = item_nbytes * (double)MIN(item_count, lanes * sizing.claim_size);
+    sizing.peak_nbytes = item_nbytes > (double)sizing.lane_nbytes
+                             ? MIN(whole_items, (double)(sizing.band_nbytes * lanes))
+                             : whole_items;
+    return sizing;
+}
+
+PlanOptions plan_options(const RunOptions *options, const Sizing *sizing, uint64_t item_count) {
+    return (PlanOptions){.fuse = !options->no_fuse,
+                         .max_streams = (uint32_t)(options->streams ? options->streams : USUAL_PLAN_STREAMS),
+                         .shared_nbytes = item_count > 1 ? sizing->memory / 8 : 0,
+                         .only_op = NO_OP};
+}

@@ -1,0 +1,21 @@
+/* How a run shares out threads and memory on one back end. */
+#pragma once
+
+#include "pipeline/plan/estimate.h"
+#include "pipeline/run/run.h"
+
+typedef struct {
+    int core_count, lane_count;
+    size_t memory;
+    size_t lane_nbytes;  /* the most that one batch of whole items takes */
+    size_t band_nbytes;  /* what a band of a larger item aims for */
+    uint32_t claim_size; /* items that a thread takes at a time */
+    double peak_nbytes;
+} Sizing;
+
+/* `spare_nbytes` is what the back end can give. */
+Sizing size_run(const RunOptions *options, const ItemCost *cost, uint64_t item_count, bool gpu,
+                size_t spare_nbytes);
+PlanOptions plan_options(const RunOptions *options, const Sizing *sizing, uint64_t item_count);
+/* Whether the run should try the GPU for that many items. */
+bool wants_gpu(const RunOptions *options, const ItemCost *cost, double item_count);
