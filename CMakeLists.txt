@@ -1,0 +1,73 @@
+cmake_minimum_required(VERSION 3.22)
+project(render VERSION 0.1.0 DESCRIPTION "Reproducible image sets from a YAML job" LANGUAGES C)
+
+option(RENDER_CUDA "Build the CUDA back end if nvcc is found" ON)
+option(RENDER_STRICT "Treat warnings as errors" OFF)
+set(RENDER_SANITIZE "" CACHE STRING "Sanitizers, as address,undefined or thread")
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Optimised unless asked otherwise" FORCE)
+endif()
+set(CMAKE_C_STANDARD 11)
+set(CMAKE_C_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+include(TestBigEndian)
+test_big_endian(big_endian)
+if(big_endian OR NOT CMAKE_SIZEOF_VOID_P EQUAL 8)
+  message(FATAL_ERROR "render needs a 64-bit little-endian machine")
+endif()
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 zlib libcrypto libpng jansson)
+# Older distributions ship libdeflate without a .pc file.
+find_library(DEFLATE_LIBRARY deflate REQUIRED)
+
+# Each line of the registry brings in ops/NAME.c, and the kernel body ops/NAME.h if there is one.
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ops/registry.def)
+file(STRINGS ops/registry.def registry_lines REGEX "^OP\\(")
+set(op_includes "")
+foreach(line IN LISTS registry_lines)
+  string(REGEX REPLACE "^OP\\(([a-z0-9_]+),.*" "\\1" name "${line}")
+  list(APPEND op_sources ops/${name}.c)
+  if(EXISTS "${PROJECT_SOURCE_DIR}/ops/${name}.h")
+    string(APPEND op_includes "#include \"ops/${name}.h\"\n")
+  endif()
+endforeach()
+file(CONFIGURE OUTPUT generated/op_kernels.h CONTENT "#pragma once\n${op_includes}")
+
+add_library(render_settings INTERFACE)
+target_include_directories(render_settings INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
+target_compile_definitions(render_settings INTERFACE _GNU_SOURCE ZLIB_CONST RENDER_VERSION="${PROJECT_VERSION}")
+# No contraction: a fused multiply-add rounds once, and so gives other pixels than a machine without one.
+# The next two flags change no result; they let floor, sqrt and comparisons be vectorised.
+set(c_flags -ffp-contract=off -fno-math-errno -fno-trapping-math
+  -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes
+  -Wno-missing-field-initializers -Wno-format-nonliteral)
+if(RENDER_STRICT)
+  list(APPEND c_flags -Werror)
+endif()
+if(RENDER_SANITIZE)
+  list(APPEND c_flags -fsanitize=${RENDER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+  target_link_options(render_settings INTERFACE -fsanitize=${RENDER_SANITIZE})
+endif()
+target_compile_options(render_settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
+target_link_libraries(render_settings INTERFACE PkgConfig::LIBRARIES ${DEFLATE_LIBRARY} Threads::Threads m)
+
+file(GLOB core_sources CONFIGURE_DEPENDS pipeline/*/*.c ops/core/*.c)
+list(FILTER core_sources EXCLUDE REGEX "/cli/main\\.c$")
+add_library(render_core STATIC ${core_sources} ${op_sources})
+target_link_libraries(render_core PUBLIC render_settings)
+include(cuda/cuda.cmake)
+
+add_executable(render pipeline/cli/main.c)
+target_link_libraries(render PRIVATE render_core)
+
+include(packaging/install.cmake OPTIONAL)
+include(CTest)
+if(BUILD_TESTING AND EXISTS "${PROJECT_SOURCE_DIR}/tests/CMakeLists.txt")
+  add_subdirectory(tests)
+endif()
+if(EXISTS "${PROJECT_SOURCE_DIR}/bench/CMakeLists.txt")
+  add_subdirectory(bench EXCLUDE_FROM_ALL)
+endif()

@@ -1,0 +1,181 @@
+/* Reads the arguments and calls the verb. */
+#include "pipeline/cli/cli.h"
+
+#include "pipeline/base/io.h"
+#include "pipeline/base/text.h"
+#include "pipeline/cli/command.h"
+
+#include <inttypes.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+int usage_error(Command *command, const char *format, ...) {
+    Error error;
+    va_list arguments;
+    va_start(arguments, format);
+    error_set_list(&error, ERROR_INPUT, NOWHERE, format, arguments);
+    va_end(arguments);
+    return command_fail(command, &error);
+}
+
+int command_fail(Command *command, const Error *error) {
+    report_error(&command->reporter, error);
+    return error->kind == ERROR_INPUT ? EXIT_USAGE : EXIT_FAILED;
+}
+
+bool flag_whole(Command *command, FlagKind flag, uint64_t least, uint64_t most, uint64_t *value) {
+    const char *text = command->flags[flag];
+    const char *end = text ? parse_whole(text, value) : NULL;
+    if (!text || (end && !*end && *value >= least && *value <= most))
+        return true;
+    usage_error(command, "--%s needs a whole number from %" PRIu64 " to %" PRIu64 ", not '%s'",
+                FLAGS[flag].name, least, most, text);
+    return false;
+}
+
+bool flag_choice(Command *command, FlagKind flag, const char *const *choices, int *value) {
+    const char *text = command->flags[flag];
+    for (int i = 0; text && choices[i]; i++) {
+        if (same_word(text, choices[i])) {
+            *value = i;
+            return true;
+        }
+    }
+    if (!text)
+        return true;
+    Error error;
+    error_set(&error, ERROR_INPUT, NOWHERE, "unknown --%s '%s'", FLAGS[flag].name, text);
+    suggest_from(text, choices, &error);
+    command_fail(command, &error);
+    return false;
+}
+
+int command_print(Command *command, Buffer *text, int status) {
+    Error error;
+    bool ok =
+        (!text->failed || fail_memory(&error)) && (write_fully(STDOUT_FILENO, text->bytes, text->size) ||
+                                                   fail_system(&error, "cannot write to standard output"));
+    buffer_free(text);
+    return ok ? status : command_fail(command, &error);
+}
+
+void end_json_result(Command *command, Buffer *text, int status) {
+    buffer_printf(text, ", \"status\": %d", status);
+    if (command->messages.first_error.kind != ERROR_NONE) {
+        buffer_puts(text, ", \"error\": ");
+        buffer_put_json_string(text, command->messages.first_error.text);
+    }
+    buffer_puts(text, "}\n");
+}
+
+static int refuse_flag(Command *command, const char *name) {
+    Error error;
+    Suggestion suggestion = {.typed = name};
+    const Verb *verb = command->verb;
+    error_set(&error, ERROR_INPUT, NOWHERE, "'render %s' has no flag %s%s", *verb->name ? verb->name : "JOB",
+              strlen(name) > 1 ? "--" : "-", name);
+    for (int flag = 0; flag < FLAG_KINDS; flag++)
+        if (verb->flags >> flag & 1)
+            suggestion_offer(&suggestion, FLAGS[flag].name);
+    if (suggestion.best)
+        error_append(&error, "; did you mean --%s?", suggestion.best);
+    else
+        error_append(&error, "; see 'render %s%s--help'", verb->name, *verb->name ? " " : "");
+    return command_fail(command, &error);
+}
+
+/* Takes the flag at argv[*at], and its value. Returns 0 or an exit status. */
+static int read_flag(Command *command, char **argv, int *at) {
+    const char *text = argv[*at] + strspn(argv[*at], "-");
+    size_t length = strcspn(text, "=");
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)MIN(length, sizeof name - 1), text);
+    int flag = 0;
+    while (flag < FLAG_KINDS && !(command->verb->flags >> flag & 1 && strcmp(FLAGS[flag].name, name) == 0))
+        flag++;
+    if (flag == FLAG_KINDS)
+        return refuse_flag(command, name);
+    const char *value = text[length] ? text + length + 1 : NULL;
+    if (!FLAGS[flag].value && value)
+        return usage_error(command, "--%s takes no value", name);
+    if (FLAGS[flag].value && !value && argv[*at + 1] && !has_prefix(argv[*at + 1], "--"))
+        value = argv[++*at];
+    if (FLAGS[flag].value && (!value || !*value))
+        return usage_error(command, "--%s needs a value, as --%s %s", name, name, FLAGS[flag].value);
+    if (flag == FLAG_ONLY && command->flags[flag])
+        return usage_error(command, "--only is given twice; list the items in one, as --only 3,10-19");
+    command->flags[flag] = value ? value : "";
+    if (flag == FLAG_SET)
+        command->overrides[command->override_count++] = value;
+    return EXIT_DONE;
+}
+
+/* A word that is no file and is near a verb was meant as that verb. */
+static bool refuse_misspelt_verb(Command *command) {
+    if (*command->verb->name || !command->operand_count || strpbrk(command->operands[0], "./") ||
+        access(command->operands[0], F_OK) == 0)
+        return false;
+    Suggestion suggestion = {.typed = command->operands[0]};
+    for (const Verb *verb = VERBS + 1; verb->name; verb++)
+        suggestion_offer(&suggestion, verb->name);
+    if (suggestion.best)
+        usage_error(command, "'%s' is no job file; did you mean 'render %s'?", suggestion.typed,
+                    suggestion.best);
+    return suggestion.best != NULL;
+}
+
+static int read_and_run(Command *command, char **argv) {
+    const Verb *named = verb_named(argv[1]);
+    const Verb *verb = command->verb = named ? named : &VERBS[0];
+    bool flags_ended = false;
+    for (int at = named ? 2 : 1; argv[at]; at++) {
+        const char *argument = argv[at];
+        int status = EXIT_DONE;
+        if (flags_ended || argument[0] != '-' || !argument[1] || is_digit(argument[1]))
+            command->operands[command->operand_count++] = argument;
+        else if (strcmp(argument, "--") == 0)
+            flags_ended = true;
+        else if (strcmp(argument, "--help") == 0 || strcmp(argument, "-h") == 0)
+            return print_help(command, verb);
+        else if (strcmp(argument, "--version") == 0)
+            return print_version(command);
+        else
+            status = refuse_misspelt_verb(command) ? EXIT_USAGE : read_flag(command, argv, &at);
+        if (status)
+            return status;
+    }
+    if (refuse_misspelt_verb(command))
+        return EXIT_USAGE;
+    if (command->operand_count < verb->least_operands || command->operand_count > verb->most_operands)
+        return usage_error(command, "too %s arguments; usage: render %s%s%s",
+                           command->operand_count < verb->least_operands ? "few" : "many", verb->name,
+                           named ? " " : "", verb->operands);
+    command->messages.quiet = command->flags[FLAG_QUIET] != NULL;
+    return verb->run(command);
+}
+
+static void exit_on_signal(int number) {
+    _exit(EXIT_SIGNAL_BASE + number);
+}
+
+int cli_main(int argc, char **argv) {
+    /* Ignored, these two become write errors, which get a message. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    signal(SIGINT, exit_on_signal);
+    signal(SIGTERM, exit_on_signal);
+    const char **lists = calloc(2 * (size_t)argc + 1, sizeof *lists);
+    Command command = {.operands = lists, .overrides = lists ? lists + argc : NULL};
+    command.reporter = messages_start(&command.messages);
+    int status = EXIT_FAILED;
+    if (!lists)
+        report(&command.reporter, SEVERITY_ERROR, NOWHERE, "out of memory");
+    else if (argc < 2)
+        status = usage_error(&command, "usage: render JOB; see 'render --help'");
+    else
+        status = read_and_run(&command, argv);
+    free(lists);
+    return status;
+}

@@ -1,0 +1,4 @@
+#pragma once
+
+/* Returns the exit status. */
+int cli_main(int argc, char **argv);

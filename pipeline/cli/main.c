@@ -1,0 +1,5 @@
+#include "pipeline/cli/cli.h"
+
+int main(int argc, char **argv) {
+    return cli_main(argc, argv);
+}

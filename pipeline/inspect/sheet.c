@@ -1,0 +1,158 @@
+#include "pipeline/inspect/sheet.h"
+
+#include "ops/core/font.h"
+#include "ops/text.h"
+#include "pipeline/codec/chunk_host.h"
+#include "pipeline/codec/container.h"
+#include "pipeline/inspect/image_diff.h"
+#include "pipeline/reader/picture.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+enum {
+    THUMB_SIDE = 160,
+    MARGIN = 8,
+    CELL_WIDTH = THUMB_SIDE + MARGIN,
+    CELL_HEIGHT = THUMB_SIDE + GLYPH_LINE_HEIGHT + 3 + MARGIN,
+    CAPTION_LENGTH = THUMB_SIDE / GLYPH_ADVANCE,
+    PAPER_LEVEL = 40,
+    INK_LEVEL = 224,
+};
+
+typedef struct {
+    const char *folder;
+    const SampledImage *images;
+    const Reporter *reporter;
+    Window canvas;
+    int32_t columns;
+} Sheet;
+
+/* The sums of the source pixels that fall in one thumbnail pixel. */
+typedef struct {
+    uint64_t r, g, b, count;
+} Bin;
+
+static void put_pixel(const Sheet *sheet, int32_t x, int32_t y, Color color) {
+    pixel_store(window_pixel(&sheet->canvas, x, y), 3, color);
+}
+
+static void put_block(const Sheet *sheet, int32_t left, int32_t top, int32_t side, const Bin *bin) {
+    Color mean = color_make((int32_t)(bin->r / bin->count), (int32_t)(bin->g / bin->count),
+                            (int32_t)(bin->b / bin->count));
+    for (int32_t y = top; y < top + side; y++)
+        for (int32_t x = left; x < left + side; x++)
+            put_pixel(sheet, x, y, mean);
+}
+
+/* A large image shrinks by averaging, a row at a time; a small one grows by a whole factor. */
+static bool draw_thumbnail(const Sheet *sheet, PictureReader *reader, int32_t left, int32_t top,
+                           Error *error) {
+    Format format = picture_format(reader);
+    int32_t longer = MAX(format.width, format.height);
+    int32_t zoom = MAX(THUMB_SIDE / longer, 1);
+    int32_t width = MAX(format.width * MIN(longer, THUMB_SIDE) / longer, 1);
+    int32_t height = MAX(format.height * MIN(longer, THUMB_SIDE) / longer, 1);
+    left += (THUMB_SIDE - width * zoom) / 2;
+    top += THUMB_SIDE - height * zoom;
+    Bin bins[THUMB_SIDE] = {0};
+    for (int32_t y = 0; y < format.height; y++) {
+        const uint8_t *row = picture_read_row(reader, error);
+        if (!row)
+            return false;
+        for (int32_t x = 0; x < format.width; x++) {
+            Color look = color_look(pixel_load(row + (size_t)x * format.pixel_nbytes, format.pixel_nbytes),
+                                    format, 255);
+            Bin *bin = &bins[x * width / format.width];
+            *bin = (Bin){bin->r + (uint64_t)look.r, bin->g + (uint64_t)look.g, bin->b + (uint64_t)look.b,
+                         bin->count + 1};
+        }
+        int32_t thumb_y = y * height / format.height;
+        if ((y + 1) * height / format.height == thumb_y)
+            continue;
+        for (int32_t x = 0; x < width && bins[x].count; x++)
+            put_block(sheet, left + x * zoom, top + thumb_y * zoom, zoom, &bins[x]);
+        memset(bins, 0, sizeof bins);
+    }
+    return true;
+}
+
+/* The end of a long path says the most. */
+static void draw_caption(const Sheet *sheet, const char *name, int32_t left, int32_t top) {
+    size_t length = strlen(name);
+    const char *shown = name + (length > CAPTION_LENGTH ? length - CAPTION_LENGTH : 0);
+    left += (THUMB_SIDE - (int32_t)strlen(shown) * GLYPH_ADVANCE) / 2;
+    for (const char *at = shown; *at; at++, left += GLYPH_ADVANCE) {
+        char letter = (char)(font_has(*at) ? *at : '?');
+        for (int x = 0; x < GLYPH_WIDTH; x++)
+            for (int y = 0; y < GLYPH_HEIGHT; y++)
+                if (font_column((char)(shown > name && at == shown ? '<' : letter), x) >> y & 1)
+                    put_pixel(sheet, left + x, top + y, color_gray(INK_LEVEL));
+    }
+}
+
+static void draw_cell(void *context, size_t turn) {
+    const Sheet *sheet = context;
+    const SampledImage *image = &sheet->images[turn];
+    int32_t left = MARGIN + (int32_t)turn % sheet->columns * CELL_WIDTH;
+    int32_t top = MARGIN + (int32_t)turn / sheet->columns * CELL_HEIGHT;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", sheet->folder, image->file);
+    Error error;
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0 || lseek(file, (off_t)image->offset, SEEK_SET) < 0) {
+        error_set_system(&error, "cannot read %s", path);
+        close_quietly(&file);
+    }
+    PictureReader *reader = file < 0 ? NULL : picture_open_file(file, path, &error);
+    if (!reader || !draw_thumbnail(sheet, reader, left, top, &error))
+        report(sheet->reporter, SEVERITY_WARNING, NOWHERE, "%s", error.text);
+    picture_close(reader);
+    draw_caption(sheet, image->name, left, top + THUMB_SIDE + 3);
+}
+
+static bool write_png(const Window *canvas, Pool *pool, Writer out, Error *error) {
+    FileFormat file = {.kind = FILE_PNG};
+    ChunkTask chunk = {.source = *canvas};
+    ChunkScratch scratch = {0};
+    Container container = {0};
+    if (!raster_for_file(file, canvas->format, NOWHERE, &chunk.raster, error))
+        return false;
+    int32_t chunk_rows = raster_chunk_rows(&chunk.raster);
+    chunk.scratch = malloc(piece_bound(&chunk.raster, chunk_rows));
+    bool ok = (chunk.scratch || fail_memory(error)) && container_start(&container, file, out, pool, error) &&
+              container_put_header(&container, canvas->format, &chunk.raster, error);
+    for (int32_t top = 0; ok && top < canvas->format.height; top += chunk_rows) {
+        Piece piece;
+        chunk.rows = (Rows){top, MIN(top + chunk_rows, canvas->format.height)};
+        ok = (encode_chunk(&chunk, &scratch, &piece) || fail_memory(error)) &&
+             container_put_piece(&container, piece, chunk.scratch, error);
+    }
+    ok = ok && container_finish(&container, error);
+    free(chunk.scratch);
+    chunk_scratch_free(&scratch);
+    container_free(&container);
+    return ok;
+}
+
+bool write_sheet(const char *folder, const SampledImage *images, size_t count, Pool *pool, Writer out,
+                 const Reporter *reporter, Error *error) {
+    Sheet sheet = {folder, images, reporter,
+                   .columns = (int32_t)MIN(ceil(sqrt((double)count * 1.5)), (double)count)};
+    int32_t row_count = ((int32_t)count + sheet.columns - 1) / sheet.columns;
+    Format format =
+        format_make(MARGIN + sheet.columns * CELL_WIDTH, MARGIN + row_count * CELL_HEIGHT, IMAGE_RGB, 255);
+    sheet.canvas = (Window){NULL, {0, format.height}, format};
+    sheet.canvas.pixels = malloc(window_nbytes(&sheet.canvas));
+    if (!sheet.canvas.pixels)
+        return fail_memory(error);
+    memset(sheet.canvas.pixels, PAPER_LEVEL, window_nbytes(&sheet.canvas));
+    pool_for(pool, count, draw_cell, &sheet);
+    bool ok = write_png(&sheet.canvas, pool, out, error);
+    free(sheet.canvas.pixels);
+    return ok;
+}

@@ -1,0 +1,9 @@
+#pragma once
+
+#include "pipeline/base/io.h"
+#include "pipeline/base/pool.h"
+#include "pipeline/inspect/sheet_sample.h"
+
+/* Writes a PNG of captioned thumbnails. An image that cannot be read leaves a gap and a warning. */
+bool write_sheet(const char *folder, const SampledImage *images, size_t count, Pool *pool, Writer out,
+                 const Reporter *reporter, Error *error);

@@ -1,0 +1,88 @@
+#include "pipeline/inspect/sheet_sample.h"
+
+#include "pipeline/output/manifest.h"
+#include "pipeline/output/tar.h"
+
+#include <fcntl.h>
+
+typedef struct {
+    const char *folder, *avoid;
+    int root;
+    Arena *arena;
+    Buffer *images;
+    /* An image file weighs 1, and an archive as much as its items. */
+    uint64_t total_weight, weight_passed, wanted, picked;
+} Sampler;
+
+static bool is_image(const char *path) {
+    FileFormat file = {0};
+    Error ignored;
+    return file_format_from_path(path, NOWHERE, &file, &ignored) && file_is_image(file.kind);
+}
+
+static bool add_image(Sampler *sampler, const char *file, const char *name, uint64_t offset, Error *error) {
+    SampledImage image = {arena_text(sampler->arena, file, strlen(file)),
+                          arena_text(sampler->arena, name, strlen(name)), offset};
+    buffer_append(sampler->images, &image, sizeof image);
+    return (image.file && image.name && !sampler->images->failed) || fail_memory(error);
+}
+
+static uint64_t next_pick(const Sampler *sampler) {
+    if (sampler->picked == sampler->wanted)
+        return UINT64_MAX;
+    return sampler->picked * (sampler->total_weight - 1) / MAX(sampler->wanted - 1, 1);
+}
+
+static bool pick_from_archive(Sampler *sampler, const ManifestEntry *entry, Error *error) {
+    int file = open_plain_file(sampler->root, entry->path);
+    if (file < 0)
+        return fail_system(error, "cannot read %s/%s", sampler->folder, entry->path);
+    uint64_t image_count = 0;
+    TarMember member = {0};
+    while (tar_next_member(file, &member))
+        image_count += is_image(member.path);
+    bool ok = true;
+    member = (TarMember){0};
+    for (uint64_t seen = 0; ok && next_pick(sampler) < sampler->weight_passed + entry->count;
+         sampler->picked++) {
+        uint64_t place = (next_pick(sampler) - sampler->weight_passed) * image_count / entry->count;
+        while (seen <= place && tar_next_member(file, &member))
+            seen += is_image(member.path);
+        ok = seen <= place || add_image(sampler, entry->path, member.path, member.offset, error);
+    }
+    close_quietly(&file);
+    return ok;
+}
+
+/* The first pass, with nothing wanted, only weighs. */
+static bool pass_over_manifest(Sampler *sampler, Error *error) {
+    ManifestReader reader;
+    ManifestEntry entry;
+    bool ok = manifest_open_in(&reader, sampler->folder, error);
+    sampler->weight_passed = 0;
+    while (ok && manifest_next(&reader, &entry, error)) {
+        uint64_t weight = entry.kind == ENTRY_ARCHIVE ? MIN(entry.count, MAX_ITEMS) : is_image(entry.path);
+        if (sampler->avoid && strcmp(entry.path, sampler->avoid) == 0) {
+            ok = fail(error, ERROR_INPUT, "the set has its own %s; name the sheet with --out", entry.path);
+        } else if (next_pick(sampler) < sampler->weight_passed + weight) {
+            bool archive = entry.kind == ENTRY_ARCHIVE;
+            ok = archive ? pick_from_archive(sampler, &entry, error)
+                         : add_image(sampler, entry.path, entry.path, 0, error);
+            sampler->picked += !archive;
+        }
+        sampler->weight_passed += weight;
+    }
+    manifest_close(&reader);
+    return ok && error->kind == ERROR_NONE;
+}
+
+bool sample_images(const char *folder, uint64_t wanted, const char *avoid, Arena *arena, Buffer *images,
+                   Error *error) {
+    Sampler sampler = {folder, avoid, open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC), arena, images};
+    bool ok = pass_over_manifest(&sampler, error);
+    sampler.total_weight = sampler.weight_passed;
+    sampler.wanted = MIN(wanted, sampler.total_weight);
+    ok = ok && pass_over_manifest(&sampler, error);
+    close_quietly(&sampler.root);
+    return ok && (images->size || fail(error, ERROR_SYSTEM, "the manifest of %s lists no image", folder));
+}
