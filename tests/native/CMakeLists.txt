@@ -1,0 +1,20 @@
+add_library(test_support STATIC support.c)
+target_link_libraries(test_support PUBLIC render_core)
+
+# The harness needs neither cmocka nor the source tree, so it can be copied to a machine with a GPU.
+add_executable(harness harness.c harness_cases.c random_ops.c)
+target_link_libraries(harness PRIVATE test_support)
+set_target_properties(harness PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/tests")
+if(RENDER_SANITIZE MATCHES thread)
+  set(harness_size small)
+endif()
+add_test(NAME harness-cpu COMMAND harness cpu ${harness_size})
+add_test(NAME harness-gpu COMMAND harness gpu)
+set_tests_properties(harness-cpu PROPERTIES LABELS "native;threads" TIMEOUT 1500)
+set_tests_properties(harness-gpu PROPERTIES LABELS "native;gpu" TIMEOUT 1500 SKIP_RETURN_CODE ${skipped_status})
+
+pkg_check_modules(CMOCKA QUIET IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND)
+  message(STATUS "render: the unit tests are left out, because cmocka was not found")
+  return()
+endif()
