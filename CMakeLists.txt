@@ -36,9 +36,9 @@ foreach(line IN LISTS registry_lines)
 endforeach()
 file(CONFIGURE OUTPUT generated/op_kernels.h CONTENT "#pragma once\n${op_includes}")
 
-add_library(render_settings INTERFACE)
-target_include_directories(render_settings INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
-target_compile_definitions(render_settings INTERFACE _GNU_SOURCE ZLIB_CONST RENDER_VERSION="${PROJECT_VERSION}")
+add_library(render_flags INTERFACE)
+target_include_directories(render_flags INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
+target_compile_definitions(render_flags INTERFACE _GNU_SOURCE ZLIB_CONST RENDER_VERSION="${PROJECT_VERSION}")
 # No contraction: a fused multiply-add rounds once, and so gives other pixels than a machine without one.
 # The next two flags change no result; they let floor, sqrt and comparisons be vectorised.
 set(c_flags -ffp-contract=off -fno-math-errno -fno-trapping-math
@@ -49,16 +49,19 @@ if(RENDER_STRICT)
 endif()
 if(RENDER_SANITIZE)
   list(APPEND c_flags -fsanitize=${RENDER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
-  target_link_options(render_settings INTERFACE -fsanitize=${RENDER_SANITIZE})
+  target_link_options(render_flags INTERFACE -fsanitize=${RENDER_SANITIZE})
 endif()
-target_compile_options(render_settings INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
-target_link_libraries(render_settings INTERFACE PkgConfig::LIBRARIES ${DEFLATE_LIBRARY} Threads::Threads m)
+target_compile_options(render_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags}>")
+add_library(render_settings INTERFACE)
+target_link_libraries(render_settings INTERFACE render_flags PkgConfig::LIBRARIES ${DEFLATE_LIBRARY} Threads::Threads m)
 
 file(GLOB core_sources CONFIGURE_DEPENDS pipeline/*/*.c ops/core/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/cli/main\\.c$")
 add_library(render_core STATIC ${core_sources} ${op_sources})
 target_link_libraries(render_core PUBLIC render_settings)
 include(cuda/cuda.cmake)
+# The library was declared before the list of GPUs was known.
+set_target_properties(render_core PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
 
 add_executable(render pipeline/cli/main.c)
 target_link_libraries(render PRIVATE render_core)

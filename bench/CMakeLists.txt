@@ -1,0 +1,21 @@
+# The programs that run.py starts beside render: cmake --build build --target bench-tools
+add_custom_target(bench-tools)
+
+function(add_bench_tool name)
+  string(REPLACE "-" "_" source "tools/${name}.c")
+  add_executable(${name} ${source})
+  target_link_libraries(${name} PRIVATE render_flags ${ARGN})
+  add_dependencies(bench-tools ${name})
+endfunction()
+
+add_bench_tool(fprintf-p3)
+add_bench_tool(peak-memory)
+if(RENDER_HAS_CUDA)
+  add_bench_tool(empty-cuda CUDA::cudart_static)
+  find_path(NVCOMP_INCLUDE_DIR nvcomp/deflate.h)
+  find_library(NVCOMP_LIBRARY nvcomp)
+  if(NVCOMP_INCLUDE_DIR AND NVCOMP_LIBRARY)
+    add_bench_tool(nvcomp-deflate CUDA::cudart_static ${NVCOMP_LIBRARY})
+    target_include_directories(nvcomp-deflate SYSTEM PRIVATE ${NVCOMP_INCLUDE_DIR})
+  endif()
+endif()
