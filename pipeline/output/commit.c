@@ -1,5 +1,7 @@
 #include "pipeline/output/commit.h"
 
+#include "pipeline/output/tidy.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <time.h>
@@ -62,9 +64,9 @@ static bool open_old(Commit *commit, Error *error) {
     bool sharded = folder->shard.count > 0;
     if (sharded && selection_fills_shard(commit->request->selection))
         return true;
-    ShortName part = part_name(folder->shard);
-    bool opened = sharded && manifest_open(&commit->old, open_plain_file(folder->state, part.text),
-                                           folder->path, part.text, error);
+    bool opened = sharded && manifest_open_part(&commit->old, folder, folder->shard, error);
+    if (sharded && !opened && error->kind != ERROR_INPUT)
+        return false;
     if (!opened) {
         manifest_close(&commit->old);
         opened = manifest_open_last(&commit->old, folder, &commit->old_is_doubtful, error);
@@ -92,10 +94,9 @@ static bool settle_old_entry(Commit *commit, Error *error) {
             leftovers_add(&commit->leftovers, entry->path);
         return true;
     }
-    const Record *known = commit->old_is_doubtful ? ledger_confirm(commit->ledger, &commit->parent, entry)
-                                                  : key_table_find(&commit->ledger->known, entry->recipe);
-    if (commit->old_is_doubtful && !known)
+    if (commit->old_is_doubtful && !ledger_confirm(commit->ledger, &commit->parent, entry))
         return true;
+    const Record *known = key_table_find(&commit->ledger->known, entry->recipe);
     Record record = known ? *known : (Record){0};
     return manifest_writer_add(&commit->writer, entry, commit->old.line, error) &&
            add_stamp(commit, 0, &record, error);
@@ -134,20 +135,10 @@ static bool place_if_staged(void *context, uint64_t slot, Record *record, Error 
     return ledger_note(commit->ledger, slot, record, 1, error);
 }
 
-static void remove_other_split(void *context, int parent, const char *name) {
-    const Shard *own = context;
-    Shard shard;
-    bool tagged = parse_tagged_name(name, PART_PREFIX, &shard) ||
-                  parse_tagged_name(name, STAMPS_PREFIX, &shard) ||
-                  parse_tagged_name(name, LINES_PART_PREFIX, &shard);
-    if (tagged && shard.count != own->count)
-        unlinkat(parent, name, 0);
-}
-
 /* Nothing may vouch for a file while it is replaced, nor for the new one until that is on disk. */
 static bool replace_files(Commit *commit, Error *error) {
     Folder *folder = commit->ledger->folder;
-    for_each_name(folder->state, PART_PREFIX, remove_other_split, &folder->shard);
+    drop_other_parts(folder);
     unlinkat(folder->state, part_name(folder->shard).text, 0);
     return manifest_retire(folder, error) &&
            for_each_record(commit->ledger->journal, 0, place_if_staged, commit, error) &&
@@ -189,32 +180,30 @@ static bool write_stamps(Commit *commit, Error *error) {
     return ok && out_file_move(stamps, folder->state, tagged_name(STAMPS_PREFIX, folder->shard).text, error);
 }
 
-static void remove_work_folder(void *context, int parent, const char *name) {
-    (void)context;
-    int work = open_subfolder(parent, name);
-    clear_work_folder(work);
-    close_quietly(&work);
-    unlinkat(parent, name, AT_REMOVEDIR);
+/* Stamps only spare reading, so the set is whole without them. */
+static void try_to_write_stamps(Commit *commit) {
+    Error fault;
+    if (!write_stamps(commit, &fault))
+        report(commit->request->reporter, SEVERITY_WARNING, NOWHERE,
+               "%s; the set is complete, but the next run will have to read it", fault.text);
 }
 
 /* After a run with --only, what an interrupted run finished elsewhere is still worth keeping. */
-static void tidy_state(Ledger *ledger, const CommitRequest *request) {
-    Folder *folder = ledger->folder;
-    unlinkat(folder->work, ledger->journal_name.text, 0);
-    if (!folder->shard.count)
+static void tidy_state(const Ledger *ledger, const CommitRequest *request) {
+    const Folder *folder = ledger->folder;
+    if (selection_fills_shard(request->selection))
+        tidy_after_run(folder);
+    else if (!folder->shard.count)
         unlinkat(folder->state, RETIRED_NAME, 0);
-    if (!selection_fills_shard(request->selection))
-        return;
-    for_each_name(folder->state, "", remove_other_split, &folder->shard);
-    clear_work_folder(folder->work);
-    if (!folder->shard.count)
-        for_each_name(folder->state, WORK_PREFIX, remove_work_folder, NULL);
+    unlinkat(folder->work, ledger->journal_name.text, 0);
 }
 
 bool ledger_commit(Ledger *ledger, const CommitRequest *request, Error *error) {
     bool nothing_new = ledger->settled && !ledger->changed && !request->header.failed_count;
-    if (nothing_new && (ledger->covers_all || !selection_fills_shard(request->selection)))
+    if (nothing_new && (ledger->covers_all || !selection_fills_shard(request->selection))) {
+        tidy_state(ledger, request);
         return true;
+    }
     Commit commit = {.ledger = ledger, .request = request, .paths = {.record_nbytes = sizeof(uint64_t)}};
     struct timespec last_write = file_clock();
     bool ok = manifest_writer_start(&commit.writer, ledger->folder, &request->header, error) &&
@@ -227,7 +216,9 @@ bool ledger_commit(Ledger *ledger, const CommitRequest *request, Error *error) {
         ok = replace_files(&commit, error);
         last_write = file_clock();
     }
-    ok = ok && manifest_writer_install(&commit.writer, error) && write_stamps(&commit, error);
+    ok = ok && manifest_writer_install(&commit.writer, error);
+    if (ok)
+        try_to_write_stamps(&commit);
     manifest_writer_free(&commit.writer);
     out_file_free(&commit.stamps);
     parent_cache_free(&commit.parent);

@@ -17,9 +17,13 @@ ShortName tagged_name(const char *prefix, Shard shard) {
     return name;
 }
 
-bool parse_tagged_name(const char *name, const char *prefix, Shard *shard) {
-    const char *at = has_prefix(name, prefix) ? parse_whole(name + strlen(prefix), &shard->number) : NULL;
-    return at && has_prefix(at, "-of-") && parse_whole(at + 4, &shard->count) && shard->number < shard->count;
+const char *parse_tag(const char *text, Shard *shard) {
+    *shard = (Shard){0};
+    if (has_prefix(text, "all"))
+        return text + strlen("all");
+    const char *at = parse_whole(text, &shard->number);
+    at = at && has_prefix(at, "-of-") ? parse_whole(at + strlen("-of-"), &shard->count) : NULL;
+    return shard->number < shard->count ? at : NULL;
 }
 
 int open_subfolder(int parent, const char *name) {
@@ -165,6 +169,15 @@ void parent_cache_free(ParentCache *cache) {
     buffer_free(&cache->path);
 }
 
+bool check_replaceable(const Folder *folder, int parent, const char *name, const char *path, Error *error) {
+    struct stat status;
+    if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode))
+        return fail(error, ERROR_SYSTEM, "cannot write %s/%s: a folder (directory) is in its place",
+                    folder->path, path);
+    return faccessat(parent, ".", W_OK, AT_EACCESS) == 0 ||
+           fail_system(error, "cannot write %s/%s", folder->path, path);
+}
+
 void for_each_name(int parent, const char *prefix, NameVisitor *visit, void *context) {
     int own = parent < 0 ? -1 : open_subfolder(parent, ".");
     DIR *listing = own < 0 ? NULL : fdopendir(own);
@@ -185,10 +198,4 @@ static void remove_one(void *context, int parent, const char *name) {
 
 void remove_named(int parent, const char *prefix) {
     for_each_name(parent, prefix, remove_one, NULL);
-}
-
-void clear_work_folder(int work) {
-    remove_named(work, TEMP_PREFIX);
-    remove_named(work, STAGED_PREFIX);
-    remove_named(work, JOURNAL_PREFIX);
 }

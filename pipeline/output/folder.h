@@ -38,8 +38,8 @@ void folder_close(Folder *folder);
 bool folder_sync(const Folder *folder, Error *error);
 
 ShortName tagged_name(const char *prefix, Shard shard);
-/* Reads the tag of a name with this prefix. */
-bool parse_tagged_name(const char *name, const char *prefix, Shard *shard);
+/* Returns the text after the tag, or NULL if there is no tag. */
+const char *parse_tag(const char *text, Shard *shard);
 
 /* The folder that was last asked for, since files come in runs. Zeroed at first. */
 typedef struct {
@@ -53,6 +53,8 @@ typedef struct {
 int open_parent(const Folder *folder, ParentCache *cache, const char *path, bool create, const char **name,
                 Error *error);
 void parent_cache_free(ParentCache *cache);
+/* Fails if a rename could not give a file this name. Asked early, so that a commit does not stop half way. */
+bool check_replaceable(const Folder *folder, int parent, const char *name, const char *path, Error *error);
 
 /* For reading; refuses links and anything but a plain file. Sets errno on failure. */
 int open_plain_file(int parent, const char *name);
@@ -61,5 +63,3 @@ int open_subfolder(int parent, const char *name);
 typedef void NameVisitor(void *context, int parent, const char *name);
 void for_each_name(int parent, const char *prefix, NameVisitor *visit, void *context);
 void remove_named(int parent, const char *prefix);
-/* Removes what runs keep in a work folder. */
-void clear_work_folder(int work);

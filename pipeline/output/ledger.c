@@ -43,8 +43,8 @@ bool for_each_record(int file, uint64_t offset, RecordVisitor *visit, void *cont
 
 typedef struct {
     Ledger *ledger;
-    const Selection *selection;
-    bool trusted; /* the stamps of the file being read */
+    const Selection *selection; /* of a shard, which learns only of its own items; else NULL */
+    bool trusted;               /* the stamps of the file being read */
     bool ok;
     Error *error;
 } Loading;
@@ -53,8 +53,9 @@ static bool learn(void *context, uint64_t slot, Record *record, Error *error) {
     (void)slot;
     const Loading *loading = context;
     const Selection *selection = loading->selection;
-    bool foreign = record->index < selection->first_item || record->index >= selection->end_item;
-    if (foreign && loading->ledger->folder->shard.count)
+    /* A shard without items still has its .jsonl parts, under its first index. */
+    if (selection && record->index != selection->first_item &&
+        (record->index < selection->first_item || record->index >= selection->end_item))
         return true;
     Record *known = key_table_put(&loading->ledger->known, record->recipe);
     if (!known)
@@ -74,7 +75,10 @@ static void load_stamps(void *context, int parent, const char *name) {
     Loading *loading = context;
     int file = open_plain_file(parent, name);
     Seal seal;
+    Ledger *ledger = loading->ledger;
     loading->trusted = true;
+    /* Another split may have made files that this manifest lacks. */
+    ledger->settled &= strcmp(name, tagged_name(STAMPS_PREFIX, ledger->folder->shard).text) == 0;
     if (loading->ok && read_seal(file, &seal))
         loading->ok = for_each_record(file, sizeof seal, learn, loading, loading->error);
     close_quietly(&file);
@@ -92,13 +96,11 @@ static void load_journal(void *context, int parent, const char *name) {
 
 static void load_work_folder(void *context, int parent, const char *name) {
     int work = open_subfolder(parent, name);
-    ((Loading *)context)->ledger->covers_all &=
-        strcmp(name, tagged_name(WORK_PREFIX, ((Loading *)context)->ledger->folder->shard).text) == 0;
     for_each_name(work, JOURNAL_PREFIX, load_journal, context);
     close_quietly(&work);
 }
 
-/* A damaged manifest only costs work, but one from a newer release must not be overwritten. */
+/* A damaged manifest only costs work. */
 static bool load_manifest(Loading *loading, const Reporter *reporter) {
     Ledger *ledger = loading->ledger;
     ManifestReader reader;
@@ -115,8 +117,8 @@ static bool load_manifest(Loading *loading, const Reporter *reporter) {
             Record record = {entry.recipe,          0,
                              entry.nbytes,          entry.sha256,
                              (uint32_t)entry.index, (uint32_t)entry.count + 1};
-            loading->ok =
-                key_table_find(&ledger->known, entry.recipe) || learn(loading, 0, &record, loading->error);
+            loading->ok = entry.count > MAX_ITEMS || key_table_find(&ledger->known, entry.recipe) ||
+                          learn(loading, 0, &record, loading->error);
         } else if (fault.kind != ERROR_INPUT) {
             break;
         } else if (!warned) {
@@ -165,7 +167,9 @@ static bool start_journal(Ledger *ledger, Error *error) {
 bool ledger_open(Ledger *ledger, Folder *folder, const Job *job, const Selection *selection,
                  const Reporter *reporter, Error *error) {
     *ledger = (Ledger){.folder = folder, .known = {.record_nbytes = sizeof(Record)}, .journal = -1};
-    Loading loading = {ledger, selection, false, true, error};
+    if (!manifest_check_replaceable(folder, error))
+        return false;
+    Loading loading = {ledger, folder->shard.count ? selection : NULL, false, true, error};
     bool current = check_seal(ledger, job);
     /* A shard of a huge set reads only its own state, if it has any. */
     if (folder->shard.count && current) {
@@ -176,6 +180,13 @@ bool ledger_open(Ledger *ledger, Folder *folder, const Job *job, const Selection
         for_each_name(folder->state, WORK_PREFIX, load_work_folder, &loading);
     }
     return loading.ok && (current || load_manifest(&loading, reporter)) && start_journal(ledger, error);
+}
+
+bool ledger_open_stamps(Ledger *ledger, Folder *folder, Shard shard, Error *error) {
+    *ledger = (Ledger){.folder = folder, .known = {.record_nbytes = sizeof(Record)}, .journal = -1};
+    Loading loading = {ledger, NULL, false, true, error};
+    load_stamps(&loading, folder->state, tagged_name(STAMPS_PREFIX, shard).text);
+    return loading.ok;
 }
 
 void ledger_close(Ledger *ledger) {
@@ -209,15 +220,11 @@ bool ledger_check(Ledger *ledger, ParentCache *cache, const char *path, bool for
         return error->kind == ERROR_NONE;
     if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return errno == ENOENT || fail_system(error, "cannot write %s/%s", folder->path, path);
-    if (S_ISDIR(status.st_mode))
-        return fail(error, ERROR_SYSTEM, "cannot write %s/%s: a folder (directory) is in its place",
-                    folder->path, path);
     const Record *known = force ? NULL : key_table_find(&ledger->known, record->recipe);
     uint64_t stamp = stamp_from_status(&status);
     bool in_place = known && (known->stamp == stamp || has_content(parent, name, known));
-    /* Found now, a read-only folder cannot stop the commit half way. */
-    if (!in_place && faccessat(parent, ".", W_OK, AT_EACCESS) != 0)
-        return fail_system(error, "cannot write %s/%s", folder->path, path);
+    if (!in_place && !check_replaceable(folder, parent, name, path, error))
+        return false;
     *found = FOUND_OTHER;
     if (!in_place && !(known && has_content(folder->work, staged_name(known->recipe).text, known)))
         return true;
@@ -231,15 +238,16 @@ bool ledger_check(Ledger *ledger, ParentCache *cache, const char *path, bool for
     return true;
 }
 
-const Record *ledger_confirm(Ledger *ledger, ParentCache *cache, const ManifestEntry *entry) {
+bool ledger_confirm(const Ledger *ledger, ParentCache *cache, const ManifestEntry *entry) {
     const char *name = NULL;
     Error ignored;
-    const Record *known = key_table_find(&ledger->known, entry->recipe);
     int parent = open_parent(ledger->folder, cache, entry->path, false, &name, &ignored);
-    bool intact =
-        known && parent >= 0 && digest_equal(&known->sha256, &entry->sha256) &&
-        ((known->stamp && known->stamp == stamp_of(parent, name)) || has_content(parent, name, known));
-    return intact ? known : NULL;
+    if (parent < 0)
+        return false;
+    const Record *known = key_table_find(&ledger->known, entry->recipe);
+    return (known && known->stamp && digest_equal(&known->sha256, &entry->sha256) &&
+            known->nbytes == entry->nbytes && known->stamp == stamp_of(parent, name)) ||
+           has_content(parent, name, &(Record){.nbytes = entry->nbytes, .sha256 = entry->sha256});
 }
 
 bool ledger_publish(Ledger *ledger, ParentCache *cache, OutFile *file, bool replaces, Record *record,

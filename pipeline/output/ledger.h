@@ -42,6 +42,8 @@ typedef struct {
 /* ledger_close follows either way. */
 bool ledger_open(Ledger *ledger, Folder *folder, const Job *job, const Selection *selection,
                  const Reporter *reporter, Error *error);
+/* Knows only the stamps of one shard, and serves only ledger_confirm. */
+bool ledger_open_stamps(Ledger *ledger, Folder *folder, Shard shard, Error *error);
 void ledger_close(Ledger *ledger);
 
 typedef enum { FOUND_NOTHING, FOUND_OTHER, FOUND_INTACT } Found;
@@ -54,8 +56,8 @@ bool ledger_publish(Ledger *ledger, ParentCache *cache, OutFile *file, bool repl
                     Error *error);
 bool ledger_note(Ledger *ledger, uint64_t first_slot, const Record *records, size_t count, Error *error);
 
-/* The known record of this entry, if the file is still as the entry says. */
-const Record *ledger_confirm(Ledger *ledger, ParentCache *cache, const ManifestEntry *entry);
+/* Whether the file is still as the entry says. */
+bool ledger_confirm(const Ledger *ledger, ParentCache *cache, const ManifestEntry *entry);
 /* 0 if there is no plain file of that name. */
 uint64_t stamp_of(int parent, const char *name);
 ShortName staged_name(uint64_t recipe);

@@ -12,6 +12,7 @@ typedef struct {
     uint64_t item_count;
     Shard shard;           /* of a part in the state folder */
     uint64_t failed_count; /* of a part */
+    uint64_t encoder;      /* as read */
 } ManifestHeader;
 
 typedef enum { ENTRY_FILE, ENTRY_ARCHIVE, ENTRY_LINES } EntryKind;
@@ -65,7 +66,10 @@ void manifest_writer_free(ManifestWriter *writer);
 /* Takes the folder's manifest out of force before files that it lists are replaced. */
 bool manifest_retire(const Folder *folder, Error *error);
 ShortName part_name(Shard shard);
-/* Opens the manifest in force, or else the retired one; false if neither can be read. */
+/* Fails unless new files can take the places of the manifest, SHA256SUMS and the shard's part. */
+bool manifest_check_replaceable(const Folder *folder, Error *error);
+/* Opens the manifest in force, or else the retired one. ERROR_INPUT if there is none, or it is damaged. */
 bool manifest_open_last(ManifestReader *reader, const Folder *folder, bool *retired, Error *error);
+bool manifest_open_part(ManifestReader *reader, const Folder *folder, Shard shard, Error *error);
 /* The manifest of a folder that is only being read. */
 bool manifest_open_in(ManifestReader *reader, const char *folder, Error *error);

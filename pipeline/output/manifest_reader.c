@@ -73,6 +73,7 @@ bool manifest_open(ManifestReader *reader, int file, const char *folder, const c
     get_count(reader->json, "items", &header->item_count);
     get_count(reader->json, "shard", &header->shard.number);
     get_count(reader->json, "shards", &header->shard.count);
+    get_count(reader->json, "encoder", &header->encoder);
     get_count(reader->json, "failed", &header->failed_count);
     return true;
 }
@@ -111,13 +112,28 @@ void manifest_close(ManifestReader *reader) {
     *reader = (ManifestReader){0};
 }
 
+/* A link or a pipe counts as no manifest. One that cannot be read just now must not be taken for none. */
+static bool open_own(ManifestReader *reader, const Folder *folder, int parent, const char *name,
+                     const char *shown, Error *error) {
+    int file = open_plain_file(parent, name);
+    bool unreadable = file < 0 && errno != ENOENT && errno != ELOOP && errno != EINVAL;
+    bool ok = manifest_open(reader, file, folder->path, shown, error);
+    if (unreadable)
+        error->kind = ERROR_SYSTEM;
+    return ok;
+}
+
 bool manifest_open_last(ManifestReader *reader, const Folder *folder, bool *retired, Error *error) {
-    int file = open_plain_file(folder->root, MANIFEST_NAME);
-    *retired = file < 0;
+    bool opened = open_own(reader, folder, folder->root, MANIFEST_NAME, MANIFEST_NAME, error);
+    *retired = !reader->file && error->kind == ERROR_INPUT;
     if (!*retired)
-        return manifest_open(reader, file, folder->path, MANIFEST_NAME, error);
-    return manifest_open(reader, open_plain_file(folder->state, RETIRED_NAME), folder->path,
-                         STATE_FOLDER_NAME "/" RETIRED_NAME, error);
+        return opened;
+    return open_own(reader, folder, folder->state, RETIRED_NAME, STATE_FOLDER_NAME "/" RETIRED_NAME, error);
+}
+
+bool manifest_open_part(ManifestReader *reader, const Folder *folder, Shard shard, Error *error) {
+    return open_own(reader, folder, folder->state, part_name(shard).text,
+                    tagged_name(STATE_FOLDER_NAME "/" PART_PREFIX, shard).text, error);
 }
 
 bool manifest_open_in(ManifestReader *reader, const char *folder, Error *error) {

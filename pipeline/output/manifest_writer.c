@@ -101,12 +101,23 @@ void manifest_writer_free(ManifestWriter *writer) {
     buffer_free(&writer->text);
 }
 
+bool manifest_check_replaceable(const Folder *folder, Error *error) {
+    if (!check_replaceable(folder, folder->root, MANIFEST_NAME, MANIFEST_NAME, error) ||
+        !check_replaceable(folder, folder->root, SUMS_NAME, SUMS_NAME, error))
+        return false;
+    /* Opening fails with ERROR_SYSTEM on a newer format; a damaged manifest only costs work. */
+    ManifestReader reader;
+    bool retired = false;
+    bool ok = manifest_open_last(&reader, folder, &retired, error) || error->kind == ERROR_INPUT;
+    manifest_close(&reader);
+    if (ok && folder->shard.count)
+        ok = manifest_open_part(&reader, folder, folder->shard, error) || error->kind == ERROR_INPUT;
+    manifest_close(&reader);
+    return ok;
+}
+
 bool manifest_retire(const Folder *folder, Error *error) {
-    struct stat status;
-    bool is_folder =
-        fstatat(folder->root, MANIFEST_NAME, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISDIR(status.st_mode);
-    errno = EISDIR;
-    if (is_folder || (unlinkat(folder->root, SUMS_NAME, 0) != 0 && errno != ENOENT) ||
+    if ((unlinkat(folder->root, SUMS_NAME, 0) != 0 && errno != ENOENT) ||
         (renameat(folder->root, MANIFEST_NAME, folder->state, RETIRED_NAME) != 0 && errno != ENOENT))
         return fail_system(error, "cannot replace " MANIFEST_NAME " and " SUMS_NAME " in %s", folder->path);
     return folder_sync(folder, error);

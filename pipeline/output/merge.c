@@ -2,8 +2,11 @@
 
 #include "pipeline/codec/container.h"
 #include "pipeline/output/commit.h"
+#include "pipeline/output/tidy.h"
 
+#include <errno.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -34,7 +37,9 @@ typedef struct {
 static void note_part(void *context, int parent, const char *name) {
     (void)parent;
     Shard shard;
-    if (parse_tagged_name(name, PART_PREFIX, &shard))
+    /* The exact name, or a backup copy of one part would stand in for another. */
+    if (parse_tag(name + strlen(PART_PREFIX), &shard) && shard.count &&
+        strcmp(name, part_name(shard).text) == 0)
         buffer_append(context, &shard, sizeof shard);
 }
 
@@ -45,9 +50,22 @@ static int compare_shards(const void *a, const void *b) {
 }
 
 static bool open_part(Merge *merge, Shard shard, ManifestReader *reader, Error *error) {
-    return manifest_open(reader, open_plain_file(merge->folder.state, part_name(shard).text),
-                         merge->folder.path, tagged_name(STATE_FOLDER_NAME "/" PART_PREFIX, shard).text,
-                         error);
+    if (!manifest_open_part(reader, &merge->folder, shard, error))
+        return false;
+    const ManifestHeader *header = &reader->header;
+    if (header->shard.number != shard.number || header->shard.count != shard.count)
+        return fail(error, ERROR_INPUT, "%s holds another shard", reader->name);
+    return header->encoder == ENCODER_VERSION ||
+           fail(error, ERROR_INPUT, "%s comes from a render with another encoder", reader->name);
+}
+
+/* A bad part is a failed run, not bad usage. */
+static bool blame_shard(Shard shard, Error *error) {
+    if (error->kind == ERROR_INPUT) {
+        error->kind = ERROR_SYSTEM;
+        error_append(error, "; run shard %" PRIu64 "/%" PRIu64 " again", shard.number, shard.count);
+    }
+    return false;
 }
 
 static bool check_same_job(Merge *merge, const Shard *shards, size_t count, Error *error) {
@@ -57,7 +75,7 @@ static bool check_same_job(Merge *merge, const Shard *shards, size_t count, Erro
         ManifestHeader header = reader.header;
         manifest_close(&reader);
         if (!opened)
-            return false;
+            return blame_shard(shards[i], error);
         if (i == 0)
             merge->header = (ManifestHeader){.job = header.job, .item_count = header.item_count};
         if (!digest_equal(&header.job, &merge->header.job) || shards[i].count != shards[0].count)
@@ -91,6 +109,10 @@ static bool check_none_missing(const Shard *shards, size_t count, Error *error) 
     return false;
 }
 
+static bool fail_no_shards(const char *path, Error *error) {
+    return fail(error, ERROR_SYSTEM, "%s has no finished shards to merge; all are missing", path);
+}
+
 static bool find_shards(Merge *merge, Error *error) {
     for_each_name(merge->folder.state, PART_PREFIX, note_part, &merge->shards);
     Shard *shards = BUFFER_ITEMS(&merge->shards, Shard);
@@ -98,8 +120,7 @@ static bool find_shards(Merge *merge, Error *error) {
     if (merge->shards.failed)
         return fail_memory(error);
     if (!count)
-        return fail(error, ERROR_SYSTEM, "%s has no finished shards to merge; all are missing",
-                    merge->folder.path);
+        return fail_no_shards(merge->folder.path, error);
     qsort(shards, count, sizeof *shards, compare_shards);
     return check_same_job(merge, shards, count, error) && check_none_missing(shards, count, error);
 }
@@ -120,40 +141,23 @@ static Joined *find_joined(Merge *merge, const ManifestEntry *part, Error *error
     joined->entry = (ManifestEntry){.kind = ENTRY_LINES, .path = path, .recipe = part->into_recipe};
     FileFormat file = {.zlib_level = (int)MIN(part->zlib_level, 9)};
     bool ok = file_format_from_path(path, NOWHERE, &file, error) &&
+              (file.kind == FILE_JSONL || fail(error, ERROR_INPUT, "%s is not a .jsonl file", path)) &&
               out_file_start(&joined->file, &merge->folder, path, error) &&
               container_start(&joined->container, file, out_file_writer(&joined->file), merge->pool, error);
     return ok ? joined : NULL;
 }
 
-/* -1 unless the file is there with the entry's size. */
-static int open_listed(Merge *merge, const ManifestEntry *entry, Shard shard, Error *error) {
-    const char *name = NULL;
-    int parent = open_parent(&merge->folder, &merge->parent, entry->path, false, &name, error);
-    int file = parent < 0 ? -1 : open_plain_file(parent, name);
-    struct stat status;
-    if (file >= 0 && fstat(file, &status) == 0 && (uint64_t)status.st_size == entry->nbytes)
-        return file;
-    close_quietly(&file);
-    error_set(error, ERROR_SYSTEM, NOWHERE,
-              "%s/%s is missing or changed; run shard %" PRIu64 "/%" PRIu64 " again", merge->folder.path,
-              entry->path, shard.number, shard.count);
-    return -1;
-}
-
-static bool join_lines(Merge *merge, const ManifestEntry *part, Shard shard, Error *error) {
+static bool join_lines(Merge *merge, const ManifestEntry *part, Error *error) {
     Joined *joined = find_joined(merge, part, error);
-    int file = joined ? open_listed(merge, part, shard, error) : -1;
-    Digest digest;
-    uint64_t nbytes = 0;
-    bool ok = file >= 0 &&
-              ((digest_file(file, &digest, &nbytes) && digest_equal(&digest, &part->sha256) &&
-                lseek(file, 0, SEEK_SET) == 0) ||
-               fail(error, ERROR_SYSTEM, "%s/%s is damaged; run its shard again", merge->folder.path,
-                    part->path)) &&
+    const char *name = NULL;
+    int parent = joined ? open_parent(&merge->folder, &merge->parent, part->path, true, &name, error) : -1;
+    if (parent < 0)
+        return false;
+    int file = open_plain_file(parent, name);
+    bool ok = (file >= 0 || fail_system(error, "cannot read %s/%s", merge->folder.path, part->path)) &&
               copy_file(file, part->path, container_plain_writer(&joined->container), error);
     close_quietly(&file);
-    if (ok)
-        joined->entry.count += part->count;
+    joined->entry.count += part->count;
     return ok;
 }
 
@@ -164,35 +168,41 @@ static bool add_entry(Merge *merge, const ManifestEntry *entry, const char *line
            (!merge->notes_paths || key_table_put(&merge->paths, text_key(entry->path)) || fail_memory(error));
 }
 
-static bool take_file(Merge *merge, const ManifestEntry *entry, const ManifestReader *reader, Error *error) {
-    int file = open_listed(merge, entry, reader->header.shard, error);
-    bool there = file >= 0;
-    close_quietly(&file);
-    return there && add_entry(merge, entry, reader->line, error);
+/* A file may have changed since its shard ran, even at the hands of a shard of another job. */
+static bool take_entry(Merge *merge, const Ledger *stamps, const ManifestEntry *entry, const char *line,
+                       Error *error) {
+    if (!ledger_confirm(stamps, &merge->parent, entry))
+        return fail(error, ERROR_INPUT, "%s/%s is missing or changed", merge->folder.path, entry->path);
+    return entry->into ? join_lines(merge, entry, error) : add_entry(merge, entry, line, error);
+}
+
+static bool read_part(Merge *merge, Shard shard, bool for_lines, Error *error) {
+    ManifestReader reader;
+    ManifestEntry entry;
+    Ledger stamps = {.folder = &merge->folder, .journal = -1};
+    bool ok = open_part(merge, shard, &reader, error) &&
+              (for_lines || ledger_open_stamps(&stamps, &merge->folder, shard, error));
+    while (ok) {
+        if (!manifest_next(&reader, &entry, error)) {
+            ok = error->kind == ERROR_NONE;
+            break;
+        }
+        if (for_lines && !entry.into)
+            break;
+        if (for_lines || !entry.into)
+            ok = take_entry(merge, &stamps, &entry, reader.line, error);
+    }
+    ledger_close(&stamps);
+    manifest_close(&reader);
+    return ok || blame_shard(shard, error);
 }
 
 /* The .jsonl parts head each shard's list, and the joined files head the manifest; hence two passes. */
 static bool read_parts(Merge *merge, bool for_lines, Error *error) {
-    bool ok = true;
-    for (size_t i = 0; ok && i < BUFFER_COUNT(&merge->shards, Shard); i++) {
-        Shard shard = BUFFER_ITEMS(&merge->shards, Shard)[i];
-        ManifestReader reader;
-        ManifestEntry entry;
-        ok = open_part(merge, shard, &reader, error);
-        while (ok) {
-            if (!manifest_next(&reader, &entry, error)) {
-                ok = error->kind == ERROR_NONE;
-                break;
-            }
-            if (for_lines && !entry.into)
-                break;
-            if (for_lines || !entry.into)
-                ok = for_lines ? join_lines(merge, &entry, shard, error)
-                               : take_file(merge, &entry, &reader, error);
-        }
-        manifest_close(&reader);
-    }
-    return ok;
+    for (size_t i = 0; i < BUFFER_COUNT(&merge->shards, Shard); i++)
+        if (!read_part(merge, BUFFER_ITEMS(&merge->shards, Shard)[i], for_lines, error))
+            return false;
+    return true;
 }
 
 static bool finish_joined(Merge *merge, Error *error) {
@@ -209,20 +219,31 @@ static bool finish_joined(Merge *merge, Error *error) {
     return true;
 }
 
-static bool install(Merge *merge, Error *error) {
-    Folder *folder = &merge->folder;
-    bool ok = manifest_writer_close(&merge->writer, error) && folder_sync(folder, error) &&
-              (!merge->joined || manifest_retire(folder, error));
-    for (Joined *joined = merge->joined; ok && joined; joined = joined->next) {
+/* Without `moves`, only makes sure that the files can be moved. */
+static bool place_joined(Merge *merge, bool moves, Error *error) {
+    for (Joined *joined = merge->joined; joined; joined = joined->next) {
         const char *name = NULL;
-        int parent = open_parent(folder, &merge->parent, joined->entry.path, true, &name, error);
-        ok = parent >= 0 && out_file_move(&joined->file, parent, name, error);
+        int parent = open_parent(&merge->folder, &merge->parent, joined->entry.path, true, &name, error);
+        if (parent < 0 ||
+            !(moves ? out_file_move(&joined->file, parent, name, error)
+                    : check_replaceable(&merge->folder, parent, name, joined->entry.path, error)))
+            return false;
     }
-    ok = ok && (!merge->joined || folder_sync(folder, error)) &&
-         manifest_writer_install(&merge->writer, error);
-    if (ok)
-        unlinkat(folder->state, RETIRED_NAME, 0);
-    return ok;
+    return true;
+}
+
+static bool install(Merge *merge, Error *error) {
+    const Folder *folder = &merge->folder;
+    if (!place_joined(merge, false, error) || !manifest_writer_close(&merge->writer, error) ||
+        !folder_sync(folder, error))
+        return false;
+    if (merge->joined &&
+        !(manifest_retire(folder, error) && place_joined(merge, true, error) && folder_sync(folder, error)))
+        return false;
+    if (!manifest_writer_install(&merge->writer, error))
+        return false;
+    tidy_after_merge(folder, merge->totals->shard_count);
+    return true;
 }
 
 static bool merge_found(Merge *merge, const Reporter *reporter, Error *error) {
@@ -249,8 +270,14 @@ bool merge_shards(const char *path, Pool *pool, const Reporter *reporter, MergeT
         error->kind = ERROR_INPUT;
         return false;
     }
+    /* Asked first, so that a mistyped folder gets no state folder. */
+    char state[PATH_MAX];
+    snprintf(state, sizeof state, "%s/" STATE_FOLDER_NAME, path);
+    if (access(state, F_OK) != 0 && errno == ENOENT)
+        return fail_no_shards(path, error);
     Merge merge = {.pool = pool, .paths = {.record_nbytes = sizeof(uint64_t)}, .totals = totals};
-    bool ok = folder_open(&merge.folder, path, (Shard){0}, error) && find_shards(&merge, error) &&
+    bool ok = folder_open(&merge.folder, path, (Shard){0}, error) &&
+              manifest_check_replaceable(&merge.folder, error) && find_shards(&merge, error) &&
               merge_found(&merge, reporter, error);
     for (Joined *joined = merge.joined; joined; joined = joined->next) {
         out_file_free(&joined->file);
