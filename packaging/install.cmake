@@ -1,0 +1,31 @@
+# What `cmake --install` puts in place, and the .deb that `cpack` makes of it.
+include(GNUInstallDirs)
+
+set(man_page "${PROJECT_BINARY_DIR}/generated/render.1")
+set(completion "${PROJECT_BINARY_DIR}/generated/render.bash")
+add_custom_command(OUTPUT "${man_page}" "${completion}"
+  COMMAND render help --format man > "${man_page}"
+  COMMAND render help --format bash > "${completion}"
+  DEPENDS render
+  COMMENT "Writing the man page and the bash completion"
+  VERBATIM)
+add_custom_target(render-manual ALL DEPENDS "${man_page}" "${completion}")
+
+install(TARGETS render)
+install(FILES "${man_page}" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
+install(FILES "${completion}" DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME render)
+# Side by side, because each job names its schema by a relative path.
+install(DIRECTORY schemas jobs DESTINATION "${CMAKE_INSTALL_DATADIR}/render" PATTERN out EXCLUDE)
+install(FILES README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
+install(DIRECTORY docs cluster DESTINATION "${CMAKE_INSTALL_DOCDIR}" USE_SOURCE_PERMISSIONS)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_STRIP_FILES ON)
+set(CPACK_PACKAGE_CONTACT "The render project" CACHE STRING "The package's Maintainer field")
+set(CPACK_PACKAGE_DESCRIPTION "Draws, encodes and checksums sets of netpbm and PNG images, with the same bytes\non a CUDA GPU and on the CPU.")
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
+# cudart is static and finds a driver at run time, so the package depends on nothing from NVIDIA.
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_SOURCE_GENERATOR "")
+include(CPack)
