@@ -56,7 +56,9 @@ def resize_weights(kind, old, new):
     if kind == "nearest":
         return (source == (2 * target + 1) * old // (2 * new)).astype(np.int64)
     if kind == "box":
-        return np.maximum(0, np.minimum((target + 1) * old, (source + 1) * new) - np.maximum(target * old, source * new))
+        return np.maximum(
+            0, np.minimum((target + 1) * old, (source + 1) * new) - np.maximum(target * old, source * new)
+        )
     centre = np.clip((2 * target + 1) * old - new, 0, 2 * new * (old - 1))
     return np.maximum(0, 2 * new - abs(centre - 2 * new * source))
 

@@ -1,4 +1,4 @@
-"""Thin lines, as the (step, x, y) that they paint inside an image."""
+"""Thin lines, as the (step, x, y) that they paint inside an image. Steps count from the first one over it."""
 
 import math
 
@@ -13,7 +13,7 @@ def midpoint(start, end, size):
     for m in range(max(m0, 0), min(m1 + 1, major_side)):
         n = n0 + (2 * (m - m0) * dn + dm) // (2 * dm) if dm else n0
         if 0 <= n < minor_side:
-            yield m - m0, *(m, n)[::order]
+            yield m - max(m0, 0), *(m, n)[::order]
 
 
 def slope(start, end, size, multiply_add=lambda a, x, b: a * x + b):
@@ -22,8 +22,8 @@ def slope(start, end, size, multiply_add=lambda a, x, b: a * x + b):
         return
     a = (ey - sy) / (ex - sx)
     b = multiply_add(-a, sx, sy)
-    first = math.ceil(min(sx, ex))
-    for x in range(max(first, 0), min(math.ceil(max(sx, ex)), size[0])):
+    first = max(math.ceil(min(sx, ex)), 0)
+    for x in range(first, min(math.ceil(max(sx, ex)), size[0])):
         y = int(multiply_add(a, x, b))
         if min(sy, ey) <= y < max(sy, ey) and 0 <= y < size[1]:
             yield x - first, x, y

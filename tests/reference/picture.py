@@ -13,7 +13,7 @@ class Picture:
     type: str
     maxval: int
     samples: np.ndarray  # rows x columns x channels; on a bit image 1 is ink
-    slack: object = 0  # how far each sample may be off, where the rules leave the last digit open
+    slack: object = 0  # how far each sample may be off, where the rules leave that open
     instances: object = 0  # per pixel, the place of the top shape
     shape_count: int = 0
 

@@ -25,10 +25,13 @@ def cover(op, size):
     if op.get("antialias"):
         return areas.coverage(inside, size), 1 / 16
     hit = areas.centres(inside, size)
-    if op["op"] in ("line", "ellipse") or "width" not in op:
+    if op["op"] == "ellipse" and op.get("angle", 0) % 90:
+        margin = 1e-3  # doubles decide about a centre on the edge
+    elif op["op"] in ("rect", "polygon") and "width" in op:
+        margin = 2  # the rules leave open how the corners of an outline's parts are rounded
+    else:
         return hit, 0
-    # The rules leave open how the corners of an outline's parts are rounded.
-    nearby = [areas.centres(inside, size, (dx, dy)) for dx in (-2, 2) for dy in (-2, 2)]
+    nearby = [areas.centres(inside, size, (dx, dy)) for dx in (-margin, margin) for dy in (-margin, margin)]
     return hit, np.any(nearby != hit, axis=0)
 
 
