@@ -9,6 +9,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 int usage_error(Command *command, const char *format, ...) {
@@ -62,7 +63,8 @@ int command_print(Command *command, Buffer *text, int status) {
 }
 
 void end_json_result(Command *command, Buffer *text, int status) {
-    buffer_printf(text, ", \"status\": %d", status);
+    command->has_json_result = true;
+    buffer_printf(text, "%s\"status\": %d", text->size ? ", " : "{", status);
     if (command->messages.first_error.kind != ERROR_NONE) {
         buffer_puts(text, ", \"error\": ");
         buffer_put_json_string(text, command->messages.first_error.text);
@@ -70,17 +72,45 @@ void end_json_result(Command *command, Buffer *text, int status) {
     buffer_puts(text, "}\n");
 }
 
+bool require_folder(Command *command, const char *path) {
+    struct stat status;
+    bool exists = stat(path, &status) == 0;
+    if (exists && S_ISDIR(status.st_mode))
+        return true;
+    usage_error(command, exists ? "%s is a file; name the output folder" : "there is no folder %s", path);
+    return false;
+}
+
+static bool takes_flag(const Verb *verb, int flag) {
+    return verb->flags >> flag & 1;
+}
+
+/* The flag that `name` is the start of, as in -q, or else the nearest. */
+static const char *flag_meant(const Verb *verb, const char *name) {
+    Suggestion suggestion = {.typed = name};
+    for (int flag = 0; *name && flag < FLAG_KINDS; flag++) {
+        if (!takes_flag(verb, flag))
+            continue;
+        if (has_prefix(FLAGS[flag].name, name))
+            return FLAGS[flag].name;
+        suggestion_offer(&suggestion, FLAGS[flag].name);
+    }
+    return suggestion.best;
+}
+
 static int refuse_flag(Command *command, const char *name) {
     Error error;
-    Suggestion suggestion = {.typed = name};
     const Verb *verb = command->verb;
+    const char *meant = flag_meant(verb, name);
+    const char *const *format = verb->formats;
+    while (format && *format && strcmp(*format, name) != 0)
+        format++;
     error_set(&error, ERROR_INPUT, NOWHERE, "'render %s' has no flag %s%s", *verb->name ? verb->name : "JOB",
               strlen(name) > 1 ? "--" : "-", name);
-    for (int flag = 0; flag < FLAG_KINDS; flag++)
-        if (verb->flags >> flag & 1)
-            suggestion_offer(&suggestion, FLAGS[flag].name);
-    if (suggestion.best)
-        error_append(&error, "; did you mean --%s?", suggestion.best);
+    if (format && *format)
+        error_append(&error, "; did you mean --format %s?", name);
+    else if (meant)
+        error_append(&error, "; did you mean --%s?", meant);
     else
         error_append(&error, "; see 'render %s%s--help'", verb->name, *verb->name ? " " : "");
     return command_fail(command, &error);
@@ -93,7 +123,7 @@ static int read_flag(Command *command, char **argv, int *at) {
     char name[64];
     snprintf(name, sizeof name, "%.*s", (int)MIN(length, sizeof name - 1), text);
     int flag = 0;
-    while (flag < FLAG_KINDS && !(command->verb->flags >> flag & 1 && strcmp(FLAGS[flag].name, name) == 0))
+    while (flag < FLAG_KINDS && !(takes_flag(command->verb, flag) && strcmp(FLAGS[flag].name, name) == 0))
         flag++;
     if (flag == FLAG_KINDS)
         return refuse_flag(command, name);
@@ -117,13 +147,30 @@ static bool refuse_misspelt_verb(Command *command) {
     if (*command->verb->name || !command->operand_count || strpbrk(command->operands[0], "./") ||
         access(command->operands[0], F_OK) == 0)
         return false;
-    Suggestion suggestion = {.typed = command->operands[0]};
+    const char *word = command->operands[0];
+    Suggestion suggestion = {.typed = word};
     for (const Verb *verb = VERBS + 1; verb->name; verb++)
         suggestion_offer(&suggestion, verb->name);
-    if (suggestion.best)
-        usage_error(command, "'%s' is no job file; did you mean 'render %s'?", suggestion.typed,
-                    suggestion.best);
-    return suggestion.best != NULL;
+    const char *meant = suggestion.best;
+    if (strcmp(word, "run") == 0 || strcmp(word, "version") == 0)
+        meant = *word == 'r' ? "JOB" : "--version";
+    if (verb_named(word))
+        usage_error(command, "the command comes before its flags, as 'render %s ...'", word);
+    else if (meant)
+        usage_error(command, "'%s' is no job file; did you mean 'render %s'?", word, meant);
+    return meant != NULL;
+}
+
+static int check_operand_count(Command *command) {
+    const Verb *verb = command->verb;
+    const char *space = *verb->name ? " " : "";
+    if (command->operand_count < verb->least_operands)
+        return usage_error(command, "too few arguments; usage: render %s%s%s", verb->name, space,
+                           verb->operands);
+    if (command->operand_count > verb->most_operands)
+        return usage_error(command, "too many arguments, from '%s' on; usage: render %s%s%s",
+                           command->operands[verb->most_operands], verb->name, space, verb->operands);
+    return EXIT_DONE;
 }
 
 static int read_and_run(Command *command, char **argv) {
@@ -146,14 +193,22 @@ static int read_and_run(Command *command, char **argv) {
         if (status)
             return status;
     }
-    if (refuse_misspelt_verb(command))
+    if (refuse_misspelt_verb(command) || check_operand_count(command))
         return EXIT_USAGE;
-    if (command->operand_count < verb->least_operands || command->operand_count > verb->most_operands)
-        return usage_error(command, "too %s arguments; usage: render %s%s%s",
-                           command->operand_count < verb->least_operands ? "few" : "many", verb->name,
-                           named ? " " : "", verb->operands);
     command->messages.quiet = command->flags[FLAG_QUIET] != NULL;
     return verb->run(command);
+}
+
+/* A script that asked for JSON gets an object even where the verb never got as far as its own. */
+static int ensure_json_result(Command *command, char **argv, int status) {
+    if (status != EXIT_USAGE || command->has_json_result || !takes_flag(command->verb, FLAG_JSON))
+        return status;
+    while (*argv && strcmp(*argv, "--json") != 0)
+        argv++;
+    Buffer text = {0};
+    if (*argv)
+        end_json_result(command, &text, status);
+    return command_print(command, &text, status);
 }
 
 static void exit_on_signal(int number) {
@@ -175,7 +230,7 @@ int cli_main(int argc, char **argv) {
     else if (argc < 2)
         status = usage_error(&command, "usage: render JOB; see 'render --help'");
     else
-        status = read_and_run(&command, argv);
+        status = ensure_json_result(&command, argv, read_and_run(&command, argv));
     free(lists);
     return status;
 }

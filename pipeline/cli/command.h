@@ -23,6 +23,8 @@ typedef enum {
     FLAG_TRACE,
     FLAG_JOB,
     FLAG_OP,
+    FLAG_ITEM,
+    FLAG_SHEET,
     FLAG_COUNT,
     FLAG_FORMAT,
     FLAG_KINDS,
@@ -43,6 +45,7 @@ typedef struct {
     size_t operand_count, override_count;
     Messages messages;
     Reporter reporter;
+    bool has_json_result;
 } Command;
 
 struct Verb {
@@ -71,6 +74,9 @@ bool flag_choice(Command *command, FlagKind flag, const char *const *choices, in
 int command_print(Command *command, Buffer *text, int status);
 /* Closes a --json object with its exit status, and the first error if there was one. */
 void end_json_result(Command *command, Buffer *text, int status);
+
+/* Whether `path` is a folder. */
+bool require_folder(Command *command, const char *path);
 
 int run_command(Command *command);
 int check_command(Command *command);

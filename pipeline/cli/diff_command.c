@@ -50,8 +50,20 @@ static void put_pixels_json(Buffer *out, const ImageDiff *diff) {
         buffer_printf(out, ", \"first\": [%d, %d]", diff->first_x, diff->first_y);
 }
 
+/* With 15 digits where those read back as the value, so that 0.1 stays 0.1. */
+static char *dump_param(const json_t *value) {
+    char *text = json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15));
+    json_t *read_back = text ? json_loads(text, JSON_DECODE_ANY, NULL) : NULL;
+    bool exact = json_equal(value, read_back);
+    json_decref(read_back);
+    if (exact)
+        return text;
+    free(text);
+    return json_dumps(value, JSON_ENCODE_ANY);
+}
+
 static void put_param(Buffer *out, const json_t *value, bool json) {
-    char *text = value ? json_dumps(value, JSON_ENCODE_ANY | JSON_REAL_PRECISION(15)) : NULL;
+    char *text = value ? dump_param(value) : NULL;
     const char *absent = json ? "null" : "none";
     buffer_puts(out, text ? text : absent);
     free(text);
@@ -95,6 +107,18 @@ static const char *presence(const FileDiff *diff) {
     return NAMES[diff->in_a + 2 * diff->in_b];
 }
 
+static void put_members(Report *report, const ArchiveDiff *archive) {
+    Buffer *out = &report->text;
+    if (report->json) {
+        buffer_printf(out, ", \"members\": %" PRIu64 ", \"first_member\": ", archive->changed_count);
+        buffer_put_json_string(out, archive->first.path);
+        return;
+    }
+    buffer_printf(out, "\n  %s of %s differ%s; the first is ", count_text(archive->changed_count, "").text,
+                  count_text(archive->member_count, "member").text, archive->changed_count == 1 ? "s" : "");
+    put_printable(out, archive->first.path, strlen(archive->first.path));
+}
+
 static void note_file(void *context, const FileDiff *diff) {
     Report *report = context;
     Buffer *out = &report->text;
@@ -102,13 +126,17 @@ static void note_file(void *context, const FileDiff *diff) {
         buffer_puts(out, report->count ? ", {\"path\": " : "{\"path\": ");
         buffer_put_json_string(out, diff->path);
         buffer_printf(out, ", \"status\": \"%s\", \"params\": {", presence(diff));
-    } else if (diff->in_a != diff->in_b) {
-        buffer_printf(out, "only in %s: %s", diff->in_a ? report->a : report->b, diff->path);
     } else {
-        buffer_printf(out, "%s: %s", presence(diff), diff->path);
+        if (diff->in_a != diff->in_b)
+            buffer_printf(out, "only in %s: ", diff->in_a ? report->a : report->b);
+        else
+            buffer_printf(out, "%s: ", presence(diff));
+        put_printable(out, diff->path, strlen(diff->path));
     }
     put_changed_params(report, diff);
     buffer_puts(out, report->json ? "}" : "");
+    if (diff->archive.changed_count)
+        put_members(report, &diff->archive);
     if (diff->has_pixels) {
         buffer_puts(out, report->json ? ", " : "\n  ");
         (report->json ? put_pixels_json : put_pixels_text)(out, &diff->pixels);
@@ -123,7 +151,8 @@ static int compare_folders(Command *command, Report *report) {
     uint64_t file_count = 0;
     Error error;
     buffer_puts(&report->text, report->json ? "{\"differences\": [" : "");
-    if (pool && !diff_folders(report->a, report->b, pool, note_file, report, &file_count, &error))
+    if (pool &&
+        !diff_folders(report->a, report->b, pool, note_file, report, &file_count, &command->reporter, &error))
         status = command_fail(command, &error);
     pool_destroy(pool);
     if (report->json)
@@ -137,11 +166,9 @@ static int compare_folders(Command *command, Report *report) {
 static int compare_images(Command *command, Report *report) {
     ImageDiff diff;
     Error error;
-    buffer_puts(&report->text, report->json ? "{" : "");
-    if (!diff_images(report->a, report->b, &diff, &error)) {
-        buffer_puts(&report->text, report->json ? "\"sizes\": null" : "");
+    if (!diff_images(report->a, report->b, &diff, &error))
         return command_fail(command, &error);
-    }
+    buffer_puts(&report->text, report->json ? "{" : "");
     if (report->json || pixels_differ(&diff) || !command->messages.quiet) {
         (report->json ? put_pixels_json : put_pixels_text)(&report->text, &diff);
         buffer_puts(&report->text, report->json ? "" : "\n");

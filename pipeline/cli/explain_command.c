@@ -63,8 +63,9 @@ static bool reaches_sink(const Job *job, uint32_t place) {
     return false;
 }
 
+/* An op without an id goes by the title that plan and explain print, as "blur #3". */
 static bool is_named(const Op *op, const char *id) {
-    return !op->hidden && op->id && strcmp(op->id, id) == 0;
+    return !op->hidden && strcmp(op->id ? op->id : op->title, id) == 0;
 }
 
 static bool check_id(const Job *job, const char *id, Error *error) {
@@ -73,8 +74,8 @@ static bool check_id(const Job *job, const char *id, Error *error) {
         if (is_named(op, id))
             return op->needed ||
                    fail(error, ERROR_INPUT, "no sink needs the op '%s', so it is never drawn", id);
-        if (op->id)
-            suggestion_offer(&suggestion, op->id);
+        if (!op->hidden)
+            suggestion_offer(&suggestion, op->id ? op->id : op->title);
     }
     error_set(error, ERROR_INPUT, NOWHERE, "no op has the id '%s'", id);
     suggestion_append(&suggestion, error);
@@ -109,8 +110,9 @@ int explain_command(Command *command) {
     if (!at || *at)
         return usage_error(command, "the pixel is written X,Y, as 120,45, counted from 0; not '%s'",
                            command->operands[1]);
-    if (!flag_whole(command, FLAG_ONLY, 0, MAX_ITEMS, &index))
+    if (!flag_whole(command, FLAG_ITEM, 0, MAX_ITEMS, &index))
         return EXIT_USAGE;
+    command->flags[FLAG_ONLY] = command->flags[FLAG_ITEM];
     LoadedJob loaded;
     Buffer text = {0};
     Error error;

@@ -11,8 +11,7 @@ static bool starts_letter(char byte) {
     return ((uint8_t)byte & 0xc0) != 0x80;
 }
 
-/* Users' text must not drive the terminal. */
-static void put_printable(Buffer *out, const char *text, size_t length) {
+void put_printable(Buffer *out, const char *text, size_t length) {
     for (size_t i = 0; i < length; i++)
         buffer_putc(out,
                     (char)(((uint8_t)text[i] < ' ' && text[i] != '\t') || text[i] == 0x7f ? '?' : text[i]));
@@ -112,6 +111,12 @@ void messages_say(Messages *messages, const char *format, ...) {
     clear_bar(messages);
     if (!messages->quiet)
         fprintf(stderr, "%s\n", line.text);
+    pthread_mutex_unlock(&messages->lock);
+}
+
+void messages_clear_bar(Messages *messages) {
+    pthread_mutex_lock(&messages->lock);
+    clear_bar(messages);
     pthread_mutex_unlock(&messages->lock);
 }
 

@@ -98,6 +98,7 @@ int run_monitored(Command *command, const LoadedJob *loaded, RunStatus *status) 
         pthread_join(watcher, NULL);
         pthread_sigmask(SIG_SETMASK, &before, NULL);
     }
+    messages_clear_bar(&command->messages);
     if (monitor.signal_number)
         return EXIT_SIGNAL_BASE + monitor.signal_number;
     return ok ? EXIT_DONE : EXIT_FAILED;

@@ -32,7 +32,7 @@ static void put_launch(Buffer *out, const LaunchFacts *facts) {
     buffer_printf(out, "grid %u x %u, block %u x %u: %.0f threads, %.0f idle", launch.grid_x, launch.grid_y,
                   launch.block_x, launch.block_y, facts->thread_count, facts->idle_count);
     if (facts->missed_count > 0)
-        buffer_printf(out, ", and %.0f too few", facts->missed_count);
+        buffer_printf(out, "; pixels missed: %.0f", facts->missed_count);
 }
 
 static void put_node_text(Buffer *out, const PlanView *view, uint32_t place) {
@@ -178,6 +178,29 @@ static void put_node_json(Buffer *out, const PlanView *view, uint32_t place) {
     buffer_putc(out, '}');
 }
 
+/* What the graph leaves out: labels, which the host writes, and ops that no sink needs. */
+static void put_others_json(Buffer *out, const Job *job) {
+    const char *joint = "";
+    buffer_puts(out, ", \"labels\": [");
+    for (const Sink *sink = job->sinks; sink < job->sinks + job->sink_count; sink++) {
+        if (sink->role != SINK_LABELS)
+            continue;
+        buffer_puts(out, joint);
+        buffer_put_json_string(out, sink->written_path);
+        joint = ", ";
+    }
+    joint = "";
+    buffer_puts(out, "], \"dropped\": [");
+    for (const Op *op = job->ops; op < job->ops + job->op_count; op++) {
+        if (op->needed || op->hidden)
+            continue;
+        buffer_puts(out, joint);
+        buffer_put_json_string(out, op->title);
+        joint = ", ";
+    }
+    buffer_putc(out, ']');
+}
+
 void plan_print_json(Buffer *out, const PlanView *view) {
     const Plan *plan = &view->plan;
     buffer_printf(out,
@@ -186,6 +209,7 @@ void plan_print_json(Buffer *out, const PlanView *view) {
                   "\"backend\": \"%s\", \"reason\": ",
                   view->item_count, view->file_count, view->file_nbytes, view->peak_nbytes, view->backend);
     buffer_put_json_string(out, view->reason);
+    put_others_json(out, plan->job);
     buffer_printf(out, ", \"streams\": %u, \"buffers\": %u, \"nodes\": [", plan->stream_count,
                   plan->buffer_count);
     for (uint32_t place = 0; place < plan->node_count; place++) {

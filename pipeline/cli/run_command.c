@@ -98,6 +98,8 @@ int check_command(Command *command) {
 
 int merge_command(Command *command) {
     int status = EXIT_DONE;
+    if (!require_folder(command, command->operands[0]))
+        return EXIT_USAGE;
     Pool *pool = command_pool(command, &status);
     MergeTotals totals = {0};
     Error error;

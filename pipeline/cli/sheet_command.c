@@ -1,3 +1,4 @@
+#include "pipeline/base/text.h"
 #include "pipeline/cli/loaded_job.h"
 #include "pipeline/inspect/sheet.h"
 
@@ -25,11 +26,15 @@ static bool save(const char *path, const Buffer *png, Error *error) {
 
 int sheet_command(Command *command) {
     const char *folder = command->operands[0];
-    const char *out = command->flags[FLAG_OUT];
+    const char *out = command->flags[FLAG_SHEET];
     uint64_t wanted = USUAL_SHEET_IMAGES;
-    int status = EXIT_USAGE;
-    Pool *pool =
-        flag_whole(command, FLAG_COUNT, 1, MAX_SHEET_IMAGES, &wanted) ? command_pool(command, &status) : NULL;
+    if (out && strcmp(out, "-") != 0 && !(strrchr(out, '.') && same_word(strrchr(out, '.'), ".png")))
+        return usage_error(command, "the sheet is a PNG, so --out needs a name that ends in .png, not '%s'",
+                           out);
+    if (!flag_whole(command, FLAG_COUNT, 1, MAX_SHEET_IMAGES, &wanted) || !require_folder(command, folder))
+        return EXIT_USAGE;
+    int status = EXIT_DONE;
+    Pool *pool = command_pool(command, &status);
     if (!pool)
         return status;
     char usual_path[PATH_MAX];

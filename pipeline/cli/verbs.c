@@ -10,7 +10,7 @@
     }
 
 const Flag FLAGS[FLAG_KINDS] = {
-    [FLAG_OUT] = {"out", "PATH", "where to write"},
+    [FLAG_OUT] = {"out", "DIR", "the output folder, instead of the job's"},
     [FLAG_SET] = {"set", "NAME=VALUE", "replace a param, a matrix axis, count or seed; may be repeated"},
     [FLAG_ONLY] = {"only", "3,10-19", "just these items, or the archives that hold them"},
     [FLAG_SHARD] = {"shard", "I/N|auto", "share I of N, counted from 0; auto asks Slurm or Kubernetes"},
@@ -29,6 +29,8 @@ const Flag FLAGS[FLAG_KINDS] = {
     [FLAG_TRACE] = {"trace", "FILE", "write a timeline that Perfetto opens"},
     [FLAG_JOB] = {"job", "JOB", "render this job again and compare, instead of reading the files"},
     [FLAG_OP] = {"op", "ID", "the image to explain"},
+    [FLAG_ITEM] = {"only", "N", "the item to explain"},
+    [FLAG_SHEET] = {"out", "FILE.png", "where to write; - is standard output"},
     [FLAG_COUNT] = {"count", "N", "how many images; 24 by default"},
     [FLAG_FORMAT] = {"format", "FORMAT", "how to print"},
 };
@@ -39,8 +41,7 @@ const Verb VERBS[] = {
          BIT(TRACE),
      NULL, "render a job; - reads it from standard input",
      "Writes the job's files, SHA256SUMS and manifest.jsonl to the job's out folder, which is out/NAME for "
-     "NAME.yaml "
-     "by default. Running again redoes only the files that are missing, damaged or changed.",
+     "NAME.yaml by default. Running again redoes only the files that are missing, damaged or changed.",
      run_command},
     {"check", "JOB...", 1, SIZE_MAX, BIT(SET) | BIT(QUIET), NULL, "validate jobs and write nothing",
      "Also works out up to 20,000 items of each job, to find faults that only some items have.",
@@ -48,8 +49,7 @@ const Verb VERBS[] = {
     {"plan", "JOB", 1, 1, BIT(FORMAT) | ITEM_FLAGS | BIT(SHARD) | ENGINE_FLAGS,
      FORMATS("text", "dot", "json"), "show what a run would do",
      "Prints the items, files, estimated bytes and memory, the back end and why, and the graph with its "
-     "streams, "
-     "events, buffers and launches.",
+     "streams, events, buffers and launches.",
      plan_command},
     {"verify", "DIR", 1, 1, BIT(JOB) | ITEM_FLAGS | BIT(KEEP_GOING) | ENGINE_FLAGS | REPORT_FLAGS, NULL,
      "check a set against its manifest",
@@ -57,21 +57,19 @@ const Verb VERBS[] = {
      verify_command},
     {"diff", "A B", 2, 2, BIT(THREADS) | REPORT_FLAGS, NULL, "compare two images or two output folders",
      "Tells which files differ, which params changed, how many pixels, the first one and the largest "
-     "difference. Two "
-     "images are equal if they look the same, whatever their formats.",
+     "difference. Two images are equal if they look the same, whatever their formats.",
      diff_command},
     {"merge", "DIR", 1, 1, BIT(THREADS) | REPORT_FLAGS, NULL, "join the shards' manifests",
      "Leaves the manifest, SHA256SUMS and .jsonl files that an unsharded run would have written.",
      merge_command},
-    {"explain", "JOB X,Y", 2, 2, BIT(OP) | ITEM_FLAGS, NULL, "tell how a pixel got its value",
+    {"explain", "JOB X,Y", 2, 2, BIT(SET) | BIT(OP) | BIT(ITEM), NULL, "tell how a pixel got its value",
      "Lists each op that touched the pixel, the value before and after, and under a launch the block, thread "
-     "and warp. "
-     "Without --op it explains each image that reaches a sink; without --only, item 0.",
+     "and warp. Without --op it explains each image that reaches a sink; without --only, item 0.",
      explain_command},
-    {"sheet", "DIR", 1, 1, BIT(OUT) | BIT(COUNT) | BIT(THREADS) | BIT(QUIET), NULL,
+    {"sheet", "DIR", 1, 1, BIT(SHEET) | BIT(COUNT) | BIT(THREADS) | BIT(QUIET), NULL,
      "make a contact sheet of a set",
      "Writes a PNG of an even sample of the images, from plain files or tar shards, to DIR/sheet.png by "
-     "default.",
+     "default. Instance masks get a colour for each shape.",
      sheet_command},
     {"ops", "[OP]", 0, 1, BIT(FORMAT), FORMATS("text", "markdown", "json"), "list the ops, or show one",
      "For one op, prints its fields, their defaults and an example job.", ops_command},

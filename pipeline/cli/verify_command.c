@@ -3,33 +3,56 @@
 #include "pipeline/plan/estimate.h"
 
 #include <inttypes.h>
-#include <unistd.h>
+#include <stdlib.h>
+
+typedef struct {
+    const char *path, *how;
+} Difference;
 
 typedef struct {
     pthread_mutex_t lock;
-    bool json;
-    uint64_t count;
-    Buffer text;
+    Arena paths;
+    Buffer list; /* of Difference */
 } Differences;
 
 static void note_difference(void *context, const char *path, const char *how) {
     Differences *differences = context;
-    Buffer *text = &differences->text;
     pthread_mutex_lock(&differences->lock);
-    if (differences->json) {
-        buffer_puts(text, differences->count ? ", {\"path\": " : "{\"path\": ");
-        buffer_put_json_string(text, path);
-        buffer_printf(text, ", \"status\": \"%s\"}", how);
-    } else {
-        buffer_printf(text, "%s: %s\n", how, path);
-    }
-    differences->count++;
+    Difference difference = {arena_text(&differences->paths, path, strlen(path)), how};
+    if (difference.path)
+        buffer_append(&differences->list, &difference, sizeof difference);
+    else
+        differences->list.failed = true;
     pthread_mutex_unlock(&differences->lock);
 }
 
+static int compare_paths(const void *a, const void *b) {
+    return strcmp(((const Difference *)a)->path, ((const Difference *)b)->path);
+}
+
+/* Sorted, since a run's threads find them in any order. */
+static void put_differences(Buffer *out, Buffer *list, bool json) {
+    Difference *items = BUFFER_ITEMS(list, Difference);
+    size_t count = BUFFER_COUNT(list, Difference);
+    if (count)
+        qsort(items, count, sizeof *items, compare_paths);
+    for (size_t i = 0; i < count; i++) {
+        if (json) {
+            buffer_puts(out, i ? ", {\"path\": " : "{\"path\": ");
+            buffer_put_json_string(out, items[i].path);
+            buffer_printf(out, ", \"status\": \"%s\"}", items[i].how);
+        } else {
+            buffer_printf(out, "%s: ", items[i].how);
+            put_printable(out, items[i].path, strlen(items[i].path));
+            buffer_putc(out, '\n');
+        }
+    }
+    out->failed = out->failed || list->failed;
+}
+
 static int verify_files(Command *command, Differences *differences, uint64_t *file_count) {
-    for (FlagKind flag = FLAG_SET; flag <= FLAG_ONLY; flag++)
-        if (command->flags[flag])
+    for (FlagKind flag = FLAG_SET; flag <= FLAG_NO_FUSE; flag++)
+        if (command->flags[flag] && flag != FLAG_THREADS && flag != FLAG_KEEP_GOING)
             return usage_error(command, "--%s needs --job", FLAGS[flag].name);
     int status = EXIT_DONE;
     Pool *pool = command_pool(command, &status);
@@ -53,7 +76,7 @@ static int verify_job(Command *command, Differences *differences, uint64_t *file
     loaded.options.difference_context = differences;
     if (!status)
         status = run_monitored(command, &loaded, &run);
-    if (differences->count && estimate_item(&loaded.sample).uses_zlib)
+    if (differences->list.size && estimate_item(&loaded.sample).uses_zlib)
         report(&command->reporter, SEVERITY_NOTE, NOWHERE,
                "a sink that asks for a zlib level has other bytes under another zlib; 'render diff' compares "
                "pixels");
@@ -64,25 +87,30 @@ static int verify_job(Command *command, Differences *differences, uint64_t *file
 
 int verify_command(Command *command) {
     const char *folder = command->operands[0];
-    Differences differences = {.lock = PTHREAD_MUTEX_INITIALIZER, .json = command->flags[FLAG_JSON] != NULL};
+    bool renders = command->flags[FLAG_JOB] != NULL;
+    bool json = command->flags[FLAG_JSON] != NULL;
+    Differences differences = {.lock = PTHREAD_MUTEX_INITIALIZER};
     uint64_t file_count = 0;
-    int status = EXIT_DONE;
-    buffer_puts(&differences.text, differences.json ? "{\"differences\": [" : "");
-    if (access(folder, F_OK) != 0)
-        status = usage_error(command, "there is no folder %s", folder);
-    else
-        status = (command->flags[FLAG_JOB] ? verify_job : verify_files)(command, &differences, &file_count);
-    bool finished = status == EXIT_DONE;
-    if (finished && differences.count)
+    int status = EXIT_USAGE;
+    if (require_folder(command, folder))
+        status = (renders ? verify_job : verify_files)(command, &differences, &file_count);
+    size_t count = BUFFER_COUNT(&differences.list, Difference);
+    bool finished = status == EXIT_DONE && !differences.list.failed;
+    if (finished && count)
         status = EXIT_FAILED;
-    if (differences.json) {
-        buffer_printf(&differences.text, "], \"files\": %" PRIu64, file_count);
-        end_json_result(command, &differences.text, status);
+    Buffer text = {0};
+    buffer_puts(&text, json ? "{\"differences\": [" : "");
+    put_differences(&text, &differences.list, json);
+    if (json) {
+        buffer_printf(&text, "], \"files\": %" PRIu64, file_count);
+        end_json_result(command, &text, status);
     }
-    status = command_print(command, &differences.text, status);
+    status = command_print(command, &text, status);
     if (finished)
-        messages_say(&command->messages, "%s: %s checked, %s", folder, count_text(file_count, "file").text,
-                     differences.count ? count_text(differences.count, "difference").text
-                                       : "all as the manifest says");
+        messages_say(&command->messages, "%s: %s %s, %s", folder, count_text(file_count, "file").text,
+                     renders ? "rendered again" : "checked",
+                     count ? count_text(count, "difference").text : "all as the manifest says");
+    buffer_free(&differences.list);
+    arena_free(&differences.paths);
     return status;
 }

@@ -4,7 +4,6 @@
 
 #include <fcntl.h>
 #include <jansson.h>
-#include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -93,26 +92,36 @@ static bool counts(const Listing *listing, const Listed *file) {
     return file && (file->present || !listing->any_present);
 }
 
+static void look_inside(const Listing *sides, FileDiff *diff) {
+    int a = open_plain_file(sides[0].root, diff->path);
+    int b = open_plain_file(sides[1].root, diff->path);
+    Error ignored;
+    if (a >= 0 && b >= 0)
+        diff->has_pixels = diff_archives(a, b, &diff->archive, &diff->pixels);
+    if (a >= 0 && b >= 0 && !diff->archive.member_count) {
+        diff->has_pixels = diff_pictures(picture_open_file(a, diff->path, &ignored),
+                                         picture_open_file(b, diff->path, &ignored), &diff->pixels, &ignored);
+        return;
+    }
+    close_quietly(&a);
+    close_quietly(&b);
+}
+
 static void compare_file(const Listing *sides, const Listed *a, const Listed *b, FileDiffNote *note,
                          void *context) {
     FileDiff diff = {(a ? a : b)->path, counts(&sides[0], a), counts(&sides[1], b)};
     if (diff.in_a && diff.in_b) {
         if (digest_equal(&a->sha256, &b->sha256))
             return;
-        char a_path[PATH_MAX];
-        char b_path[PATH_MAX];
-        Error ignored;
-        snprintf(a_path, sizeof a_path, "%s/%s", sides[0].folder, diff.path);
-        snprintf(b_path, sizeof b_path, "%s/%s", sides[1].folder, diff.path);
         diff.a_params = a->params;
         diff.b_params = b->params;
-        diff.has_pixels = a->present && b->present && diff_images(a_path, b_path, &diff.pixels, &ignored);
+        look_inside(sides, &diff);
     }
     note(context, &diff);
 }
 
 bool diff_folders(const char *a, const char *b, Pool *pool, FileDiffNote *note, void *context,
-                  uint64_t *file_count, Error *error) {
+                  uint64_t *file_count, const Reporter *reporter, Error *error) {
     Listing sides[2] = {{.folder = a, .root = -1}, {.folder = b, .root = -1}};
     bool ok = list_folder(&sides[0], pool, error) && list_folder(&sides[1], pool, error);
     size_t a_count = ok ? BUFFER_COUNT(&sides[0].files, Listed) : 0;
@@ -126,6 +135,9 @@ bool diff_folders(const char *a, const char *b, Pool *pool, FileDiffNote *note, 
         compare_file(sides, a_file, order >= 0 ? &b_files[j++] : NULL, note, context);
     }
     for (int side = 0; side < 2; side++) {
+        if (ok && sides[side].files.size && !sides[side].any_present)
+            report(reporter, SEVERITY_NOTE, NOWHERE,
+                   "%s holds none of its files, so its manifest stands for them", sides[side].folder);
         close_quietly(&sides[side].root);
         arena_free(&sides[side].arena);
         buffer_free(&sides[side].files);

@@ -1,14 +1,15 @@
 #pragma once
 
 #include "pipeline/base/pool.h"
-#include "pipeline/inspect/image_diff.h"
+#include "pipeline/inspect/archive_diff.h"
 
 typedef struct {
     const char *path;
     bool in_a, in_b;
     const char *a_params, *b_params; /* JSON objects, or NULL */
     bool has_pixels;                 /* both are images that could be read */
-    ImageDiff pixels;
+    ImageDiff pixels;                /* of an archive: its first differing member's */
+    ArchiveDiff archive;             /* zeroed for any other file */
 } FileDiff;
 
 typedef void FileDiffNote(void *context, const FileDiff *diff);
@@ -17,4 +18,4 @@ typedef void FileDiffNote(void *context, const FileDiff *diff);
  * manifest, or all of them if it has none; a folder that kept only its manifest is compared by the digests in
  * that. */
 bool diff_folders(const char *a, const char *b, Pool *pool, FileDiffNote *note, void *context,
-                  uint64_t *file_count, Error *error);
+                  uint64_t *file_count, const Reporter *reporter, Error *error);

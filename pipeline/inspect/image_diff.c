@@ -1,7 +1,5 @@
 #include "pipeline/inspect/image_diff.h"
 
-#include "pipeline/reader/picture.h"
-
 #include <stdlib.h>
 #include <string.h>
 
@@ -33,8 +31,11 @@ static void compare_row(ImageDiff *diff, const uint8_t *a_row, const uint8_t *b_
 
 bool diff_images(const char *a_path, const char *b_path, ImageDiff *diff, Error *error) {
     PictureReader *a = picture_open(a_path, error);
-    PictureReader *b = a ? picture_open(b_path, error) : NULL;
-    bool ok = b != NULL;
+    return diff_pictures(a, a ? picture_open(b_path, error) : NULL, diff, error);
+}
+
+bool diff_pictures(PictureReader *a, PictureReader *b, ImageDiff *diff, Error *error) {
+    bool ok = a && b;
     if (ok) {
         *diff = (ImageDiff){.a = picture_format(a), .b = picture_format(b)};
         diff->same_size = diff->a.width == diff->b.width && diff->a.height == diff->b.height;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "ops/core/image.h"
-#include "pipeline/base/error.h"
+#include "pipeline/reader/picture.h"
 
 /* Images are compared by their look: as RGB, at the larger maxval. */
 typedef struct {
@@ -15,6 +15,8 @@ typedef struct {
 
 /* Reads a row at a time, so size is no limit. */
 bool diff_images(const char *a_path, const char *b_path, ImageDiff *diff, Error *error);
+/* Closes both readers. Where one is NULL, it fails with the error as it is. */
+bool diff_pictures(PictureReader *a, PictureReader *b, ImageDiff *diff, Error *error);
 
 /* A pixel as RGB whose white is `maxval`. */
 Color color_look(Color color, Format format, int32_t maxval);

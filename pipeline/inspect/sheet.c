@@ -22,6 +22,7 @@ enum {
     CAPTION_LENGTH = THUMB_SIDE / GLYPH_ADVANCE,
     PAPER_LEVEL = 40,
     INK_LEVEL = 224,
+    MASK_SAMPLE_LIMIT = 1024,
 };
 
 typedef struct {
@@ -30,7 +31,14 @@ typedef struct {
     const Reporter *reporter;
     Window canvas;
     int32_t columns;
+    int32_t *heights; /* of the thumbnails; 0 where an image could not be read */
 } Sheet;
+
+typedef struct {
+    int32_t left, top, height;
+    bool false_colors;
+    bool looks_like_mask; /* 16-bit gray that is too dark to see, but not all 0 */
+} Thumbnail;
 
 /* The sums of the source pixels that fall in one thumbnail pixel. */
 typedef struct {
@@ -49,24 +57,31 @@ static void put_block(const Sheet *sheet, int32_t left, int32_t top, int32_t sid
             put_pixel(sheet, x, y, mean);
 }
 
+/* Neighbouring numbers get far-apart colours, none of them dark. */
+static Color instance_color(int32_t number) {
+    return number ? color_make(255 - number * 79 % 176, 80 + number * 131 % 176, 80 + number * 47 % 176)
+                  : color_gray(0);
+}
+
 /* A large image shrinks by averaging, a row at a time; a small one grows by a whole factor. */
-static bool draw_thumbnail(const Sheet *sheet, PictureReader *reader, int32_t left, int32_t top,
-                           Error *error) {
+static bool draw_thumbnail(const Sheet *sheet, PictureReader *reader, Thumbnail *thumbnail, Error *error) {
     Format format = picture_format(reader);
     int32_t longer = MAX(format.width, format.height);
     int32_t zoom = MAX(THUMB_SIDE / longer, 1);
     int32_t width = MAX(format.width * MIN(longer, THUMB_SIDE) / longer, 1);
     int32_t height = MAX(format.height * MIN(longer, THUMB_SIDE) / longer, 1);
-    left += (THUMB_SIDE - width * zoom) / 2;
-    top += THUMB_SIDE - height * zoom;
+    int32_t left = thumbnail->left + (THUMB_SIDE - width * zoom) / 2;
+    int32_t top = thumbnail->top + THUMB_SIDE - height * zoom;
+    int32_t largest = 0;
     Bin bins[THUMB_SIDE] = {0};
     for (int32_t y = 0; y < format.height; y++) {
         const uint8_t *row = picture_read_row(reader, error);
         if (!row)
             return false;
         for (int32_t x = 0; x < format.width; x++) {
-            Color look = color_look(pixel_load(row + (size_t)x * format.pixel_nbytes, format.pixel_nbytes),
-                                    format, 255);
+            Color color = pixel_load(row + (size_t)x * format.pixel_nbytes, format.pixel_nbytes);
+            Color look = thumbnail->false_colors ? instance_color(color.r) : color_look(color, format, 255);
+            largest = MAX(largest, color.r);
             Bin *bin = &bins[x * width / format.width];
             *bin = (Bin){bin->r + (uint64_t)look.r, bin->g + (uint64_t)look.g, bin->b + (uint64_t)look.b,
                          bin->count + 1};
@@ -78,6 +93,9 @@ static bool draw_thumbnail(const Sheet *sheet, PictureReader *reader, int32_t le
             put_block(sheet, left + x * zoom, top + thumb_y * zoom, zoom, &bins[x]);
         memset(bins, 0, sizeof bins);
     }
+    thumbnail->height = height * zoom;
+    thumbnail->looks_like_mask =
+        format.type == IMAGE_GRAY && format.maxval == MAX_MAXVAL && largest && largest < MASK_SAMPLE_LIMIT;
     return true;
 }
 
@@ -95,24 +113,54 @@ static void draw_caption(const Sheet *sheet, const char *name, int32_t left, int
     }
 }
 
+static bool draw_image(const Sheet *sheet, const SampledImage *image, Thumbnail *thumbnail, Error *error) {
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/%s", sheet->folder, image->file);
+    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    if (file < 0 || lseek(file, (off_t)image->offset, SEEK_SET) < 0) {
+        error_set_system(error, "cannot read %s", path);
+        close_quietly(&file);
+        return false;
+    }
+    PictureReader *reader = picture_open_file(file, path, error);
+    bool ok = reader && draw_thumbnail(sheet, reader, thumbnail, error);
+    picture_close(reader);
+    return ok;
+}
+
 static void draw_cell(void *context, size_t turn) {
     const Sheet *sheet = context;
     const SampledImage *image = &sheet->images[turn];
-    int32_t left = MARGIN + (int32_t)turn % sheet->columns * CELL_WIDTH;
-    int32_t top = MARGIN + (int32_t)turn / sheet->columns * CELL_HEIGHT;
-    char path[PATH_MAX];
-    snprintf(path, sizeof path, "%s/%s", sheet->folder, image->file);
+    Thumbnail thumbnail = {.left = MARGIN + (int32_t)turn % sheet->columns * CELL_WIDTH,
+                           .top = MARGIN + (int32_t)turn / sheet->columns * CELL_HEIGHT};
     Error error;
-    int file = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (file < 0 || lseek(file, (off_t)image->offset, SEEK_SET) < 0) {
-        error_set_system(&error, "cannot read %s", path);
-        close_quietly(&file);
-    }
-    PictureReader *reader = file < 0 ? NULL : picture_open_file(file, path, &error);
-    if (!reader || !draw_thumbnail(sheet, reader, left, top, &error))
+    bool ok = draw_image(sheet, image, &thumbnail, &error);
+    thumbnail.false_colors = thumbnail.looks_like_mask;
+    if (!ok || (thumbnail.false_colors && !draw_image(sheet, image, &thumbnail, &error)))
         report(sheet->reporter, SEVERITY_WARNING, NOWHERE, "%s", error.text);
-    picture_close(reader);
-    draw_caption(sheet, image->name, left, top + THUMB_SIDE + 3);
+    sheet->heights[turn] = thumbnail.height;
+    draw_caption(sheet, image->name, thumbnail.left, thumbnail.top + THUMB_SIDE + 3);
+}
+
+/* Moves each row of cells up over the room that its tallest thumbnail leaves. False if there is none at all.
+ */
+static bool close_up_rows(Sheet *sheet, int32_t count) {
+    Window *canvas = &sheet->canvas;
+    int32_t bottom = MARGIN;
+    bool has_thumbnail = false;
+    for (int32_t first = 0, top = MARGIN; first < count; first += sheet->columns, top += CELL_HEIGHT) {
+        int32_t tallest = 0;
+        for (int32_t cell = first; cell < MIN(first + sheet->columns, count); cell++)
+            tallest = MAX(tallest, sheet->heights[cell]);
+        int32_t spare = THUMB_SIDE - tallest;
+        memmove(window_pixel(canvas, 0, bottom), window_pixel(canvas, 0, top + spare),
+                (size_t)(CELL_HEIGHT - spare) * format_row_nbytes(canvas->format));
+        bottom += CELL_HEIGHT - spare;
+        has_thumbnail = has_thumbnail || tallest;
+    }
+    *canvas =
+        (Window){canvas->pixels, {0, bottom}, format_make(canvas->format.width, bottom, IMAGE_RGB, 255)};
+    return has_thumbnail;
 }
 
 static bool write_png(const Window *canvas, Pool *pool, Writer out, Error *error) {
@@ -148,11 +196,16 @@ bool write_sheet(const char *folder, const SampledImage *images, size_t count, P
         format_make(MARGIN + sheet.columns * CELL_WIDTH, MARGIN + row_count * CELL_HEIGHT, IMAGE_RGB, 255);
     sheet.canvas = (Window){NULL, {0, format.height}, format};
     sheet.canvas.pixels = malloc(window_nbytes(&sheet.canvas));
-    if (!sheet.canvas.pixels)
-        return fail_memory(error);
-    memset(sheet.canvas.pixels, PAPER_LEVEL, window_nbytes(&sheet.canvas));
-    pool_for(pool, count, draw_cell, &sheet);
-    bool ok = write_png(&sheet.canvas, pool, out, error);
+    sheet.heights = calloc(count, sizeof *sheet.heights);
+    bool ok = (sheet.canvas.pixels && sheet.heights) || fail_memory(error);
+    if (ok) {
+        memset(sheet.canvas.pixels, PAPER_LEVEL, window_nbytes(&sheet.canvas));
+        pool_for(pool, count, draw_cell, &sheet);
+        ok = (close_up_rows(&sheet, (int32_t)count) ||
+              fail(error, ERROR_SYSTEM, "none of the sampled images of %s can be read", folder)) &&
+             write_png(&sheet.canvas, pool, out, error);
+    }
+    free(sheet.heights);
     free(sheet.canvas.pixels);
     return ok;
 }

@@ -3,7 +3,7 @@
 #include "pipeline/base/error.h"
 #include "pipeline/base/pool.h"
 
-/* `how` is "missing", "changed" or "unreadable". Called in the manifest's order. */
+/* `how` is "missing", "changed" or "unreadable". */
 typedef void DifferenceNote(void *context, const char *path, const char *how);
 
 /* Reads every file that the folder's manifest lists. False if the manifest itself is at fault. */
