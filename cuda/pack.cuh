@@ -35,7 +35,10 @@ KERNEL_FN void pack_rows(const ChunkTask *task, int32_t first_row, uint8_t *out)
         const uint8_t *row = window_row(&task->source, y);
         uint8_t filter = PNG_FILTER_NONE;
         if (png) {
-            uint32_t repeats = __ballot_sync(~0U, png_probe_repeats(&task->source, y, (int32_t)lane));
+            uint32_t repeats =
+                __ballot_sync(~0U, lane < PNG_PROBE_COUNT &&
+                                       png_probe_repeats(&task->source, task->source.format.pixel_nbytes, y,
+                                                         (int32_t)lane));
             filter = png_pick_filter(raster, (uint32_t)__popc(repeats));
             if (lane == 0)
                 bytes[-1] = filter;

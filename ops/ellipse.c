@@ -15,9 +15,9 @@ static const FieldSpec FIELDS[] = {
 };
 
 /* `extent` gets the half-width and half-height in pixels. */
-static Oval make_oval(Point radius, double growth, double degrees, Point *extent) {
+KERNEL_FN Oval make_oval(Point radius, double growth, double degrees, Point *extent) {
     double a = (double)to_subpixels(radius.x + growth);
-    double b = (double)to_subpixels(radius.y + growth);
+    double b = radius.x == radius.y ? a : (double)to_subpixels(radius.y + growth);
     *extent = (Point){a / SUBPIXELS, b / SUBPIXELS};
     if (a <= 0 || b <= 0)
         return (Oval){0};

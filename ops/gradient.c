@@ -66,6 +66,13 @@ static double aim_radial(const OpContext *context, GradientArgs *gradient) {
     return fields[RADIUS].given ? fields[RADIUS].number : MAX(sqrt(dx * dx + dy * dy), 0.5);
 }
 
+/* 0.07 * 10000 is a hair above 700 in doubles, which would start a hard step one pixel late. */
+static double stop_position(double stop, double end) {
+    double position = stop * end;
+    double tidy = round_half_up(position * 65536) / 65536;
+    return fabs(position - tidy) <= position * 0x1p-50 ? tidy : position;
+}
+
 static bool prepare_ramp(OpContext *context, GradientArgs *gradient, uint32_t count) {
     const FieldValue *stops = &context->fields[STOPS];
     Color plain[] = {color_convert(color_gray(0), 1, context->format),
@@ -81,12 +88,12 @@ static bool prepare_ramp(OpContext *context, GradientArgs *gradient, uint32_t co
     if (end < 1e-6)
         return op_fail(context, TO, "from and to are the same point, so the gradient has no direction");
     GradientSegment *segments = (GradientSegment *)(gradient + 1);
-    double start = gradient->first = stops->given ? stops->numbers[0] * end : 0;
+    double start = gradient->first = stops->given ? stop_position(stops->numbers[0], end) : 0;
     /* The first colour holds before a hard step, which needs a segment of its own. */
     if (stops->given && (stops->numbers[1] - stops->numbers[0]) * end < 1e-12)
         segments[gradient->segment_count++] = make_segment(colors[0], colors[0], start, 0);
     for (uint32_t i = 1; i < count; i++) {
-        double stop = stops->given ? stops->numbers[i] * end : end * i / (count - 1);
+        double stop = stops->given ? stop_position(stops->numbers[i], end) : end * i / (count - 1);
         if (stop < start)
             return op_fail(context, STOPS, "stops must be in rising order");
         segments[gradient->segment_count++] = make_segment(colors[i - 1], colors[i], start, stop - start);

@@ -54,16 +54,43 @@ KERNEL_FN Color mix_color(Color under, Color over, uint32_t alpha) {
                       mix_sample(under.b, over.b, alpha));
 }
 
+#ifndef __CUDACC__
+/* Spans are short and their lengths hard to predict, so a few overlapping stores from both ends beat a loop.
+ */
+KERNEL_FN void fill_rgb_bytes(uint8_t *start, ptrdiff_t nbytes, Color color) {
+    uint64_t rgb = (uint64_t)color.r | (uint64_t)color.g << 8 | (uint64_t)color.b << 16;
+    uint64_t from_r = rgb | rgb << 24 | rgb << 48;
+    uint64_t from_g = rgb >> 8 | from_r << 16;
+    uint64_t from_b = rgb >> 16 | from_r << 8;
+    if (nbytes <= 18) {
+        ptrdiff_t last = nbytes - 3;
+        for (ptrdiff_t i = 0; i < 18; i += 3) {
+            __builtin_memcpy(start + MIN(i, last), &from_r, 2);
+            start[MIN(i, last) + 2] = (uint8_t)color.b;
+            if (i == 3 && nbytes <= 6)
+                break;
+        }
+        return;
+    }
+    typedef uint64_t Sixteen __attribute__((vector_size(16)));
+    Sixteen head = {from_r, from_b};
+    Sixteen tail = {from_b, from_g};
+    ptrdiff_t last = nbytes - 18;
+    for (ptrdiff_t at = 0; at <= last; at += 60)
+        for (ptrdiff_t i = at; i < at + 60; i += 15)
+            __builtin_memcpy(start + MIN(i, last), &head, 16);
+    __builtin_memcpy(start + nbytes - 16, &tail, 16);
+}
+#endif
+
 KERNEL_FN void fill_pixels(uint8_t *pixel, int32_t count, int pixel_nbytes, Color color) {
 #ifndef __CUDACC__
-    /* Most spans are short, and overlapping word stores beat a vector loop's set-up. */
     if (pixel_nbytes == 3) {
-        uint64_t rgb = (uint64_t)color.r | (uint64_t)color.g << 8 | (uint64_t)color.b << 16;
-        uint64_t pattern = rgb | rgb << 24 | rgb << 48;
-        for (; count > 2; count -= 2, pixel += 6)
-            __builtin_memcpy(pixel, &pattern, 8);
-        pixel_store(pixel, 3, color);
-        pixel_store(pixel + (ptrdiff_t)3 * (count - 1), 3, color);
+        fill_rgb_bytes(pixel, (ptrdiff_t)3 * count, color);
+        return;
+    }
+    if (pixel_nbytes == 1) {
+        __builtin_memset(pixel, color.r, (size_t)count);
         return;
     }
 #endif

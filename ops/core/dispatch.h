@@ -11,23 +11,26 @@ enum {
 
 #define ROW_LAYER(name)                                                                                      \
     case KERNEL_OF_##name:                                                                                   \
-        name##_row(args, &brush);                                                                            \
+        for (; brush.y < bottom; brush.y++, brush.pixels += pitch)                                           \
+            name##_row(args, &brush);                                                                        \
         break;
 #define ROW_STROKE(name) ROW_LAYER(name)
 #define ROW_FILTER(name)
 #define ROW_PROBE(name)
 #define ROW_SOURCE(name)
 
-/* Paints the part of a mark on row `y` from `left` up to `right`; `pixels` is column `left`. */
-KERNEL_FN void paint_mark(const Mark *mark, const uint64_t *all_args, uint8_t *pixels, int pixel_nbytes,
-                          int32_t left, int32_t right, int32_t y) {
+/* Paints the part of a mark that lies in `box`. `pixels` is the box's top left, and rows are `pitch` bytes
+ * apart. */
+KERNEL_FN void paint_mark_in_box(const Mark *mark, const uint64_t *__restrict__ all_args,
+                                 uint8_t *__restrict__ pixels, int pixel_nbytes, ptrdiff_t pitch, Box box) {
     Brush brush;
-    brush.left = MAX(left, mark->bounds.left);
-    brush.right = MIN(right, mark->bounds.right);
-    if (y < mark->bounds.top || y >= mark->bounds.bottom || brush.left >= brush.right)
+    brush.left = MAX(box.left, mark->bounds.left);
+    brush.right = MIN(box.right, mark->bounds.right);
+    brush.y = MAX(box.top, mark->bounds.top);
+    int32_t bottom = MIN(box.bottom, mark->bounds.bottom);
+    if (brush.y >= bottom || brush.left >= brush.right)
         return;
-    brush.pixels = pixels + (ptrdiff_t)(brush.left - left) * pixel_nbytes;
-    brush.y = y;
+    brush.pixels = pixels + (brush.y - box.top) * pitch + (ptrdiff_t)(brush.left - box.left) * pixel_nbytes;
     brush.pixel_nbytes = pixel_nbytes;
     brush.color = color_make(mark->color[0], mark->color[1], mark->color[2]);
     brush.opacity = mark->opacity;
@@ -40,6 +43,13 @@ KERNEL_FN void paint_mark(const Mark *mark, const uint64_t *all_args, uint8_t *p
     default:
         break;
     }
+}
+
+/* The same for one stretch of one row. */
+KERNEL_FN void paint_mark(const Mark *mark, const uint64_t *all_args, uint8_t *pixels, int pixel_nbytes,
+                          int32_t left, int32_t right, int32_t y) {
+    Box box = {left, y, right, y + 1};
+    paint_mark_in_box(mark, all_args, pixels, pixel_nbytes, 0, box);
 }
 
 #define STEP_LAYER(name)

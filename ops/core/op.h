@@ -115,8 +115,18 @@ static inline void *op_args(OpContext *context, size_t nbytes) {
     return args ? memset(args, 0, round_up(nbytes, 8)) : NULL;
 }
 
-/* Bounds the mark by the pixels that this rectangle may touch. */
-void op_set_bounds(OpContext *context, Point low, Point high);
+static inline int32_t pixel_within(double coordinate, int32_t side) {
+    return (int32_t)CLAMP(coordinate, 0.0, (double)side);
+}
+
+/* Bounds the mark by the pixels that this rectangle may touch.
+ * A pixel reaches half a unit from its centre, and snapping to 1/256 moves an edge a little more. */
+static inline void op_set_bounds(OpContext *context, Point low, Point high) {
+    Format format = context->format;
+    context->mark.bounds =
+        (Box){pixel_within(low.x + 0.48, format.width), pixel_within(low.y + 0.48, format.height),
+              pixel_within(high.x + 1.52, format.width), pixel_within(high.y + 1.52, format.height)};
+}
 
 /* To the nearest 1/256 pixel, halves up. */
 static inline int64_t to_subpixels(double pixels) {

@@ -4,6 +4,8 @@
 
 #include "ops/core/brush.h"
 
+#include <string.h>
+
 enum { SUBPIXELS = 256, SUBROWS = 32, FULL_COVERAGE = SUBPIXELS * SUBROWS };
 #ifdef __CUDACC__
 enum { COVERAGE_WINDOW = 64 };
@@ -61,11 +63,11 @@ KERNEL_FN void add_edge(int32_t *steps, int64_t x, int32_t sign) {
 KERNEL_FN void scan_coverage(const Brush *brush, NextInside *next_inside, const void *args, int32_t left) {
     int32_t count = MIN(COVERAGE_WINDOW, brush->right - left);
     int32_t steps[COVERAGE_WINDOW + 2];
-    for (int32_t i = 0; i < count + 2; i++)
-        steps[i] = 0;
+    memset(steps, 0, (size_t)(count + 2) * sizeof steps[0]);
     int64_t origin = (int64_t)left * SUBPIXELS - SUBPIXELS / 2;
     for (int32_t subrow = 0; subrow < SUBROWS; subrow++) {
-        int64_t y = (int64_t)brush->y * SUBPIXELS + ((2 * subrow + 1 - SUBROWS) * (SUBPIXELS / SUBROWS / 2));
+        int64_t y =
+            (int64_t)brush->y * SUBPIXELS + ((int64_t)(2 * subrow + 1 - SUBROWS) * (SUBPIXELS / SUBROWS / 2));
         Interval rest = interval_make(origin, origin + (int64_t)count * SUBPIXELS);
         while (rest.start < rest.end) {
             Interval inside = next_inside(args, y, rest);

@@ -3,6 +3,12 @@
 
 #include "pipeline/base/portable.h"
 
+#define PHILOX_FACTOR_A 0xD2511F53U
+#define PHILOX_FACTOR_C 0xCD9E8D57U
+#define PHILOX_STEP_LOW 0x9E3779B9U
+#define PHILOX_STEP_HIGH 0xBB67AE85U
+enum { PHILOX_ROUNDS = 10 };
+
 typedef struct {
     uint32_t a, b, c, d;
 } PhiloxWords;
@@ -13,15 +19,15 @@ KERNEL_FN PhiloxWords philox(PhiloxWords counter, uint64_t key) {
 #ifndef __CUDACC__
 #pragma GCC unroll 10
 #endif
-    for (int pass = 0; pass < 10; pass++) {
-        uint64_t first = (uint64_t)0xD2511F53U * counter.a;
-        uint64_t second = (uint64_t)0xCD9E8D57U * counter.c;
+    for (int pass = 0; pass < PHILOX_ROUNDS; pass++) {
+        uint64_t first = (uint64_t)PHILOX_FACTOR_A * counter.a;
+        uint64_t second = (uint64_t)PHILOX_FACTOR_C * counter.c;
         counter.a = (uint32_t)(second >> 32) ^ counter.b ^ key_low;
         counter.b = (uint32_t)second;
         counter.c = (uint32_t)(first >> 32) ^ counter.d ^ key_high;
         counter.d = (uint32_t)first;
-        key_low += 0x9E3779B9U;
-        key_high += 0xBB67AE85U;
+        key_low += PHILOX_STEP_LOW;
+        key_high += PHILOX_STEP_HIGH;
     }
     return counter;
 }

@@ -41,10 +41,12 @@ AVX2_FN static void paeth_row_avx2(const uint8_t *row, const uint8_t *above, siz
 
 /* Stops probing once the rest cannot change the choice. */
 static uint8_t pick_filter(const ChunkTask *task, int32_t y) {
+    int pixel_nbytes = task->source.format.pixel_nbytes;
     uint32_t repeats = 0;
     for (int32_t probe = 0;
          probe < PNG_PROBE_COUNT && png_pick_filter(&task->raster, repeats) != PNG_FILTER_NONE; probe++)
-        repeats += png_probe_repeats(&task->source, y, probe);
+        repeats += pixel_nbytes == 3 ? png_probe_repeats(&task->source, 3, y, probe)
+                                     : png_probe_repeats(&task->source, pixel_nbytes, y, probe);
     return png_pick_filter(&task->raster, repeats);
 }
 

@@ -1,9 +1,12 @@
-/* The matcher of deflate_match.h with the eight candidates in one vector. It gives the same sequences. */
+/* The matcher of deflate_match.h with the eight candidates in one vector. It finds the same runs. */
 #pragma once
 
-#include "pipeline/codec/deflate_match.h"
+#include "pipeline/codec/deflate_flat.h"
 
 #ifdef __x86_64__
-uint32_t match_segment_avx2(const Symbols *symbols, const uint16_t *distances, uint32_t segment,
-                            Sequence *sequences);
+/* One segment each. The first returns its count of sequences, and the second the list's new end. */
+uint32_t match_text_avx2(const Symbols *symbols, const uint16_t *distances, uint32_t number,
+                         Sequence *sequences);
+FlatToken *match_binary_avx2(const Symbols *symbols, const uint16_t *distances, uint32_t number,
+                             FlatToken *end);
 #endif

@@ -40,9 +40,9 @@ typedef struct {
 #endif
 } BitWriter;
 
-/* At most 32 bits. */
-KERNEL_FN void put_bits(BitWriter *writer, uint32_t bits, uint32_t count) {
-    writer->pending |= (uint64_t)bits << writer->pending_count;
+/* At most 32 bits on the GPU, and 56 on the CPU. */
+KERNEL_FN void put_bits(BitWriter *writer, uint64_t bits, uint32_t count) {
+    writer->pending |= bits << writer->pending_count;
     writer->pending_count += count;
 #ifdef __CUDACC__
     if (writer->pending_count < 32)

@@ -20,8 +20,12 @@ KERNEL_FN uint32_t sort_literals(DeflateBlock *block) {
         block->keys[used] = symbol_key(block->counts[symbol], symbol);
         used += block->counts[symbol] != 0;
     }
+    /* Whole vectors of keys spare the comparing loop its tail. */
+    uint32_t padded = (uint32_t)round_up(used, 32);
+    for (uint32_t i = used; i < padded; i++)
+        block->keys[i] = UNUSED_SYMBOL;
     for (uint32_t i = 0; i < used; i++)
-        place_key(block->keys, used, block->keys[i], block->sorted);
+        place_key(block->keys, padded, block->keys[i], block->sorted);
     return used;
 }
 

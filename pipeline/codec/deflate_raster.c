@@ -26,10 +26,6 @@ static uint32_t compare_word(const Symbols *symbols, int32_t start, int32_t dist
 
 static uint32_t match_segment(const Symbols *symbols, const uint16_t *distances, uint32_t segment,
                               Sequence *sequences) {
-#ifdef __x86_64__
-    if (isa_has_avx2())
-        return match_segment_avx2(symbols, distances, segment, sequences);
-#endif
     Masks masks[SEGMENT_MASKS];
     masks[SEGMENT_WORDS] = (Masks){{0}};
     for (uint32_t word = 0; word < SEGMENT_WORDS; word++)
@@ -40,41 +36,76 @@ static uint32_t match_segment(const Symbols *symbols, const uint16_t *distances,
                          1);
 }
 
-KERNEL_FN size_t code_sequences(Symbols symbols, const uint16_t *distances, const Sequence *sequences,
-                                size_t count, uint8_t *out) {
+static uint32_t match_text(const Symbols *symbols, const uint16_t *distances, uint32_t segment,
+                           Sequence *sequences) {
+#ifdef __x86_64__
+    if (isa_has_avx2())
+        return match_text_avx2(symbols, distances, segment, sequences);
+#endif
+    return match_segment(symbols, distances, segment, sequences);
+}
+
+static FlatToken *match_binary(const Symbols *symbols, const uint16_t *distances, uint32_t segment,
+                               FlatToken *end) {
+#ifdef __x86_64__
+    if (isa_has_avx2())
+        return match_binary_avx2(symbols, distances, segment, end);
+#endif
+    Sequence sequences[SEGMENT_LENGTH];
+    const uint8_t *bytes = symbols->bytes + (size_t)segment * SEGMENT_LENGTH;
+    for (uint32_t i = 0, count = match_segment(symbols, distances, segment, sequences); i < count; i++) {
+        for (uint32_t left = sequence_literals(sequences[i]); left > 0; left--)
+            *end++ = *bytes++;
+        if (sequence_run(sequences[i]))
+            end = put_flat_match(end, sequence_run(sequences[i]), sequence_candidate(sequences[i]));
+        bytes += sequence_run(sequences[i]);
+    }
+    return end;
+}
+
+static size_t code_text(const Symbols *symbols, const uint16_t *distances, const Sequence *sequences,
+                        size_t count, uint8_t *out) {
     DeflateBlock block = {0};
-    BitWriter header = {.next = out};
+    BitWriter writer = {.next = out};
     int32_t at = 0;
     for (size_t i = 0; i < count; i++)
-        at = pass_sequence(PASS_COUNT, &block, NULL, &symbols, distances, sequences[i], at);
-    size_t raw_nbytes = (size_t)(symbol_offset(&symbols, at) - symbol_offset(&symbols, 0));
-    if (!start_coded_block(&block, raw_nbytes, &header))
-        return deflate_stored(symbols.bytes + symbol_offset(&symbols, 0), raw_nbytes, out);
-    BitWriter writer = header; /* a copy that no call sees can stay in registers */
+        at = pass_sequence(PASS_COUNT, &block, NULL, symbols, distances, sequences[i], at);
+    size_t raw_nbytes = (size_t)(symbol_offset(symbols, at) - symbol_offset(symbols, 0));
+    if (!start_coded_block(&block, raw_nbytes, &writer))
+        return deflate_stored(symbols->bytes + symbol_offset(symbols, 0), raw_nbytes, out);
     at = 0;
     for (size_t i = 0; i < count; i++)
-        at = pass_sequence(PASS_WRITE, &block, &writer, &symbols, distances, sequences[i], at);
+        at = pass_sequence(PASS_WRITE, &block, &writer, symbols, distances, sequences[i], at);
     put_block_end(&block, &writer);
     return (size_t)(writer.next - out);
 }
 
-AVX2_FN static size_t code_binary_avx2(const uint8_t *bytes, const uint16_t *distances,
-                                       const Sequence *sequences, size_t count, uint8_t *out) {
-    return code_sequences((Symbols){.bytes = bytes}, distances, sequences, count, out);
+static size_t deflate_text_raster(const Symbols *symbols, const uint16_t *distances, Buffer *scratch,
+                                  uint8_t *out) {
+    uint32_t segments = segment_count(symbols->length);
+    Sequence *sequences =
+        buffer_extend(scratch, (size_t)segments * max_segment_sequences(true) * sizeof(Sequence));
+    size_t count = 0;
+    for (uint32_t segment = 0; sequences && segment < segments; segment++)
+        count += match_text(symbols, distances, segment, sequences + count);
+    return sequences ? code_text(symbols, distances, sequences, count, out) : 0;
+}
+
+static size_t deflate_binary_raster(const Symbols *symbols, const uint16_t *distances, Buffer *scratch,
+                                    uint8_t *out) {
+    FlatToken *tokens =
+        buffer_extend(scratch, ((size_t)symbols->length + FLAT_TOKEN_SLACK) * sizeof(FlatToken));
+    if (!tokens)
+        return 0;
+    FlatToken *end = tokens;
+    for (uint32_t segment = 0; segment < segment_count(symbols->length); segment++)
+        end = match_binary(symbols, distances, segment, end);
+    size_t nbytes = code_flat_tokens(tokens, (size_t)(end - tokens), distances, (size_t)symbols->length, out);
+    return nbytes ? nbytes : deflate_stored(symbols->bytes, (size_t)symbols->length, out);
 }
 
 size_t deflate_raster(const Symbols *symbols, const uint16_t *distances, Buffer *scratch, uint8_t *out) {
-    bool text = symbols->text_symbols != NULL;
-    uint32_t segments = segment_count(symbols->length);
     buffer_clear(scratch);
-    Sequence *sequences =
-        buffer_extend(scratch, (size_t)segments * max_segment_sequences(text) * sizeof(Sequence));
-    if (!sequences)
-        return 0;
-    size_t count = 0;
-    for (uint32_t segment = 0; segment < segments; segment++)
-        count += match_segment(symbols, distances, segment, sequences + count);
-    if (!text && isa_has_avx2())
-        return code_binary_avx2(symbols->bytes, distances, sequences, count, out);
-    return code_sequences(*symbols, distances, sequences, count, out);
+    return (symbols->text_symbols ? deflate_text_raster : deflate_binary_raster)(symbols, distances, scratch,
+                                                                                 out);
 }

@@ -4,7 +4,8 @@
 #include "pipeline/base/portable.h"
 
 enum { MAX_CODE_LENGTH = 15, SYMBOL_BITS = 9 };
-#define UNUSED_SYMBOL UINT32_MAX
+/* Keys stay below 2^31, because vectors compare signed numbers fastest. */
+#define UNUSED_SYMBOL ((uint32_t)INT32_MAX)
 
 /* The bits in the order they are written, and their count in the upper half. 0 for an unused symbol. */
 typedef uint32_t Code;
@@ -15,7 +16,7 @@ KERNEL_FN uint32_t code_length(Code code) {
 
 /* Sorts by count, then by symbol. */
 KERNEL_FN uint32_t symbol_key(uint32_t count, uint32_t symbol) {
-    return count ? MIN(count, (1U << 22)) << SYMBOL_BITS | symbol : UNUSED_SYMBOL;
+    return count ? MIN(count, (1U << 21)) << SYMBOL_BITS | symbol : UNUSED_SYMBOL;
 }
 
 /* Sorting by counting smaller keys needs no order among the calls, so it suits vectors and threads alike. */
@@ -23,8 +24,9 @@ KERNEL_FN void place_key(const uint32_t *keys, uint32_t key_count, uint32_t key,
     if (key == UNUSED_SYMBOL)
         return;
     uint32_t rank = 0;
+    UNROLL
     for (uint32_t i = 0; i < key_count; i++)
-        rank += keys[i] < key;
+        rank += (int32_t)keys[i] < (int32_t)key;
     sorted[rank] = key;
 }
 

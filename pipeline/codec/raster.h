@@ -6,7 +6,7 @@
 #include "ops/core/image.h"
 
 typedef enum { RASTER_BINARY, RASTER_PNG, RASTER_TEXT } RasterKind;
-enum { CANDIDATE_COUNT = 8, PNG_FILTER_NONE = 0, PNG_FILTER_PAETH = 4, PNG_PROBE_COUNT = 32 };
+enum { CANDIDATE_COUNT = 8, PNG_FILTER_NONE = 0, PNG_FILTER_PAETH = 4, PNG_PROBE_COUNT = 16 };
 
 typedef struct {
     uint32_t row_samples;
@@ -96,22 +96,25 @@ KERNEL_FN bool same_color(Color a, Color b) {
 }
 
 /* Whether one of PNG_PROBE_COUNT pixels spread over a row repeats a neighbour. */
-KERNEL_FN bool png_probe_repeats(const Window *source, int32_t y, int32_t probe) {
-    int32_t last = source->format.width - 1;
-    int32_t x = (2 * probe + 1) * source->format.width / (2 * PNG_PROBE_COUNT);
-    Color color = window_load(source, x, y);
-    if (x > 0 && same_color(color, window_load(source, x - 1, y)))
-        return true;
-    for (int32_t dx = -1; y > 0 && dx <= 1; dx++)
-        if (same_color(color, window_load(source, CLAMP(x + dx, 0, last), y - 1)))
+KERNEL_FN bool png_probe_repeats(const Window *source, int pixel_nbytes, int32_t y, int32_t probe) {
+    int32_t width = source->format.width;
+    int32_t x = (int32_t)((uint32_t)((2 * probe + 1) * width) / (2 * PNG_PROBE_COUNT));
+    const uint8_t *pixel = window_row(source, y) + (ptrdiff_t)x * pixel_nbytes;
+    Color color = pixel_load(pixel, pixel_nbytes);
+    if (y > 0) {
+        const uint8_t *above = pixel - (ptrdiff_t)width * pixel_nbytes;
+        if (same_color(color, pixel_load(above, pixel_nbytes)) ||
+            (x + 1 < width && same_color(color, pixel_load(above + pixel_nbytes, pixel_nbytes))) ||
+            (x > 0 && same_color(color, pixel_load(above - pixel_nbytes, pixel_nbytes))))
             return true;
-    return false;
+    }
+    return x > 0 && same_color(color, pixel_load(pixel - pixel_nbytes, pixel_nbytes));
 }
 
 /* Drawn images repeat their pixels, and a filter would only break those matches. Smooth ones need it. */
 KERNEL_FN uint8_t png_pick_filter(const Raster *raster, uint32_t repeat_count) {
-    return raster->sample_bits == 1 || repeat_count >= PNG_PROBE_COUNT * 5 / 8 ? PNG_FILTER_NONE
-                                                                               : PNG_FILTER_PAETH;
+    return raster->sample_bits == 1 || repeat_count >= PNG_PROBE_COUNT / 2 ? PNG_FILTER_NONE
+                                                                           : PNG_FILTER_PAETH;
 }
 
 /* With a line per row, the last sample keeps its space and the line break is a symbol of its own. */

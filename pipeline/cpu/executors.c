@@ -14,17 +14,11 @@ void cpu_begin_rows(const Task *task, const Window *target, Rows rows) {
 }
 
 KERNEL_FN void paint_marks(const Task *task, const Window *target, Rows rows, int pixel_nbytes) {
-    size_t row_nbytes = format_row_nbytes(target->format);
-    for (uint32_t i = 0; i < task->mark_count; i++) {
-        const Mark mark = task->marks[i];
-        int32_t top = MAX(mark.bounds.top, rows.top);
-        int32_t bottom = MIN(mark.bounds.bottom, rows.bottom);
-        if (top >= bottom)
-            continue;
-        uint8_t *pixels = window_pixel(target, mark.bounds.left, top);
-        for (int32_t y = top; y < bottom; y++, pixels += row_nbytes)
-            paint_mark(&mark, task->args, pixels, pixel_nbytes, mark.bounds.left, mark.bounds.right, y);
-    }
+    ptrdiff_t pitch = (ptrdiff_t)format_row_nbytes(target->format);
+    uint8_t *pixels = window_row(target, rows.top);
+    Box box = {0, rows.top, target->format.width, rows.bottom};
+    for (uint32_t i = 0; i < task->mark_count; i++)
+        paint_mark_in_box(&task->marks[i], task->args, pixels, pixel_nbytes, pitch, box);
 }
 
 /* The usual layout gets a copy in which the pixel's size is a constant. */

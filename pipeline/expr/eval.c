@@ -3,10 +3,15 @@
 #include "pipeline/expr/draws.h"
 #include "pipeline/expr/template.h"
 
-#define EACH_ROW for (uint32_t row = 0; row < length; row++)
+#define EACH_ROW for (size_t row = 0; row < length; row++)
+
+static bool always_gives_number(const Expr *expr) {
+    return expr->kind == EXPR_CONSTANT ? value_is_number(expr->constant)
+                                       : expr->kind >= EXPR_NEGATE && expr->kind != EXPR_CHOICE;
+}
 
 static bool eval_numbers(const Expr *expr, const Scope *scope, Value *column, Error *error) {
-    uint32_t length = scope->length;
+    uint32_t length = always_gives_number(expr) ? 0 : scope->length;
     if (!expr_eval(expr, scope, column, error))
         return false;
     EACH_ROW {
@@ -16,12 +21,14 @@ static bool eval_numbers(const Expr *expr, const Scope *scope, Value *column, Er
     return true;
 }
 
+/* x - x is 0 unless x is infinite or not a number; this form needs no branch per row. */
 static bool check_finite(const Expr *expr, uint32_t length, const Value *column, Error *error) {
+    uint64_t any_bits = 0;
     EACH_ROW {
-        if (!isfinite(column[row]))
-            return fail_at(error, expr->at, "the result here is not a finite number");
+        Value same = column[row];
+        any_bits |= (ValueBits){.value = column[row] - same}.bits;
     }
-    return true;
+    return !any_bits || fail_at(error, expr->at, "the result here is not a finite number");
 }
 
 /* As in Python, the remainder takes the divisor's sign. */
@@ -30,16 +37,8 @@ static double modulo(double a, double b) {
     return rest != 0 && (rest < 0) != (b < 0) ? rest + b : rest;
 }
 
-static double combine(ExprKind kind, double a, double b) {
+KERNEL_FN double combine(ExprKind kind, double a, double b) {
     switch (kind) {
-    case EXPR_ADD:
-        return a + b;
-    case EXPR_SUBTRACT:
-        return a - b;
-    case EXPR_MULTIPLY:
-        return a * b;
-    case EXPR_DIVIDE:
-        return a / b;
     case EXPR_FLOOR_DIVIDE:
         return round_half_up((a - modulo(a, b)) / b);
     case EXPR_MODULO:
@@ -53,7 +52,7 @@ static double combine(ExprKind kind, double a, double b) {
     }
 }
 
-static double apply(ExprKind kind, double x) {
+KERNEL_FN double apply(ExprKind kind, double x) {
     switch (kind) {
     case EXPR_NEGATE:
         return 0 - x;
@@ -65,8 +64,6 @@ static double apply(ExprKind kind, double x) {
         return ceil(x);
     case EXPR_ROUND:
         return round_half_up(x);
-    case EXPR_SQRT:
-        return sqrt(x);
     case EXPR_SIN:
         return exact_sin(x);
     default:
@@ -74,36 +71,70 @@ static double apply(ExprKind kind, double x) {
     }
 }
 
+/* The commonest operations get loops of their own, which become vector code. */
+static void combine_columns(ExprKind kind, uint32_t length, Value *column, const Value *right) {
+    if (kind == EXPR_ADD)
+        EACH_ROW column[row] += right[row];
+    else if (kind == EXPR_SUBTRACT)
+        EACH_ROW column[row] -= right[row];
+    else if (kind == EXPR_MULTIPLY)
+        EACH_ROW column[row] *= right[row];
+    else if (kind == EXPR_DIVIDE)
+        EACH_ROW column[row] /= right[row];
+    else
+        EACH_ROW column[row] = combine(kind, column[row], right[row]);
+}
+
 static bool eval_arithmetic(const Expr *expr, const Scope *scope, Value *column, Error *error) {
     uint32_t length = scope->length;
     ExprKind kind = expr->kind;
     if (!eval_numbers(expr->operands[0], scope, column, error))
         return false;
-    if (expr->operand_count == 1)
+    if (kind == EXPR_SQRT)
+        EACH_ROW column[row] = sqrt(column[row]);
+    else if (expr->operand_count == 1)
         EACH_ROW column[row] = apply(kind, column[row]);
     bool divides = kind == EXPR_DIVIDE || kind == EXPR_FLOOR_DIVIDE || kind == EXPR_MODULO;
     for (uint32_t i = 1; i < expr->operand_count; i++) {
         Value right[COLUMN_LENGTH];
         if (!eval_numbers(expr->operands[i], scope, right, error))
             return false;
-        EACH_ROW {
-            if (divides && right[row] == 0)
+        for (uint32_t row = 0; divides && row < length; row++)
+            if (right[row] == 0)
                 return fail_at(error, expr->at, "division by zero");
-            column[row] = combine(kind, column[row], right[row]);
-        }
+        combine_columns(kind, length, column, right);
     }
     return check_finite(expr, length, column, error);
 }
 
-static bool draw_whole(const Expr *expr, uint64_t bits, double start, double stop, Value *result,
-                       Error *error) {
+static bool check_range(const Expr *expr, double start, double stop, Error *error) {
     if (!value_is_whole(start) || !value_is_whole(stop))
         return fail_at(error, expr->at, "randrange needs whole numbers, not %.15g; use // or round()",
                        value_is_whole(start) ? stop : start);
-    if (stop <= start)
-        return fail_at(error, expr->at, "randrange has nothing to pick from %.15g up to %.15g", start, stop);
-    *result =
-        (double)((int64_t)start + (int64_t)draw_below(bits, (uint64_t)((int64_t)stop - (int64_t)start)));
+    return stop > start ||
+           fail_at(error, expr->at, "randrange has nothing to pick from %.15g up to %.15g", start, stop);
+}
+
+static bool is_same_in_all_rows(const Expr *expr, const Scope *scope) {
+    return expr->kind == EXPR_CONSTANT ||
+           (expr->kind == EXPR_NAME && expr->slot != SLOT_REPETITION && expr->slot < scope->first_let);
+}
+
+/* `column` holds the starts. Where the bounds cannot differ, one look at them does for all rows. */
+static bool draw_wholes(const Expr *expr, const Scope *scope, const DrawBits *bits, const Value *stops,
+                        Value *column, Error *error) {
+    bool one_range = is_same_in_all_rows(expr->operands[0], scope) &&
+                     is_same_in_all_rows(expr->operands[expr->operand_count - 1], scope);
+    uint32_t length = one_range ? scope->length : 1;
+    for (uint32_t first = 0; first < scope->length; first += length) {
+        if (!check_range(expr, column[first], stops[first], error))
+            return false;
+        int64_t start = (int64_t)column[first];
+        uint64_t count = (uint64_t)((int64_t)stops[first] - start);
+        UNROLL
+        for (size_t row = first; row < (size_t)first + length; row++)
+            column[row] = (double)(start + (int64_t)draw_below(bits->first[row], count));
+    }
     return true;
 }
 
@@ -118,13 +149,8 @@ static bool eval_draw(const Expr *expr, const Scope *scope, Value *column, Error
         return false;
     DrawBits bits;
     draw_bits(scope, expr->site, &bits);
-    if (expr->kind == EXPR_RANDRANGE) {
-        EACH_ROW {
-            if (!draw_whole(expr, bits.first[row], column[row], second[row], &column[row], error))
-                return false;
-        }
-        return true;
-    }
+    if (expr->kind == EXPR_RANDRANGE)
+        return draw_wholes(expr, scope, &bits, second, column, error);
     if (expr->kind == EXPR_UNIFORM)
         EACH_ROW column[row] += (second[row] - column[row]) * draw_fraction(bits.first[row]);
     else
@@ -157,28 +183,44 @@ static bool eval_choice(const Expr *expr, const Scope *scope, Value *column, Err
     return true;
 }
 
+static ValueList *list_in_row(uint8_t *lists, size_t list_nbytes, size_t row) {
+    return (ValueList *)(void *)(lists + row * list_nbytes);
+}
+
+static bool weigh_inner_list(const Expr *expr, ValueList *list, const ValueList *inner, Error *error) {
+    list->weight += inner->weight;
+    list->depth = MAX(list->depth, inner->depth + 1);
+    return (list->weight + expr->operand_count <= MAX_LIST_WEIGHT && list->depth <= MAX_LIST_DEPTH) ||
+           fail_at(error, expr->at, "the list is over the limit of 1 million values, nested %d deep",
+                   MAX_LIST_DEPTH);
+}
+
 static bool eval_list(const Expr *expr, const Scope *scope, Value *column, Error *error) {
     uint32_t length = scope->length;
-    size_t list_nbytes = sizeof(ValueList) + expr->operand_count * sizeof(Value);
+    uint32_t count = expr->operand_count;
+    size_t list_nbytes = sizeof(ValueList) + count * sizeof(Value);
+    if (count > MAX_LIST_WEIGHT)
+        return fail_at(error, expr->at, "the list is over the limit of 1 million values");
     uint8_t *lists = arena_alloc(scope->arena, length * list_nbytes);
     if (!lists)
         return fail_memory(error);
-    for (uint32_t i = 0; i < expr->operand_count; i++) {
+    for (uint32_t i = 0; i < count; i++) {
         if (!expr_eval(expr->operands[i], scope, column, error))
             return false;
-        EACH_ROW {
-            ValueList *list = (ValueList *)(void *)(lists + row * list_nbytes);
+        UNROLL
+        EACH_ROW list_in_row(lists, list_nbytes, row)->items[i] = column[row];
+        for (uint32_t row = 0; !always_gives_number(expr->operands[i]) && row < length; row++) {
             const ValueList *inner = value_list(column[row]);
-            list->items[list->count++] = column[row];
-            list->weight += 1 + (inner ? inner->weight : 0);
-            list->depth = MAX(list->depth, inner ? inner->depth + 1 : 0);
-            if (list->weight > MAX_LIST_WEIGHT || list->depth > MAX_LIST_DEPTH)
-                return fail_at(error, expr->at,
-                               "the list is over the limit of 1 million values, nested %d deep",
-                               MAX_LIST_DEPTH);
+            if (inner && !weigh_inner_list(expr, list_in_row(lists, list_nbytes, row), inner, error))
+                return false;
         }
     }
-    EACH_ROW column[row] = value_of_list((const ValueList *)(void *)(lists + row * list_nbytes));
+    EACH_ROW {
+        ValueList *list = list_in_row(lists, list_nbytes, row);
+        list->count = count;
+        list->weight += count;
+        column[row] = value_of_list(list);
+    }
     return true;
 }
 
@@ -222,7 +264,7 @@ bool expr_eval(const Expr *expr, const Scope *scope, Value *column, Error *error
         EACH_ROW column[row] = expr->constant;
         return true;
     case EXPR_NAME:
-        EACH_ROW column[row] = scope_value(scope, expr->slot, row);
+        EACH_ROW column[row] = scope_value(scope, expr->slot, (uint32_t)row);
         return true;
     case EXPR_LIST:
         return eval_list(expr, scope, column, error);

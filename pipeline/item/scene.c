@@ -179,6 +179,8 @@ static bool add_mark(Preparation *work, OpContext *context) {
     }
     if (op->spec->prepare && !op->spec->prepare(context))
         return false;
+    if (op->spec->role == OP_FILTER)
+        context->mark.bounds = (Box){0, 0, context->format.width, context->format.height};
     MarkNote note = {(uint32_t)(scene->args.size / 8) - args, (uint32_t)context->steps};
     buffer_append(&scene->marks, &context->mark, sizeof(Mark));
     buffer_append(&scene->notes, &note, sizeof note);

@@ -9,7 +9,7 @@ typedef struct {
     Error *error;
 } Reading;
 
-static bool mistyped(const Reading *reading, const char *wanted, Value value) {
+__attribute__((cold)) static bool mistyped(const Reading *reading, const char *wanted, Value value) {
     return fail_at(reading->error, reading->at, "%s needs %s, not %s", reading->spec->name, wanted,
                    value_summary(value).text);
 }
@@ -20,7 +20,7 @@ static bool check_whole(const Reading *reading, Value value) {
                    reading->spec->name, value);
 }
 
-static bool read_number(const Reading *reading, Value value, double *number) {
+KERNEL_FN bool read_number(const Reading *reading, Value value, double *number) {
     const FieldSpec *spec = reading->spec;
     if (!(value >= spec->min && value <= spec->max)) {
         if (!value_is_number(value))
@@ -48,16 +48,18 @@ static bool split_dimensions(const char *word, Value *pair) {
     return at && !*at;
 }
 
-static bool read_point(const Reading *reading, Value value, Point *point) {
+KERNEL_FN bool read_point(const Reading *reading, Value value, Point *point) {
     FieldType type = reading->spec->type;
     bool takes_one = type != FIELD_POINT && type != FIELD_POINTS;
     const ValueList *list = value_list(value);
-    const char *word = value_word(value);
     if (list && list->count == 2)
         return read_number(reading, list->items[0], &point->x) &&
                read_number(reading, list->items[1], &point->y);
-    if (list && list->count == 1 && takes_one)
-        return read_point(reading, list->items[0], point);
+    if (list && list->count == 1 && takes_one) {
+        value = list->items[0];
+        list = value_list(value);
+    }
+    const char *word = value_word(value);
     Value pair[2] = {value, type == FIELD_SHAPE ? 1 : value};
     if (!takes_one || list || (word && !split_dimensions(word, pair)))
         return mistyped(reading, takes_one ? "one number or two, as [640, 480]" : "a point, as [x, y]",
@@ -65,7 +67,7 @@ static bool read_point(const Reading *reading, Value value, Point *point) {
     return read_number(reading, pair[0], &point->x) && read_number(reading, pair[1], &point->y);
 }
 
-static bool read_sample(const Reading *reading, Value value, int32_t *sample) {
+KERNEL_FN bool read_sample(const Reading *reading, Value value, int32_t *sample) {
     if (!(value >= 0 && value <= reading->format.maxval)) {
         if (!value_is_number(value))
             return mistyped(reading, "numbers inside [r, g, b]", value);
@@ -90,7 +92,7 @@ static bool read_color_word(const Reading *reading, const char *word, Color *col
     return false;
 }
 
-static bool read_color(const Reading *reading, Value value, Color *color) {
+KERNEL_FN bool read_color(const Reading *reading, Value value, Color *color) {
     const ValueList *list = value_list(value);
     const char *word = value_word(value);
     if (word)

@@ -232,29 +232,69 @@ static void add_launch(Layout *layout, uint32_t place, Task *task, uint32_t op, 
     task->begins = false;
 }
 
-/* Copies the marks that show in the node's rows, in paint order, each with its arguments. */
-static void add_node_tasks(Layout *layout, uint32_t place) {
+/* A node's marks that are worth copying, as runs that lie together in the scene with their arguments. */
+typedef struct {
+    const Scene *scene;
+    const uint32_t *next_op;
+    Rows rows;
+    bool takes_all;
+    uint32_t op, first, end; /* the current run */
+} MarkRuns;
+
+static MarkRuns start_mark_runs(const Layout *layout, const Node *node, const Window *target) {
     const Plan *plan = layout->builder->plan;
-    const Node *node = &plan->nodes[place];
+    const Scene *scene = &layout->slice->item->scene;
+    /* Looking at each mark pays only in a band, or where each one costs a launch. */
+    bool takes_all =
+        plan->job->ops[node->first_op].spec->role == OP_FILTER ||
+        (node->kind == NODE_FUSED && target->rows.bottom - target->rows.top == target->format.height);
+    return (MarkRuns){scene,
+                      plan->next_op,
+                      target->rows,
+                      takes_all,
+                      node->first_op,
+                      0,
+                      scene->ops[node->first_op].first_mark};
+}
+
+static bool next_mark_run(MarkRuns *runs) {
+    while (runs->op != NO_OP) {
+        const SceneOp *op = &runs->scene->ops[runs->op];
+        uint32_t op_end = op->first_mark + op->mark_count;
+        runs->first = MAX(runs->end, op->first_mark);
+        while (!runs->takes_all && runs->first < op_end &&
+               !shows_in(scene_mark(runs->scene, runs->first), runs->rows))
+            runs->first++;
+        runs->end = runs->takes_all ? op_end : MIN(runs->first + 1, op_end);
+        if (runs->first < runs->end)
+            return true;
+        runs->op = runs->next_op[runs->op];
+    }
+    return false;
+}
+
+static uint32_t run_args_words(const MarkRuns *runs) {
+    return scene_mark(runs->scene, runs->end - 1)->args + scene_note(runs->scene, runs->end - 1)->args_words -
+           scene_mark(runs->scene, runs->first)->args;
+}
+
+/* Copies the marks in paint order, each with its arguments. */
+static void add_node_tasks(Layout *layout, uint32_t place) {
+    const Node *node = &layout->builder->plan->nodes[place];
     const Scene *scene = &layout->slice->item->scene;
     Task task = start_task(layout, place);
-    Rows rows = task.target.rows;
-    bool filters = plan->job->ops[node->first_op].spec->role == OP_FILTER;
-    size_t count = 0;
+    uint32_t count = 0;
     size_t word_count = 0;
-    for (uint32_t op = node->first_op; op != NO_OP; op = plan->next_op[op]) {
-        for (uint32_t i = scene->ops[op].first_mark, end = i + scene->ops[op].mark_count; i < end; i++) {
-            bool shows = filters || shows_in(scene_mark(scene, i), rows);
-            count += shows;
-            word_count += shows ? scene_note(scene, i)->args_words : 0;
-        }
+    for (MarkRuns runs = start_mark_runs(layout, node, &task.target); next_mark_run(&runs);) {
+        count += runs.end - runs.first;
+        word_count += run_args_words(&runs);
     }
     size_t marks_offset = take_table(layout, count * sizeof(Mark));
     size_t args_offset = take_table(layout, word_count * 8);
     bool literal = node->kind == NODE_LITERAL && count;
     if (!layout->memory.staging) {
-        layout->builder->filled[place] += literal ? (uint32_t)count : 1;
-        layout->task_count += literal ? (uint32_t)count : 1;
+        layout->builder->filled[place] += literal ? count : 1;
+        layout->task_count += literal ? count : 1;
         return;
     }
     Mark *marks = (Mark *)(void *)(layout->memory.staging + marks_offset);
@@ -262,25 +302,20 @@ static void add_node_tasks(Layout *layout, uint32_t place) {
     task.marks = (const Mark *)(void *)(layout->memory.tables + marks_offset);
     task.args = (const uint64_t *)(void *)(layout->memory.tables + args_offset);
     uint32_t used_words = 0;
-    for (uint32_t op = node->first_op; op != NO_OP; op = plan->next_op[op]) {
-        for (uint32_t i = scene->ops[op].first_mark, end = i + scene->ops[op].mark_count; i < end; i++) {
-            Mark mark = *scene_mark(scene, i);
-            if (filters)
-                mark.bounds = (Box){0, 0, task.target.format.width, task.target.format.height};
-            else if (!shows_in(&mark, rows))
-                continue;
-            memcpy(args + used_words, scene_args(scene) + mark.args,
-                   (size_t)scene_note(scene, i)->args_words * 8);
-            mark.args = used_words;
-            used_words += scene_note(scene, i)->args_words;
-            *marks++ = mark;
+    for (MarkRuns runs = start_mark_runs(layout, node, &task.target); next_mark_run(&runs);) {
+        uint32_t first_word = scene_mark(scene, runs.first)->args;
+        memcpy(args + used_words, scene_args(scene) + first_word, (size_t)run_args_words(&runs) * 8);
+        memcpy(marks, scene_mark(scene, runs.first), (runs.end - runs.first) * sizeof(Mark));
+        for (uint32_t i = runs.first; i < runs.end; i++, marks++) {
+            marks->args += used_words - first_word;
             if (literal) {
-                add_launch(layout, place, &task, op, i, &mark);
+                add_launch(layout, place, &task, runs.op, i, marks);
                 task.marks++;
             }
         }
+        used_words += run_args_words(&runs);
     }
-    task.mark_count = (uint32_t)count;
+    task.mark_count = count;
     if (!literal)
         add_task(layout, place, &task);
 }

@@ -1,0 +1,62 @@
+#include "pipeline/codec/deflate_flat.h"
+
+#include "pipeline/base/isa.h"
+#include "pipeline/codec/deflate_host.h"
+
+static Token token_of_kind(uint32_t kind, const uint16_t *distances) {
+    if (kind >= FLAT_FIRST_CANDIDATE)
+        return distance_token(distances[kind - FLAT_FIRST_CANDIDATE]);
+    return kind < FLAT_FIRST_LENGTH + MIN_MATCH ? (Token){kind, 0, 0}
+                                                : length_token(kind - FLAT_FIRST_LENGTH);
+}
+
+/* Each kind's code with its extra bits: 28 at most, so two fit in one write. */
+typedef struct {
+    uint32_t bits[FLAT_TOKEN_KINDS];
+    uint32_t lengths[FLAT_TOKEN_KINDS];
+} FlatCodes;
+
+KERNEL_FN BitWriter write_tokens(const FlatToken *tokens, size_t count, const FlatCodes *codes,
+                                 BitWriter writer) {
+    if (count % 2)
+        put_bits(&writer, codes->bits[*tokens], codes->lengths[*tokens]);
+#pragma GCC unroll 4
+    for (size_t i = count % 2; i < count; i += 2) {
+        FlatToken first = tokens[i];
+        FlatToken second = tokens[i + 1];
+        put_bits(&writer, codes->bits[first] | (uint64_t)codes->bits[second] << codes->lengths[first],
+                 codes->lengths[first] + codes->lengths[second]);
+    }
+    return writer;
+}
+
+AVX2_FN static BitWriter write_tokens_avx2(const FlatToken *tokens, size_t count, const FlatCodes *codes,
+                                           BitWriter writer) {
+    return write_tokens(tokens, count, codes, writer);
+}
+
+size_t code_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances, size_t raw_nbytes,
+                        uint8_t *out) {
+    uint32_t counts[FLAT_TOKEN_KINDS] = {0};
+    UNROLL
+    for (size_t i = 0; i < count; i++)
+        counts[tokens[i]]++;
+    DeflateBlock block = {0};
+    for (uint32_t kind = 0; kind < FLAT_TOKEN_KINDS; kind++)
+        if (counts[kind])
+            block.counts[token_of_kind(kind, distances).symbol] += counts[kind];
+    BitWriter writer = {.next = out};
+    if (!start_coded_block(&block, raw_nbytes, &writer))
+        return 0;
+    FlatCodes codes;
+    for (uint32_t kind = 0; kind < FLAT_TOKEN_KINDS; kind++) {
+        Token token = counts[kind] ? token_of_kind(kind, distances) : (Token){0};
+        Code code = block.codes[token.symbol];
+        codes.bits[kind] = (code & 0xffff) | token.extra << code_length(code);
+        codes.lengths[kind] = code_length(code) + token.extra_count;
+    }
+    writer = isa_has_avx2() ? write_tokens_avx2(tokens, count, &codes, writer)
+                            : write_tokens(tokens, count, &codes, writer);
+    put_block_end(&block, &writer);
+    return (size_t)(writer.next - out);
+}
