@@ -4,7 +4,7 @@
 #include "pipeline/cli/command.h"
 #include "pipeline/cli/reference.h"
 
-#define TAGLINE "reproducible image sets from a YAML job, with the same bytes on GPU and CPU"
+#define TAGLINE "reproducible image sets from a YAML job, the same bytes on GPU and CPU"
 #define EXIT_HELP                                                                                            \
     "0 done; 1 the run failed or a comparison differs; 2 bad usage or a bad job; 128 + n after signal n."
 
@@ -127,28 +127,44 @@ static void put_completion_case(Buffer *out, const Verb *verb) {
 }
 
 static void put_completion(Buffer *out) {
-    buffer_puts(out, "# shellcheck shell=bash\n# Made by 'render help --format bash'.\n_render() {\n"
-                     "    local word=${COMP_WORDS[COMP_CWORD]} flags formats words='' verbs='");
+    buffer_puts(out, "# shellcheck shell=bash\n"
+                     "# Made by 'render help --format bash'.\n"
+                     "_render() {\n"
+                     "    local word=${COMP_WORDS[COMP_CWORD]} before=${COMP_WORDS[COMP_CWORD - 1]}\n"
+                     "    local flags formats words='' verbs='");
     for (const Verb *verb = VERBS + 1; verb->name; verb++)
         buffer_printf(out, "%s%s", verb > VERBS + 1 ? " " : "", verb->name);
-    buffer_puts(out, "'\n    case ${COMP_WORDS[1]} in\n");
+    buffer_puts(out, "'\n"
+                     "    # Bash splits --flag=value into three words.\n"
+                     "    [[ $word == = ]] && word=''\n"
+                     "    [[ $before == = ]] && before=${COMP_WORDS[COMP_CWORD - 2]}\n"
+                     "    case ${COMP_WORDS[1]} in\n");
     for (const Verb *verb = VERBS + 1; verb->name; verb++)
         put_completion_case(out, verb);
     put_completion_case(out, VERBS);
-    buffer_puts(
-        out,
-        "    esac\n    case ${COMP_WORDS[COMP_CWORD - 1]} in\n    --backend) words='auto cpu cuda' ;;\n"
-        "    --format) words=$formats ;;\n    --shard) words=auto ;;\n    schema) words='job manifest' ;;\n"
-        "    help) words=$verbs ;;\n    ops) words='");
+    buffer_puts(out, "    esac\n"
+                     "    case $before in\n"
+                     "    --backend) words='auto cpu cuda' ;;\n"
+                     "    --format) words=$formats ;;\n"
+                     "    --shard) words=auto ;;\n"
+                     "    schema) words='job manifest' ;;\n"
+                     "    help) words=$verbs ;;\n"
+                     "    ops) words='");
     for (int kind = 0; kind < OP_KIND_COUNT; kind++)
         if (OP_SPECS[kind]->help)
             buffer_printf(out, "%s%s", kind ? " " : "", OP_SPECS[kind]->name);
-    buffer_puts(out, "' ;;\n    esac\n    [[ $word == -* ]] && words=$flags\n"
-                     "    mapfile -t COMPREPLY < <(\n        compgen -W \"$words\" -- \"$word\"\n"
-                     "        if [[ -z $words ]]; then\n            ((COMP_CWORD == 1)) && compgen -W "
-                     "\"$verbs\" -- \"$word\"\n"
-                     "            compgen -f -- \"$word\"\n        fi\n    )\n}\ncomplete -o filenames -F "
-                     "_render render\n");
+    buffer_puts(out, "' ;;\n"
+                     "    esac\n"
+                     "    [[ $word == -* ]] && words=$flags\n"
+                     "    mapfile -t COMPREPLY < <(\n"
+                     "        compgen -W \"$words\" -- \"$word\"\n"
+                     "        if [[ -z $words ]]; then\n"
+                     "            ((COMP_CWORD == 1)) && compgen -W \"$verbs\" -- \"$word\"\n"
+                     "            compgen -f -- \"$word\"\n"
+                     "        fi\n"
+                     "    )\n"
+                     "}\n"
+                     "complete -o filenames -F _render render\n");
 }
 
 int help_command(Command *command) {

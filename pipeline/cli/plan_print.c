@@ -110,6 +110,25 @@ static void put_node_dot(Buffer *out, const PlanView *view, uint32_t place) {
     buffer_puts(out, "\"];\n");
 }
 
+/* Solid where pixels flow; dashed where a node only waits, to reuse a buffer. */
+static void put_edges_dot(Buffer *out, const Plan *plan, uint32_t place) {
+    const Node *node = &plan->nodes[place];
+    bool drawn[MAX_OP_INPUTS] = {0};
+    for (uint32_t wait = 0; wait < node->wait_count; wait++) {
+        uint32_t other = node_wait(plan, node, wait);
+        uint32_t i = 0;
+        while (i < node->input_count && node->inputs[i] != other)
+            i++;
+        if (i < node->input_count)
+            drawn[i] = true;
+        buffer_printf(out, "  n%u -> n%u [style=%s, label=\"event\"];\n", other, place,
+                      i < node->input_count ? "solid" : "dashed");
+    }
+    for (uint32_t i = 0; i < node->input_count; i++)
+        if (!drawn[i])
+            buffer_printf(out, "  n%u -> n%u;\n", node->inputs[i], place);
+}
+
 void plan_print_dot(Buffer *out, const PlanView *view) {
     const Plan *plan = &view->plan;
     buffer_puts(out, "digraph plan {\n");
@@ -124,14 +143,8 @@ void plan_print_dot(Buffer *out, const PlanView *view) {
                 put_node_dot(out, view, place);
         buffer_puts(out, "  }\n");
     }
-    for (uint32_t place = 0; place < plan->node_count; place++) {
-        const Node *node = &plan->nodes[place];
-        for (uint32_t i = 0; i < node->input_count; i++)
-            buffer_printf(out, "  n%u -> n%u;\n", node->inputs[i], place);
-        for (uint32_t i = 0; i < node->wait_count; i++)
-            buffer_printf(out, "  n%u -> n%u [style=dashed, label=\"event\"];\n", node_wait(plan, node, i),
-                          place);
-    }
+    for (uint32_t place = 0; place < plan->node_count; place++)
+        put_edges_dot(out, plan, place);
     buffer_puts(out, "}\n");
 }
 
