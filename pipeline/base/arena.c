@@ -10,6 +10,8 @@ typedef struct ArenaBlock {
 } ArenaBlock;
 
 void *arena_alloc(Arena *arena, size_t nbytes) {
+    if (nbytes > PTRDIFF_MAX)
+        return NULL;
     nbytes = round_up(nbytes, 8);
     ArenaBlock *block = arena->newest;
     if (!block || block->capacity - block->used < nbytes) {

@@ -9,7 +9,7 @@ static const char HEX_DIGITS[] = "0123456789abcdef";
 /* One spare byte always stays, for buffer_text's terminator. */
 bool buffer_grow(Buffer *buffer, size_t extra_nbytes) {
     size_t capacity = MAX(buffer->size + extra_nbytes + 64, buffer->capacity + buffer->capacity / 2);
-    uint8_t *bytes = buffer->failed ? NULL : realloc(buffer->bytes, capacity);
+    uint8_t *bytes = buffer->failed || extra_nbytes > PTRDIFF_MAX ? NULL : realloc(buffer->bytes, capacity);
     if (!bytes) {
         buffer->failed = true;
         return false;
@@ -82,10 +82,15 @@ static size_t plain_letter_nbytes(const char *text) {
     if (first < 0x80)
         return first >= ' ' && first != '"' && first != '\\';
     size_t nbytes = first >= 0xc2 && first <= 0xf4 ? 2U + (first >= 0xe0) + (first >= 0xf0) : 0;
-    for (size_t i = 1; i < nbytes; i++)
+    uint32_t code = first & (0x7fU >> nbytes);
+    for (size_t i = 1; i < nbytes; i++) {
         if (((uint8_t)text[i] & 0xc0) != 0x80)
             return 0;
-    return nbytes;
+        code = code << 6 | ((uint8_t)text[i] & 0x3f);
+    }
+    bool overlong = code < (nbytes == 4 ? 0x10000U : 0x800U) && nbytes > 2;
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return overlong || surrogate || code > 0x10ffff ? 0 : nbytes;
 }
 
 void buffer_put_json_string(Buffer *buffer, const char *text) {

@@ -141,10 +141,12 @@ static bool render_in_bands(Worker *worker, Pending *pending, size_t whole_nbyte
             delivery_begin(worker, &worker->deliveries[sink], pending, sink);
     pool_for(run->pool, CLAMP(lane_count, 1, banding.band_count), help_with_bands, &banding);
     for (uint32_t sink = 0; sink < run->job->sink_count; sink++) {
-        if (banding.failed)
-            delivery_drop(&worker->deliveries[sink]);
+        Delivery *delivery = &worker->deliveries[sink];
+        /* A file that has been counted as failed is not tried again with the others. */
+        if (banding.failed && !delivery->failed)
+            delivery_drop(delivery);
         else if (pending->needs[sink].wanted)
-            delivery_finish(worker, &worker->deliveries[sink], pending, sink);
+            delivery_finish(worker, delivery, pending, sink);
     }
     if (banding.failed)
         *error = banding.error;

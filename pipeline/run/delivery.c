@@ -98,8 +98,9 @@ static bool finish(Worker *worker, Delivery *delivery, const Pending *pending, u
         return tar_begin_member(ordered, pending->item.outputs[sink].path, nbytes, error) &&
                spool_drain(&delivery->spool, ordered, error) && tar_end_member(ordered, nbytes, error);
     if (run->job->sinks[sink].to_stdout) {
-        run->status->written++;
-        return spool_drain(&delivery->spool, ordered, error);
+        bool ok = spool_drain(&delivery->spool, ordered, error);
+        worker->stdout_file_count += ok;
+        return ok;
     }
     uint32_t sink_count = run->job->sink_count;
     Record *record = &worker->records[(pending->ordinal - worker->claim.first) * sink_count + sink];
@@ -114,7 +115,10 @@ static bool finish(Worker *worker, Delivery *delivery, const Pending *pending, u
 void delivery_finish(Worker *worker, Delivery *delivery, Pending *pending, uint32_t sink) {
     Error error;
     pending->needs[sink].wanted = false;
-    if (!delivery->failed && !finish(worker, delivery, pending, sink, &error))
+    /* A later file must not close up the gap that a failed one left. */
+    if (goes_in_order(worker, sink) && worker->ordered_broken)
+        delivery_drop(delivery);
+    else if (!delivery->failed && !finish(worker, delivery, pending, sink, &error))
         fail_delivery(worker, delivery, sink, &error);
 }
 

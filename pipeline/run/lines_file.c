@@ -44,6 +44,16 @@ static uint64_t lines_recipe(const Job *job, const Sink *sink, const char *path)
     return hasher_finish_key(&hasher);
 }
 
+/* A shard's range can move while the job's lines stay the same, as when the archives change size. */
+static uint64_t part_recipe(uint64_t recipe, const Selection *selection) {
+    Hasher hasher;
+    hasher_start(&hasher);
+    hasher_add_whole(&hasher, recipe);
+    hasher_add_whole(&hasher, selection->first_item);
+    hasher_add_whole(&hasher, selection->end_item);
+    return hasher_finish_key(&hasher);
+}
+
 bool describe_lines_file(const Run *run, uint32_t number, Arena *arena, ManifestEntry *entry, Error *error) {
     const Sink *sink = lines_sink(run->job, number);
     entry->kind = ENTRY_LINES;
@@ -184,6 +194,8 @@ static bool write_lines_file(LinesFile *lines, uint32_t number, ParentCache *par
         return false;
     Record record = {.recipe = lines_recipe(run->job, lines->sink, entry.path),
                      .index = (uint32_t)selection->first_item};
+    if (run->options->shard.count)
+        record.recipe = part_recipe(record.recipe, selection);
     Found found = FOUND_NOTHING;
     if (!result_check(run, parent, entry.path, &record, &found, error))
         return false;

@@ -45,8 +45,10 @@ static bool render_all(Run *run, const Sizing *sizing, Error *error) {
     if (ok && options->compares && !run_is_stopping(run))
         return expected_report_unseen(run, error);
     double start = trace_now(options->trace);
-    if (ok && should_commit(run))
-        ok = run->status->committed = results_commit(run, error);
+    if (ok && should_commit(run)) {
+        ok = results_commit(run, error);
+        run->status->committed = ok;
+    }
     trace_span(options->trace, "sync and write the manifest", start);
     return ok;
 }
@@ -91,7 +93,7 @@ bool run_job(const Item *sample, const Selection *selection, const RunOptions *o
     run.pool = pool_create(MAX(sizing.lane_count, sizing.core_count));
     run.engine = (Engine){
         options, sample, &run.cost, selection->item_count, run.pool, status, PTHREAD_MUTEX_INITIALIZER};
-    status->backend = "cpu";
+    status->backend = options->backend == BACKEND_CUDA ? NULL : "cpu";
     Error error;
     bool ok = (run.pool || fail_memory(&error)) && start_named_backend(&run, &error);
     if (ok && options->compares)

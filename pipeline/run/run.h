@@ -33,8 +33,8 @@ typedef struct {
     atomic_uint_fast64_t progress;
     atomic_uint_fast64_t written, skipped, failed; /* files */
     atomic_uint_fast64_t nbytes;                   /* written */
-    _Atomic(const char *) backend;
-    atomic_bool committed; /* the manifest is up to date */
+    _Atomic(const char *) backend;                 /* NULL if the one asked for did not start */
+    atomic_bool committed;                         /* the manifest is up to date */
     atomic_bool cancelled;
 } RunStatus;
 

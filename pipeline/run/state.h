@@ -77,8 +77,8 @@ typedef struct {
     Delivery *deliveries; /* by sink */
     Record *records;      /* of the claim, by item and sink */
     Claim claim;
-    Spool ordered;        /* what the claim adds to its archive or to standard output */
-    uint32_t items_whole; /* in the claim */
+    Spool ordered;                           /* what the claim adds to its archive or to standard output */
+    uint32_t items_whole, stdout_file_count; /* in the claim */
     bool ordered_broken;
     Arena arena;
 } Worker;

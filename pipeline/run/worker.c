@@ -105,6 +105,14 @@ static bool load_pending(Worker *worker, Pending *pending, uint64_t ordinal, boo
     return ok && wanted_count;
 }
 
+static uint64_t count_wanted(const Worker *worker, size_t item_count) {
+    uint64_t wanted_count = 0;
+    for (size_t i = 0; i < item_count; i++)
+        for (uint32_t sink = 0; sink < worker->run->job->sink_count; sink++)
+            wanted_count += worker->pending[i].needs[sink].wanted;
+    return wanted_count;
+}
+
 static bool flush_pending(Worker *worker, size_t count) {
     Run *run = worker->run;
     Error error;
@@ -113,7 +121,7 @@ static bool flush_pending(Worker *worker, size_t count) {
         worker->items_whole += (uint32_t)count;
         return true;
     }
-    run_fail(run, &error, count);
+    run_fail(run, &error, worker->claim.archive ? 1 : count_wanted(worker, count));
     run->stopping = true;
     return false;
 }
@@ -155,8 +163,10 @@ static void render_claim(Worker *worker) {
 }
 
 static bool write_stdout(void *context, const void *bytes, size_t nbytes, Error *error) {
+    if (!write_fully(STDOUT_FILENO, bytes, nbytes))
+        return fail_system(error, "cannot write to standard output");
     ((RunStatus *)context)->nbytes += nbytes;
-    return write_fully(STDOUT_FILENO, bytes, nbytes) || fail_system(error, "cannot write to standard output");
+    return true;
 }
 
 /* After a gap nothing more goes out, or the reader would take later frames for earlier ones. */
@@ -168,6 +178,8 @@ static void pass_to_stdout(Worker *worker) {
         run_fail(run, &error, 1);
         run->stdout_cut = true;
     }
+    if (!run->stdout_cut)
+        run->status->written += worker->stdout_file_count;
     run->stdout_cut = run->stdout_cut || worker->ordered_broken;
     if (run->stdout_cut)
         run->stopping = true;
@@ -181,7 +193,7 @@ void work_until_done(void *context, size_t turn) {
     Error error;
     bool started = worker_start(&worker, &error);
     while (started && claim_next(run, &worker.claim, &error)) {
-        worker.items_whole = 0;
+        worker.items_whole = worker.stdout_file_count = 0;
         worker.ordered_broken = false;
         spool_clear(&worker.ordered);
         if (!worker.claim.archive || archive_wants_items(&worker)) {

@@ -129,8 +129,8 @@ def random_shape(rng, kind, size):
     def point():
         return random_point(rng, size, step)
 
-    def length(longest=max(size) + 1):
-        return rng.randint(1, int(longest / step)) * step
+    def length(longest=None):
+        return rng.randint(1, int((longest or max(size) + 1) / step)) * step
 
     placed = {"center": point(), "angle": rng.choice([0, 0, 90, 180, -90, 30, 45, rng.uniform(-400, 400)])}
     return {

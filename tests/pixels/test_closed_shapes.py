@@ -70,7 +70,12 @@ def test_shapes_that_reach_1e9(render):
         {"op": "polygon", "points": [[-1e9, -1e9], [1e9, 1e9 - 7], [-1e9, 1e9]]},
         {"op": "rect", "center": [5e8 + 3, 4], "extent": [1e9, 5]},
         {"op": "rect", "center": [5e8 + 3, 4], "extent": [1e9, 5], "width": 2},
-        {"op": "ellipse", "center": [1e6 + 5.5, 10], "radius": 1e6},
+        {"op": "ellipse", "center": [1e9, 10], "radius": 1e9 - 5.5},
+        {"op": "ellipse", "center": [5, 5], "radius": [1e9, 2.2], "angle": 30, "width": 2},
+        {"op": "line", "from": [-1e9, -1e9], "to": [1e9, 1e9], "width": 1e9},
+        {"op": "polygon", "center": [5, 1e9], "radius": 1e9, "sides": 5},
+        {"op": "polygon", "points": [[-1e9, -3e8], [1e9, 3e8 + 9], [-3e8, 1e9]], "width": 3},
+        {"op": "rect", "center": [9, 9], "extent": [8, 4], "angle": 1e9},
     ]
     check(render, [[shape | CANVAS] for shape in shapes])
 

@@ -63,6 +63,12 @@ def test_resize(render, name):
     check(render, [*cases, [white, {"op": "resize", "to": 1, "filter": name}]])
 
 
+def test_resizing_the_widest_image_does_not_overflow(render):
+    white = {"op": "fill", "size": [1048576, 2], "type": "gray", "maxval": 65535, "color": 65535}
+    for picture in pictures(render, [[white, {"op": "resize", "to": [4099, 3], "filter": name}] for name in FILTERS]):
+        assert (picture.samples == 65535).all()
+
+
 def test_convert(render):
     rng = Random(4)
     sources = [random_source(render, rng, {"size": [35, 11]} | form) for form in FORMS]
