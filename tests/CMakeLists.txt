@@ -1,12 +1,13 @@
 # A test that lacks a GPU or an outside tool exits with this, and shows as skipped.
 set(skipped_status 77)
 
-add_subdirectory(native)
-
-option(RENDER_FUZZ "Build the fuzzers, which need clang" OFF)
+option(RENDER_FUZZ "Build the libFuzzer targets instead of the tests" OFF)
 if(RENDER_FUZZ AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt")
   add_subdirectory(fuzz)
+  return()
 endif()
+
+add_subdirectory(native)
 
 set(RENDER_PYTHON "" CACHE STRING "A Python that has pytest; found if left empty")
 set(test_python "")

@@ -5,6 +5,9 @@
 #include "pipeline/base/text.h"
 #include "pipeline/document/syntax_hints.h"
 
+/* Long text weighs more than one node, or aliases could multiply it without bound. */
+enum { TEXT_NBYTES_PER_NODE = 64 };
+
 typedef struct {
     uint64_t key;
     const YamlNode *node; /* an anchor's is NULL until the node ends */
@@ -20,7 +23,6 @@ typedef struct {
     Buffer children; /* a stack of the open collections' nodes */
     uint64_t node_count;
     int comment_checks_left;
-    bool had_duplicate;
     Error error;
 } Parser;
 
@@ -78,7 +80,9 @@ static bool parse_scalar(Parser *parser, YamlNode *node) {
     if (empty && parser->comment_checks_left-- > 0)
         node->lost_to_comment = colour_comment_follows(parser->source, node->at);
     node->text = arena_text(parser->arena, text, length);
-    return (node->text || fail_memory(&parser->error)) && advance(parser);
+    node->weight += (uint32_t)(length / TEXT_NBYTES_PER_NODE);
+    return (node->text || fail_memory(&parser->error)) && count_nodes(parser, node->weight - 1) &&
+           advance(parser);
 }
 
 static int open_parentheses(const YamlNode *node) {
@@ -136,7 +140,6 @@ static bool add_entry(Parser *parser, MapBuilder *map, YamlEntry entry) {
         report(parser->reporter, SEVERITY_ERROR, entry.key->at,
                "duplicate key '%s', on line %u and line %u; keep one of them", entry.key->text,
                seen->node->at.line, entry.key->at.line);
-        parser->had_duplicate = true;
     }
     return true;
 }
@@ -282,7 +285,7 @@ const YamlNode *document_parse(const Source *source, Arena *arena, const Reporte
         report_error(reporter, &parser.error);
     key_table_free(&parser.anchors);
     buffer_free(&parser.children);
-    return ok && !parser.had_duplicate ? root : NULL;
+    return ok ? root : NULL;
 }
 
 const YamlNode *yaml_find(const YamlNode *map, const char *key) {

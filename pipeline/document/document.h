@@ -30,8 +30,8 @@ struct YamlNode {
     bool lost_to_comment; /* an empty value that an unquoted # colour follows */
 };
 
-/* The root is YAML_EMPTY for a file without content. Errors that let parsing go on are reported as they are
- * met; the result is NULL after any error. */
+/* The root is YAML_EMPTY for a file without content. A duplicate key is reported and parsing goes on with
+ * the first; the result is NULL after any other error. */
 const YamlNode *document_parse(const Source *source, Arena *arena, const Reporter *reporter);
 /* NULL if the map lacks the key. */
 const YamlNode *yaml_find(const YamlNode *map, const char *key);

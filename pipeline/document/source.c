@@ -1,9 +1,11 @@
 #include "pipeline/document/source.h"
 
 #include "pipeline/base/io.h"
+#include "pipeline/base/text.h"
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <stdio.h>
 #include <unistd.h>
 
 static bool starts_with(const Buffer *text, const char *mark) {
@@ -33,18 +35,56 @@ static bool convert_from_utf16(Source *source, Error *error) {
     return ok;
 }
 
+/* The code unit of an escape such as \ud83d, or 0. */
+static uint32_t read_escape(const uint8_t *text) {
+    uint32_t unit = 0;
+    for (int i = 2; i < 6; i++) {
+        int digit = hex_digit((char)text[i]);
+        if (digit < 0)
+            return 0;
+        unit = unit << 4 | (uint32_t)digit;
+    }
+    return text[0] == '\\' && text[1] == 'u' ? unit : 0;
+}
+
+/* JSON escapes an emoji as two surrogates, which libyaml refuses; YAML has one longer escape for it. */
+static void join_json_surrogates(Buffer *text) {
+    enum { PAIR_NBYTES = 12, JOINED_NBYTES = 10 };
+    const char *start = buffer_text(text);
+    if (start[strspn(start, " \t\r\n")] != '{')
+        return;
+    size_t kept = 0;
+    bool escaped = false;
+    for (size_t at = 0; at < text->size;) {
+        bool may_be_pair = !escaped && text->bytes[at] == '\\' && text->size - at >= PAIR_NBYTES;
+        uint32_t high = may_be_pair ? read_escape(text->bytes + at) - 0xd800 : UINT32_MAX;
+        uint32_t low = high < 0x400 ? read_escape(text->bytes + at + 6) - 0xdc00 : UINT32_MAX;
+        if (low < 0x400) {
+            snprintf((char *)text->bytes + kept, JOINED_NBYTES + 1, "\\U%08x", 0x10000 + (high << 10 | low));
+            kept += JOINED_NBYTES;
+            at += PAIR_NBYTES;
+        } else {
+            escaped = !escaped && text->bytes[at] == '\\';
+            text->bytes[kept++] = text->bytes[at++];
+        }
+    }
+    text->size = kept;
+}
+
 static bool decode(Source *source, Error *error) {
     Buffer *text = &source->text;
     if (text->failed)
         return fail_memory(error);
     if (text->size > MAX_SOURCE_NBYTES)
         return fail(error, ERROR_INPUT, "%s is over the limit of 64 MiB for a job file", source->path);
-    if (starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff"))
-        return convert_from_utf16(source, error);
+    if ((starts_with(text, "\xff\xfe") || starts_with(text, "\xfe\xff")) &&
+        !convert_from_utf16(source, error))
+        return false;
     if (starts_with(text, "\xef\xbb\xbf")) {
         text->size -= 3;
         memmove(text->bytes, text->bytes + 3, text->size);
     }
+    join_json_surrogates(text);
     return true;
 }
 

@@ -50,15 +50,38 @@ bool colour_comment_follows(const Source *source, Position at) {
     return has_bare_colour(line_at(source, at.line), at.column - 1);
 }
 
+static bool has_no_break_space(Line line) {
+    return memmem(line.text, line.length, "\xc2\xa0", 2) != NULL;
+}
+
+/* As in color:red. */
+static bool lacks_space_after_colon(Line line) {
+    const char *colon = memchr(line.text, ':', line.length);
+    return colon && colon + 1 < line.text + line.length && colon[1] != ' ';
+}
+
+static bool has_bare_dash_value(Line line) {
+    const char *dash = memmem(line.text, line.length, ": -", 3);
+    return dash && (dash + 3 == line.text + line.length || strchr(" ,}", dash[3]));
+}
+
 static const char *likely_cause(const yaml_parser_t *parser, Line line, Line opening_line) {
     if (strstr(parser->problem, "tab") || is_indented_with_tab(line))
         return "YAML does not allow a tab here; indent with spaces";
     if (strstr(parser->problem, "escape") || strstr(parser->problem, "hexdecimal"))
         return "a backslash starts an escape inside double quotes; use forward slashes or single quotes";
+    if (line.length >= 3 && memcmp(line.text, "```", 3) == 0)
+        return "remove the Markdown fence";
+    if (has_no_break_space(line) || has_no_break_space(opening_line))
+        return "pasted text has left a no-break space here; type a plain space";
     if (has_bare_colour(line, 0) || has_bare_colour(opening_line, 0))
         return "# starts a comment, so quote a colour: \"#ff0000\"";
     if (has_bracket_in_word(line))
         return "quote a value that holds { } or [ ]: \"frame_{index}.ppm\"";
+    if (has_bare_dash_value(line))
+        return "a list starts on a line of its own; for standard output, quote the dash: \"-\"";
+    if (lacks_space_after_colon(line) || lacks_space_after_colon(opening_line))
+        return "put a space after the colon";
     if (strstr(parser->problem, "mapping values") || strstr(parser->problem, "expected key"))
         return "check the indentation, and quote a value that holds ': '";
     return NULL;

@@ -36,6 +36,20 @@ static const struct {
     {"choice", EXPR_CHOICE, 1, ANY_NUMBER, "choice(a, b, ...) or choice(list)"},
 };
 
+/* What people know from other languages. */
+static const struct {
+    const char *name, *instead;
+} FOREIGN_FUNCTIONS[] = {
+    {"rgb", "[r, g, b]"},
+    {"range", "{range: [start, stop, step]} as a matrix axis"},
+    {"randint", "randrange(a, b + 1)"},
+    {"random", "uniform(0, 1)"},
+    {"rand", "uniform(0, 1)"},
+    {"gauss", "normal(mean, sd)"},
+    {"int", "floor(x) or round(x)"},
+    {"pow", "a ** b"},
+};
+
 /* Longer spellings first. */
 static const struct {
     const char *symbol;
@@ -79,8 +93,12 @@ static const Expr *unexpected(Parser *parser, const char *wanted) {
                   wanted);
     if (*parser->next == '^')
         error_append(parser->error, "; a power is written **");
-    if (*parser->next == ',' && is_digit(parser->next[1]))
-        error_append(parser->error, "; write numbers with a decimal point and no commas, and a list in [ ]");
+    if (*parser->next == ',')
+        error_append(parser->error, "; write %sa list in [ ]",
+                     is_digit(parser->next[1]) ? "numbers with a decimal point and no commas, and " : "");
+    if (*parser->next && strchr("<>=?", *parser->next))
+        error_append(parser->error,
+                     "; there are no conditions, but a list can be indexed: [a, b][index %% 2]");
     return NULL;
 }
 
@@ -138,7 +156,13 @@ static const Expr *parse_call(Parser *parser, const char *start, size_t length, 
         return parse_operands(parser, model, ")", FUNCTIONS[i].least, FUNCTIONS[i].most, FUNCTIONS[i].usage);
     }
     error_set(parser->error, ERROR_INPUT, at, "unknown function '%s'", name);
-    suggest_from(name, known, parser->error);
+    size_t foreign = 0;
+    while (foreign < COUNT_OF(FOREIGN_FUNCTIONS) && !same_word(name, FOREIGN_FUNCTIONS[foreign].name))
+        foreign++;
+    if (foreign < COUNT_OF(FOREIGN_FUNCTIONS))
+        error_append(parser->error, "; write %s", FOREIGN_FUNCTIONS[foreign].instead);
+    else
+        suggest_from(name, known, parser->error);
     return NULL;
 }
 

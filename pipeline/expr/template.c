@@ -36,7 +36,9 @@ static const Expr *parse_placeholder(Compiler *compiler, const char *brace, Posi
         error_set(error, ERROR_INPUT, at, "unknown name '%s' in the template", typed);
         Suggestion suggestion = {.typed = typed};
         compiler_offer_names(compiler, &suggestion);
-        if (!suggestion_append(&suggestion, error))
+        if (strpbrk(typed, "+-*/%(["))
+            error_append(error, "; braces hold one name, so work the value out in a param");
+        else if (!suggestion_append(&suggestion, error))
             error_append(error, "; braces hold index, a param or a matrix name, and {{ is a plain brace");
         return NULL;
     }

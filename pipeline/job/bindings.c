@@ -34,6 +34,8 @@ static void report_cycle(Ordering *ordering, uint32_t again, uint32_t depth) {
     for (uint32_t i = start; i < depth; i++)
         error_append(&error, "%s -> ", items[ordering->path[i]].name);
     error_append(&error, "%s", items[again].name);
+    if (start + 1 == depth)
+        error_append(&error, "; if the word is meant, quote it twice: \"'%s'\"", items[again].name);
     loader_error(ordering->loader, &error);
 }
 

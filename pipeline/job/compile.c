@@ -1,6 +1,8 @@
 /* YAML nodes to expressions. */
 #include "pipeline/job/loader.h"
 
+#include <inttypes.h>
+
 Compiler loader_compiler(Loader *loader, const char *owner, const char *field) {
     return (Compiler){.arena = &loader->job->arena,
                       .names = loader->names,
@@ -24,23 +26,44 @@ static const Expr *compile_word(Loader *loader, Compiler *compiler, const YamlNo
     return reported(loader, expr_word(compiler, node->text, strlen(node->text), node->at, &error), &error);
 }
 
-/* Tells a faulty expression, as "w * ", from a word, as "my-set" or "photo.png". */
+/* As 2024-01-05 or 5/1/2024, which nobody means as arithmetic. */
+static bool is_date(const char *text) {
+    size_t lengths[3];
+    char separator = text[strspn(text, "0123456789")];
+    if (separator != '-' && separator != '/')
+        return false;
+    for (int i = 0; i < 3; i++) {
+        lengths[i] = strspn(text, "0123456789");
+        if (!lengths[i] || text[lengths[i]] != (i < 2 ? separator : 0))
+            return false;
+        text += lengths[i] + 1;
+    }
+    return lengths[1] <= 2 && MAX(lengths[0], lengths[2]) == 4 && MIN(lengths[0], lengths[2]) <= 2;
+}
+
+/* Tells a faulty expression, as "w * " or "wdth / 2", from a word, as "my-set" or "photo.png". */
 static bool is_plain_word(const Compiler *compiler, const char *text) {
     bool has_letter = !*text || *text == '#';
     bool has_name = false;
+    bool has_number = false;
     for (const char *at = text; *at;) {
         size_t length = 0;
         while (is_name_letter(at[length]))
             length++;
-        for (size_t i = 0; i < length; i++)
-            has_letter = has_letter || !is_digit(at[i]);
+        size_t digit_count = strspn(at, "0123456789");
+        has_letter = has_letter || digit_count < length;
+        has_number = has_number || (length && digit_count == length);
         has_name = has_name || (length && compiler_find(compiler, at, length) >= 0);
         at += MAX(length, 1);
     }
-    return has_letter && !strpbrk(text, "(*%+[") && !(has_name && strpbrk(text, "-/"));
+    bool computes = (has_name && strpbrk(text, "-/<>=?^")) ||
+                    (has_number && (strstr(text, " / ") || strstr(text, " // ") || strstr(text, " - ")));
+    return has_letter && !strpbrk(text, "(*%+[") && !computes;
 }
 
 static const Expr *compile_text(Loader *loader, Compiler *compiler, const YamlNode *node, bool lenient) {
+    if (lenient && is_date(node->text))
+        return compile_word(loader, compiler, node);
     Error error;
     Uses before = compiler->uses;
     const Expr *expr = expr_parse(compiler, node->text, text_start(node), &error);
@@ -90,6 +113,19 @@ static const Expr *compile_label(Loader *loader, Compiler *compiler, const YamlN
     return compile_word(loader, compiler, node);
 }
 
+/* 640*480 would be one number, and so a square of 307200 a side. */
+static bool check_not_product(Loader *loader, const FieldSpec *spec, const YamlNode *node) {
+    uint64_t first = 0;
+    uint64_t second = 0;
+    const char *at = parse_whole(node->text, &first);
+    at = at ? at + strspn(at, " ") : "";
+    at = *at == '*' ? parse_whole(at + 1 + strspn(at + 1, " "), &second) : NULL;
+    return !at || *at ||
+           loader_fault(loader, node->at,
+                        "%s here is one number, the product; for two, write [%" PRIu64 ", %" PRIu64 "]",
+                        spec->name, first, second);
+}
+
 static const Expr *compile_by_type(Loader *loader, Compiler *compiler, const FieldSpec *spec,
                                    const YamlNode *node) {
     if (spec->type == FIELD_TEMPLATE)
@@ -100,6 +136,8 @@ static const Expr *compile_by_type(Loader *loader, Compiler *compiler, const Fie
         return compile_value(loader, compiler, node, false);
     if (spec->type == FIELD_LABEL)
         return compile_label(loader, compiler, node);
+    if ((spec->type == FIELD_SIZE || spec->type == FIELD_SHAPE) && !check_not_product(loader, spec, node))
+        return NULL;
     /* A choice wins over a param of the same name. */
     if (field_find_choice(spec, node->text) >= 0)
         return compile_word(loader, compiler, node);
@@ -151,10 +189,16 @@ static void check_setting(Loader *loader, const Compiler *compiler, const FieldS
                           (Setting){setting.expr->operands[i], setting.expr->operands[i]->at});
     Error error;
     FieldValue field = {.at = setting.at};
-    if (setting.expr->kind == EXPR_CONSTANT &&
-        !field_from_value(spec, setting.expr->constant, format_make(1, 1, IMAGE_RGB, MAX_MAXVAL),
-                          compiler->arena, &field, &error))
-        loader_error(loader, &error);
+    if (setting.expr->kind != EXPR_CONSTANT ||
+        field_from_value(spec, setting.expr->constant, format_make(1, 1, IMAGE_RGB, MAX_MAXVAL),
+                         compiler->arena, &field, &error))
+        return;
+    Suggestion suggestion = {.typed = value_word(setting.expr->constant)};
+    if (suggestion.typed)
+        compiler_offer_names(compiler, &suggestion);
+    if (suggestion.best)
+        error_append(&error, " (the job has the name '%s')", suggestion.best);
+    loader_error(loader, &error);
 }
 
 Setting compile_field(Loader *loader, Compiler *compiler, const FieldSpec *spec, const YamlNode *map,
@@ -190,8 +234,33 @@ void hash_setting(const Loader *loader, const FieldSpec *spec, Setting setting, 
         expr_hash(setting.expr, loader->names, hasher);
 }
 
+/* Says why a name is out of reach, where the parser would only call it unknown. A name alone may be a word.
+ */
+static bool check_same_for_all(Loader *loader, const YamlNode *node, const char *what, bool lenient) {
+    bool ok = true;
+    for (uint32_t i = 0; node->kind == YAML_LIST && i < node->count; i++)
+        ok = check_same_for_all(loader, node->items[i], what, lenient) && ok;
+    if (node->kind != YAML_TEXT || (lenient && !strpbrk(node->text, "(*%+[") && !strchr(node->text, ' ')))
+        return ok;
+    Arena scratch = {0};
+    Error ignored;
+    Compiler compiler = loader_compiler(loader, "", what);
+    compiler.arena = &scratch;
+    bool parses = expr_parse(&compiler, node->text, node->at, &ignored) != NULL;
+    arena_free(&scratch);
+    for (uint32_t slot = 0; parses && !loader->fault_count && slot < compiler.name_count; slot++)
+        if (compiler.names[slot] && uses_has(&compiler.uses, slot) && uses_has(&loader->job->varying, slot))
+            return loader_fault(loader, node->at,
+                                "%s is worked out before the items, so it cannot use '%s', which varies; %s",
+                                what, compiler.names[slot],
+                                lenient ? "move it to params" : "use a fixed value");
+    return true;
+}
+
 bool read_fixed_value(Loader *loader, const YamlNode *node, const char *what, bool lenient, Value *value) {
     Job *job = loader->job;
+    if (!check_same_for_all(loader, node, what, lenient))
+        return false;
     /* Names that vary are out of scope here, so in a matrix they are plain words. */
     const char *names[MAX_SLOTS];
     for (uint32_t slot = 0; slot < job->first_let; slot++)
@@ -205,8 +274,7 @@ bool read_fixed_value(Loader *loader, const YamlNode *node, const char *what, bo
         return loader_fault(loader, node->at, "%s is the same for all items, so it cannot hold a random draw",
                             what);
     Error error;
-    Scope scope = {
-        .values = job->fixed_values, .first_let = job->first_let, .length = 1, .arena = &job->arena};
+    Scope scope = fixed_scope(job);
     return expr_eval(expr, &scope, value, &error) || loader_error(loader, &error);
 }
 

@@ -5,13 +5,25 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-const char *job_input_path(const Job *job, const char *path, Arena *arena) {
-    const char *slash = strrchr(job->path, '/');
-    size_t folder_length = slash && *path != '/' ? (size_t)(slash - job->path) + 1 : 0;
+/* A relative path goes after `folder`; no shell has seen a ~/ here, so that is ours to expand. */
+static const char *resolve_path(const char *folder, size_t folder_length, const char *path, Arena *arena) {
+    const char *home = has_prefix(path, "~/") ? getenv("HOME") : NULL;
+    if (home) {
+        folder = home;
+        folder_length = strlen(home);
+        path++;
+    } else if (*path == '/') {
+        folder_length = 0;
+    }
     char *joined = arena_alloc(arena, folder_length + strlen(path) + 1);
     if (joined)
-        memcpy(mempcpy(joined, job->path, folder_length), path, strlen(path) + 1);
+        memcpy(mempcpy(joined, folder, folder_length), path, strlen(path) + 1);
     return joined;
+}
+
+const char *job_input_path(const Job *job, const char *path, Arena *arena) {
+    const char *slash = strrchr(job->path, '/');
+    return resolve_path(job->path, slash ? (size_t)(slash - job->path) + 1 : 0, path, arena);
 }
 
 bool digest_input_file(const char *path, Position at, Digest *digest, Error *error) {
@@ -46,6 +58,11 @@ static void report_override_fault(void *context, Severity severity, const Error 
     error.at = NOWHERE;
     error_prefix(&error, "--set: ");
     loader_error(context, &error);
+}
+
+static void report_document_fault(void *context, Severity severity, const Error *message) {
+    (void)severity;
+    loader_error(context, message);
 }
 
 static void load_override(Loader *loader, const char *text, Arena *arena) {
@@ -89,6 +106,31 @@ static const char *default_out(Loader *loader, const char *path) {
     return strcmp(path, "-") == 0 ? "out/stdin" : loader_format(loader, "out/%.*s", (int)length, name);
 }
 
+static void load_out(Loader *loader, const YamlNode *node) {
+    Job *job = loader->job;
+    const char *text = read_name(loader, node, "out");
+    Compiler compiler = loader_compiler(loader, "", "out");
+    const Expr *expr = text ? compile_template(loader, &compiler, node, text) : NULL;
+    if (!expr || loader->fault_count)
+        return;
+    if (uses_overlap(&compiler.uses, &job->varying)) {
+        loader_fault(loader, node->at,
+                     "out is one folder for all items; put names that vary in a sink's path");
+        return;
+    }
+    Error error;
+    Value value = 0;
+    Scope scope = fixed_scope(job);
+    if (!expr_eval(expr, &scope, &value, &error))
+        loader_error(loader, &error);
+    else if (!*value_word(value))
+        loader_fault(loader, node->at, "out is empty");
+    else
+        job->out = resolve_path("", 0, value_word(value), &job->arena);
+    if (!job->out && !loader->fault_count)
+        loader_out_of_memory(loader);
+}
+
 static void digest_job(Job *job) {
     Hasher hasher;
     hasher_start(&hasher);
@@ -112,11 +154,14 @@ static void load_root(Loader *loader, const YamlNode *root) {
     if (!expect_kind(loader, root, YAML_MAP, "a job") || !check_version(loader, root))
         return;
     check_keys(loader, root, KEYS, "a job");
-    const YamlNode *out = find_value(root, "out");
-    job->out = out ? read_name(loader, out, "out") : default_out(loader, job->path);
     load_sweep(loader, root);
     if (!job->fixed_values || !job->names)
         return;
+    const YamlNode *out = find_value(root, "out");
+    if (out)
+        load_out(loader, out);
+    else
+        job->out = default_out(loader, job->path);
     load_ops(loader, root);
     load_sinks(loader, root);
 }
@@ -130,7 +175,9 @@ bool job_load(Job *job, const Source *source, const char *const *overrides, size
     loader.overrides = loader_alloc(&loader, override_count, sizeof(Override));
     for (size_t i = 0; loader.overrides && i < override_count; i++)
         load_override(&loader, overrides[i], &document);
-    const YamlNode *root = loader.fault_count ? NULL : document_parse(source, &document, reporter);
+    const YamlNode *root =
+        loader.fault_count ? NULL
+                           : document_parse(source, &document, &(Reporter){report_document_fault, &loader});
     if (root)
         load_root(&loader, root);
     job->ops = BUFFER_ITEMS(&loader.ops, Op);

@@ -81,13 +81,14 @@ static void load_launch(Loader *loader, Compiler *compiler, const YamlNode *map,
 static void load_picture(Loader *loader, Op *op, Hasher *hasher) {
     Job *job = loader->job;
     Setting setting = op->fields[0];
-    if (loader->fault_count || uses_overlap(&op->uses, &job->varying))
+    bool varies = uses_overlap(&op->uses, &job->varying);
+    loader->has_varying_source |= varies;
+    if (loader->fault_count || varies)
         return;
     Error error;
     Value value = 0;
     Digest content;
-    Scope scope = {
-        .values = job->fixed_values, .first_let = job->first_let, .length = 1, .arena = &job->arena};
+    Scope scope = fixed_scope(job);
     bool ok = expr_eval(setting.expr, &scope, &value, &error);
     const char *path = ok ? job_input_path(job, value_word(value), &job->arena) : NULL;
     ok = ok && (path || fail_memory(&error)) && digest_input_file(path, setting.at, &content, &error) &&
@@ -145,7 +146,7 @@ static void load_id(Loader *loader, const YamlNode *node, Op *op, uint32_t place
 
 static void load_op(Loader *loader, const YamlNode *map, Op *op, uint32_t place, uint32_t *unnamed_count) {
     *op = (Op){.at = map->at, .title = "?", .mirrors = NO_OP, .earlier_shapes = NO_OP};
-    if (!expect_kind(loader, map, YAML_MAP, "an op"))
+    if (!expect_kind(loader, map, YAML_MAP, "an op, as {op: gradient, size: [640, 480]},"))
         return;
     const YamlNode *id = find_value(map, "id");
     if (id)

@@ -13,6 +13,9 @@ static Setting compile_path(Loader *loader, Compiler *compiler, const YamlNode *
     const char *tidy = path_tidy(text, compiler->arena);
     if (!tidy)
         loader_out_of_memory(loader);
+    else if (has_prefix(tidy, "~/"))
+        loader_fault(loader, node->at,
+                     "a path stays inside the output folder; use out: or --out to pick that");
     else if (path_check_output(tidy, node->at, &error) || loader_error(loader, &error))
         setting.expr = compile_template(loader, compiler, node, tidy);
     return setting;
@@ -110,6 +113,9 @@ static void attach_to_image(Loader *loader, Sink *sink, Position at) {
     }
     if (instances && sink->role == SINK_LABELS)
         loader_fault(loader, at, "field: instances writes an image; end the path in .png or .pgm");
+    /* A walk for every sink would make a long chain with many sinks quadratic. */
+    if (!instances && sink->role != SINK_LABELS && !loader->has_varying_source)
+        return;
     OpList upstream = list_upstream(loader, sink->input);
     sink->sources = keep_ops(loader, upstream, OP_SOURCE);
     if (sink->role == SINK_LABELS)
@@ -145,7 +151,7 @@ static void digest_sink(Loader *loader, Sink *sink) {
 static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t place) {
     static const char *const KEYS[] = {"path",   "input",       "format", "ascii",
                                        "layout", "compression", "field",  NULL};
-    if (!expect_kind(loader, map, YAML_MAP, "a sink"))
+    if (!expect_kind(loader, map, YAML_MAP, "a sink, as {path: image.png},"))
         return;
     check_keys(loader, map, KEYS, "a sink");
     Compiler compiler = loader_compiler(loader, loader_format(loader, "sink#%u", place), "path");

@@ -54,6 +54,16 @@ static void declare_names(Loader *loader, const YamlNode *matrix, const YamlNode
           compare_names);
 }
 
+static void warn_of_template(Loader *loader, Compiler compiler, const YamlNode *node) {
+    Error ignored;
+    const Expr *expr = node->kind == YAML_TEXT && strchr(node->text, '{') && *node->text != '\''
+                           ? template_parse(&compiler, node->text, node->at, &ignored)
+                           : NULL;
+    if (expr && expr->kind == EXPR_TEMPLATE)
+        report(loader->reporter, SEVERITY_WARNING, node->at,
+               "braces in a param stay as they are; only paths, text and label fill in names");
+}
+
 static void load_params(Loader *loader, const YamlNode *matrix, const YamlNode *params, Hasher *hasher) {
     Job *job = loader->job;
     job->params.items = loader_alloc(loader, job->first_let, sizeof(Binding));
@@ -67,6 +77,7 @@ static void load_params(Loader *loader, const YamlNode *matrix, const YamlNode *
         node = overridden(loader, name, node);
         Compiler compiler = loader_compiler(loader, "param", name);
         const Expr *expr = compile_value(loader, &compiler, node, true);
+        warn_of_template(loader, compiler, node);
         job->params.items[job->params.count++] = (Binding){name, slot, expr, node->at, compiler.uses};
         hasher_add_text(hasher, name);
         if (expr)
@@ -77,8 +88,7 @@ static void load_params(Loader *loader, const YamlNode *matrix, const YamlNode *
 
 static void settle_fixed_params(Loader *loader) {
     Job *job = loader->job;
-    Scope scope = {
-        .values = job->fixed_values, .first_let = job->first_let, .length = 1, .arena = &job->arena};
+    Scope scope = fixed_scope(job);
     for (const Binding *param = job->params.items; param < job->params.items + job->params.count; param++) {
         Error error;
         /* A faulty param counts as varying, so that nothing is worked out from it. */

@@ -95,7 +95,9 @@ void check_keys(Loader *loader, const YamlNode *map, const char *const *known, c
         if (!known[place]) {
             Error error;
             error_set(&error, ERROR_INPUT, entry->key->at, "%s has no key '%.80s'", what, entry->key->text);
-            if (strchr(key, ':'))
+            if (strstr(key, "\xc2\xa0"))
+                error_append(&error, "; pasted text has left a no-break space here, so type a plain space");
+            else if (strchr(key, ':'))
                 error_append(&error, "; put a space after the colon");
             else
                 suggest_from(key, known, &error);

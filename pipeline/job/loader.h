@@ -21,6 +21,7 @@ typedef struct {
     Buffer ops;                   /* becomes the job's */
     KeyTable ids;                 /* of OpId */
     uint32_t last_op;
+    bool has_varying_source;
 } Loader;
 
 typedef struct {
@@ -46,6 +47,12 @@ const char *read_name(Loader *loader, const YamlNode *node, const char *what);
 const YamlEntry *find_entry(const YamlNode *map, const char *key);
 const YamlNode *find_value(const YamlNode *map, const char *key);
 void check_keys(Loader *loader, const YamlNode *map, const char *const *known, const char *what);
+
+/* For what no item changes. */
+static inline Scope fixed_scope(Job *job) {
+    return (Scope){
+        .values = job->fixed_values, .first_let = job->first_let, .length = 1, .arena = &job->arena};
+}
 
 /* compile.c. Functions that return an expression return NULL after reporting. */
 Compiler loader_compiler(Loader *loader, const char *owner, const char *field);
