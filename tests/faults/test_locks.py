@@ -1,0 +1,74 @@
+"""Runs on one folder are refused exactly when their items could overlap."""
+
+import signal
+from contextlib import ExitStack, contextmanager
+
+import pytest
+from fault_kit import assert_finished, clean_set, make_job, run, started, wait_until
+
+from conftest import snapshot
+
+
+@contextmanager
+def holding_the_lock(render, *arguments):
+    """A run that is paused early on. It writes only under endless/."""
+    job = make_job(count=1000000) | {"sinks": [{"path": "endless/{index}.ppm"}]}
+    render.write(job, "endless.yaml")
+    with started(render, "endless.yaml", "--out", "out", "--backend", "cpu", "--threads", 1, *arguments) as process:
+        wait_until((render.folder / "out/endless").exists, process)
+        process.send_signal(signal.SIGSTOP)
+        yield process
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("", ""), ("", "0/2"), ("1/2", ""), ("1/2", "1/2"), ("1/2", "1/3")],
+)
+def test_an_overlapping_run_is_refused(render, first, second):
+    render.write(make_job())
+    with holding_the_lock(render, *(["--shard", first] if first else [])):
+        refused = render("job.yaml", "--out", "out", *(["--shard", second] if second else []), status=1)
+        assert "another run is using out" in refused.stderr
+        assert "another run is using out" in render("merge", "out", status=1).stderr
+    assert all(path.startswith("endless/") for path in snapshot(render.folder / "out"))
+
+
+def test_a_refused_run_leaves_the_first_ones_work_alone(render):
+    render.write(make_job())
+    with holding_the_lock(render) as process:
+        render("job.yaml", "--out", "out", status=1)
+        process.send_signal(signal.SIGCONT)
+        done = len(list((render.folder / "out/endless").iterdir()))
+        wait_until((render.folder / f"out/endless/{done + 10}.ppm").exists, process)
+        assert (render.folder / "out/.render/work-all/journal-0").exists()
+
+
+def test_another_shard_runs_meanwhile(render):
+    render.write(make_job())
+    with holding_the_lock(render, "--shard", "1/3"):
+        assert run(render, "--shard", "0/3")["written"] == run(render, "--shard", "2/3")["written"] == 8
+
+
+def test_a_lock_dies_with_its_process(render):
+    render.write(make_job())
+    with holding_the_lock(render):
+        render("job.yaml", "--out", "out", status=1)
+    run(render)
+    for path in (render.folder / "out/endless").iterdir():
+        path.unlink()
+    assert_finished(render.folder / "out", clean_set(render))
+
+
+@pytest.mark.parametrize("kind", ["tar", "lines"])
+def test_shards_side_by_side(render, kind):
+    render.write(make_job(kind, count=200))
+    for shade in ("shade=1", "shade=2"):
+        with ExitStack() as stack:
+            shards = [
+                stack.enter_context(started(render, "job.yaml", "--out", "out", "--set", shade, "--shard", f"{i}/6"))
+                for i in range(6)
+            ]
+            for shard in shards:
+                assert shard.wait(120) == 0, shard.stderr.read()
+        render("merge", "out")
+        assert snapshot(render.folder / "out") == clean_set(render, "--set", shade)
