@@ -2,9 +2,11 @@
 #include "pipeline/cli/cli.h"
 
 #include "pipeline/base/io.h"
+#include "pipeline/base/json_memory.h"
 #include "pipeline/base/text.h"
 #include "pipeline/cli/command.h"
 
+#include <fcntl.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdio.h>
@@ -215,7 +217,17 @@ static void exit_on_signal(int number) {
     _exit(EXIT_SIGNAL_BASE + number);
 }
 
+/* Or one of our files would get the stream's number, and its messages. Opened the wrong way round, a stream
+ * still fails when it is used. */
+static void plug_closed_streams(void) {
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
+}
+
 int cli_main(int argc, char **argv) {
+    plug_closed_streams();
+    json_watch_memory();
     /* Ignored, these two become write errors, which get a message. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);

@@ -1,3 +1,4 @@
+#include "pipeline/base/json_memory.h"
 #include "pipeline/cli/describe.h"
 #include "pipeline/cli/loaded_job.h"
 #include "pipeline/inspect/folder_diff.h"
@@ -100,6 +101,7 @@ static void put_changed_params(Report *report, const FileDiff *diff) {
             put_changed_param(report, json_object_iter_key(at), NULL, json_object_iter_value(at), &count);
     json_decref(a);
     json_decref(b);
+    report->text.failed |= json_memory_failed();
 }
 
 static const char *presence(const FileDiff *diff) {

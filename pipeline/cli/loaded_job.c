@@ -63,6 +63,10 @@ static bool read_options(Command *command, RunOptions *options) {
     return true;
 }
 
+int job_fault_status(const Command *command) {
+    return command->messages.had_system_error ? EXIT_FAILED : EXIT_USAGE;
+}
+
 int loaded_job_open(LoadedJob *loaded, Command *command, const char *path) {
     *loaded = (LoadedJob){0};
     Error error;
@@ -77,7 +81,7 @@ int loaded_job_open(LoadedJob *loaded, Command *command, const char *path) {
                               loaded->options.shard, &error))
         return command_fail(command, &error);
     if (!ok || !preflight(&loaded->job, &loaded->selection, &loaded->sample, &command->reporter))
-        return command->messages.had_system_error ? EXIT_FAILED : EXIT_USAGE;
+        return job_fault_status(command);
     loaded->options.out = command->flags[FLAG_OUT] ? command->flags[FLAG_OUT] : loaded->job.out;
     return EXIT_DONE;
 }

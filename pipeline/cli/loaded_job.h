@@ -15,6 +15,8 @@ typedef struct {
 
 /* Returns 0, or an exit status after reporting. loaded_job_free follows either way. */
 int loaded_job_open(LoadedJob *loaded, Command *command, const char *path);
+/* The exit status after a job's faults were reported. Running out of memory is not the job's fault. */
+int job_fault_status(const Command *command);
 void loaded_job_free(LoadedJob *loaded, Command *command);
 
 /* For the verbs that only read files. NULL after reporting, with the exit status in `status`. */

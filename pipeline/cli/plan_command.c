@@ -56,19 +56,21 @@ static uint64_t count_files(const LoadedJob *loaded, const ItemCost *cost) {
 }
 
 /* Sizes in a sweep may differ, so the estimates are of items spread over the selection. */
-static void estimate(PlanView *view, const LoadedJob *loaded, bool gpu) {
+static bool estimate(PlanView *view, const LoadedJob *loaded, bool gpu, Error *error) {
     enum { MAX_TRIED_ITEMS = 257, MAX_TRIED_MARKS = 2 * 1000 * 1000 };
     Item item = {0};
-    Error ignored;
+    bool ok = true;
     double total = 0;
     size_t tried = 0;
     size_t marks = BUFFER_COUNT(&loaded->sample.scene.marks, Mark) + loaded->job.op_count;
     uint64_t turn_count = MIN(view->item_count, CLAMP(MAX_TRIED_MARKS / marks, 1, MAX_TRIED_ITEMS));
-    for (uint64_t turn = 0; turn < turn_count; turn++) {
+    for (uint64_t turn = 0; ok && turn < turn_count; turn++) {
         uint64_t index =
             selection_item(&loaded->selection, (2 * turn + 1) * view->item_count / (2 * turn_count));
-        if (!item_load(&item, &loaded->job, index, &ignored) || !item_prepare(&item, NULL, &ignored))
+        if (!item_load(&item, &loaded->job, index, error) || !item_prepare(&item, NULL, error)) {
+            ok = error->kind == ERROR_INPUT;
             continue;
+        }
         ItemCost cost = estimate_item(&item);
         total += cost.file_nbytes;
         tried++;
@@ -79,6 +81,7 @@ static void estimate(PlanView *view, const LoadedJob *loaded, bool gpu) {
     view->file_nbytes = total / (double)MAX(tried, 1) * (double)view->item_count;
     view->peak_nbytes += (double)view->plan.shared_nbytes;
     item_free(&item);
+    return ok;
 }
 
 static int print_plan(Command *command, const LoadedJob *loaded, int format) {
@@ -96,12 +99,11 @@ static int print_plan(Command *command, const LoadedJob *loaded, int format) {
     Buffer text = {0};
     Error error;
     int status = EXIT_DONE;
-    if (plan_make(&view.plan, view.sample, plan_options(options, &sizing, view.item_count), &error)) {
-        estimate(&view, loaded, gpu);
+    if (plan_make(&view.plan, view.sample, plan_options(options, &sizing, view.item_count), &error) &&
+        estimate(&view, loaded, gpu, &error))
         PRINTERS[format](&text, &view);
-    } else {
+    else
         status = command_fail(command, &error);
-    }
     plan_free(&view.plan);
     return command_print(command, &text, status);
 }

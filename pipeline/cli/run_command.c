@@ -77,7 +77,7 @@ static int check_one(Command *command, const char *path) {
     uint64_t tried = 0;
     int status = loaded_job_open(&loaded, command, path);
     if (!status && loaded.job.item_count > 1 && !check_items(&loaded.job, &command->reporter, &tried))
-        status = EXIT_USAGE;
+        status = job_fault_status(command);
     if (!status && tried && tried < loaded.job.item_count)
         messages_say(&command->messages, "%s: ok, %s, of which %s were tried", path,
                      count_text(loaded.job.item_count, "item").text, count_text(tried, "").text);

@@ -1,5 +1,6 @@
 /* JSON Schemas, draft 7. Nearly any value may be an expression, so the job's checks keys and shapes, and
- * leaves values to `render check`. Jansson passes a failed allocation on as NULL, up to the dump. */
+ * leaves values to `render check`. */
+#include "pipeline/base/json_memory.h"
 #include "pipeline/cli/command.h"
 #include "pipeline/cli/reference.h"
 #include "pipeline/output/manifest.h"
@@ -65,7 +66,7 @@ static void add_field(json_t *properties, json_t *required, const FieldSpec *fie
     put_field_type(&text, field);
     buffer_printf(&text, "%s%s)", field->fallback ? "; default " : "",
                   field->fallback ? field->fallback : "");
-    json_t *schema = described(buffer_text(&text),
+    json_t *schema = described(json_buffer_text(&text),
                                json_pack("{s[o{ss}]}", "anyOf", literal_schema(field), "type", "string"));
     buffer_free(&text);
     json_object_set_new(properties, field->name, schema);
@@ -122,13 +123,13 @@ static json_t *any_op_schema(void) {
         put_name_pattern(&all, spec->name);
         json_array_append_new(names, json_string(spec->name));
         json_array_append_new(cases, json_pack("{s{s{s{ss++}}s[s]}so}", "if", "properties", "op", "pattern",
-                                               "^", buffer_text(&all) + MIN(start, all.size), "$", "required",
-                                               "op", "then", op_schema(spec)));
+                                               "^", json_buffer_text(&all) + MIN(start, all.size), "$",
+                                               "required", "op", "then", op_schema(spec)));
     }
     json_t *schema =
         json_pack("{sss[s]s{s{sss[{so}{ssss++}]}}so}", "type", "object", "required", "op", "properties", "op",
                   "description", "What the op does; see 'render ops'.", "anyOf", "enum", names, "type",
-                  "string", "pattern", "^(", buffer_text(&all), ")$", "allOf", cases);
+                  "string", "pattern", "^(", json_buffer_text(&all), ")$", "allOf", cases);
     buffer_free(&all);
     return schema;
 }
@@ -212,7 +213,7 @@ int schema_command(Command *command) {
         return usage_error(command, "there is no schema '%s'; use job or manifest", name);
     json_t *schema = *name == 'j' ? job_schema() : manifest_schema();
     char *dumped = json_dumps(schema, JSON_INDENT(1) | JSON_REAL_PRECISION(16));
-    Buffer text = {.failed = !dumped};
+    Buffer text = {.failed = !dumped || json_memory_failed()};
     buffer_printf(&text, "%s\n", dumped ? dumped : "");
     free(dumped);
     json_decref(schema);

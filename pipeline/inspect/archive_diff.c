@@ -23,10 +23,12 @@ static bool same_content(const Side *a, const Side *b) {
 }
 
 static PictureReader *open_member(const Side *side, Error *error) {
-    if (lseek(side->file, (off_t)side->member.offset, SEEK_SET) < 0)
-        return NULL;
-    int copy = fcntl(side->file, F_DUPFD_CLOEXEC, 0);
-    return copy < 0 ? NULL : picture_open_file(copy, side->member.path, error);
+    bool found = lseek(side->file, (off_t)side->member.offset, SEEK_SET) >= 0;
+    int copy = found ? fcntl(side->file, F_DUPFD_CLOEXEC, 0) : -1;
+    if (copy >= 0)
+        return picture_open_file(copy, side->member.path, error);
+    error_set_system(error, "cannot read %s", side->member.path);
+    return NULL;
 }
 
 static bool advance(Side *side) {
@@ -34,19 +36,18 @@ static bool advance(Side *side) {
     return side->has_member;
 }
 
-bool diff_archives(int a_file, int b_file, ArchiveDiff *diff, ImageDiff *pixels) {
+bool diff_archives(int a_file, int b_file, ArchiveDiff *diff, ImageDiff *pixels, Error *error) {
     Side a = {.file = a_file, .has_member = true};
     Side b = {.file = b_file, .has_member = true};
     bool has_pixels = false;
-    Error ignored;
     *diff = (ArchiveDiff){0};
     for (; advance(&a) + advance(&b) > 0; diff->member_count++) {
         bool paired = a.has_member && b.has_member && strcmp(a.member.path, b.member.path) == 0;
         if ((paired && same_content(&a, &b)) || diff->changed_count++)
             continue;
         diff->first = a.has_member ? a.member : b.member;
-        has_pixels =
-            paired && diff_pictures(open_member(&a, &ignored), open_member(&b, &ignored), pixels, &ignored);
+        PictureReader *first = paired ? open_member(&a, error) : NULL;
+        has_pixels = first && diff_pictures(first, open_member(&b, error), pixels, error);
     }
     return has_pixels;
 }

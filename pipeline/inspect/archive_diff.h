@@ -10,5 +10,6 @@ typedef struct {
     TarMember first; /* that differs */
 } ArchiveDiff;
 
-/* Returns whether `pixels` was filled in, for a first differing member that is an image in both. */
-bool diff_archives(int a_file, int b_file, ArchiveDiff *diff, ImageDiff *pixels);
+/* Returns whether `pixels` was filled in, for a first differing member that is an image in both. `error` is
+ * set only if that member was tried and could not be read. */
+bool diff_archives(int a_file, int b_file, ArchiveDiff *diff, ImageDiff *pixels, Error *error);

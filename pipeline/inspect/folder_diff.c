@@ -1,5 +1,6 @@
 #include "pipeline/inspect/folder_diff.h"
 
+#include "pipeline/base/json_memory.h"
 #include "pipeline/output/manifest.h"
 
 #include <fcntl.h>
@@ -26,7 +27,7 @@ static void add_file(Listing *listing, const char *path, const char *params, Dig
     Listed file = {arena_text(&listing->arena, path, strlen(path)),
                    params ? arena_text(&listing->arena, params, strlen(params)) : NULL, sha256, false};
     buffer_append(&listing->files, &file, sizeof file);
-    listing->files.failed = listing->files.failed || !file.path;
+    listing->files.failed = listing->files.failed || !file.path || (params && !file.params);
 }
 
 static void walk(void *context, int parent, const char *name) {
@@ -81,7 +82,8 @@ static bool list_folder(Listing *listing, Pool *pool, Error *error) {
         for_each_name(listing->root, "", walk, listing);
     else if (!list_from_manifest(listing, error))
         return false;
-    if (listing->files.failed || listing->prefix.failed || !buffer_extend(&listing->files, 0))
+    if (listing->files.failed || listing->prefix.failed || json_memory_failed() ||
+        !buffer_extend(&listing->files, 0))
         return fail_memory(error);
     qsort(listing->files.bytes, BUFFER_COUNT(&listing->files, Listed), sizeof(Listed), compare_paths);
     pool_for(pool, BUFFER_COUNT(&listing->files, Listed), hash_listed, listing);
@@ -92,32 +94,40 @@ static bool counts(const Listing *listing, const Listed *file) {
     return file && (file->present || !listing->any_present);
 }
 
-static void look_inside(const Listing *sides, FileDiff *diff) {
+/* A file that is no image, or a damaged one, just has no pixels to tell of. */
+static bool look_inside(const Listing *sides, FileDiff *diff, Error *error) {
     int a = open_plain_file(sides[0].root, diff->path);
     int b = open_plain_file(sides[1].root, diff->path);
-    Error ignored;
+    error->kind = ERROR_NONE;
     if (a >= 0 && b >= 0)
-        diff->has_pixels = diff_archives(a, b, &diff->archive, &diff->pixels);
+        diff->has_pixels = diff_archives(a, b, &diff->archive, &diff->pixels, error);
     if (a >= 0 && b >= 0 && !diff->archive.member_count) {
-        diff->has_pixels = diff_pictures(picture_open_file(a, diff->path, &ignored),
-                                         picture_open_file(b, diff->path, &ignored), &diff->pixels, &ignored);
-        return;
+        PictureReader *first = picture_open_file(a, diff->path, error);
+        if (first)
+            diff->has_pixels =
+                diff_pictures(first, picture_open_file(b, diff->path, error), &diff->pixels, error);
+        else
+            close_quietly(&b);
+    } else {
+        close_quietly(&a);
+        close_quietly(&b);
     }
-    close_quietly(&a);
-    close_quietly(&b);
+    return error->kind != ERROR_SYSTEM;
 }
 
-static void compare_file(const Listing *sides, const Listed *a, const Listed *b, FileDiffNote *note,
-                         void *context) {
+static bool compare_file(const Listing *sides, const Listed *a, const Listed *b, FileDiffNote *note,
+                         void *context, Error *error) {
     FileDiff diff = {(a ? a : b)->path, counts(&sides[0], a), counts(&sides[1], b)};
     if (diff.in_a && diff.in_b) {
         if (digest_equal(&a->sha256, &b->sha256))
-            return;
+            return true;
         diff.a_params = a->params;
         diff.b_params = b->params;
-        look_inside(sides, &diff);
+        if (!look_inside(sides, &diff, error))
+            return false;
     }
     note(context, &diff);
+    return true;
 }
 
 bool diff_folders(const char *a, const char *b, Pool *pool, FileDiffNote *note, void *context,
@@ -126,13 +136,13 @@ bool diff_folders(const char *a, const char *b, Pool *pool, FileDiffNote *note, 
     bool ok = list_folder(&sides[0], pool, error) && list_folder(&sides[1], pool, error);
     size_t a_count = ok ? BUFFER_COUNT(&sides[0].files, Listed) : 0;
     size_t b_count = ok ? BUFFER_COUNT(&sides[1].files, Listed) : 0;
-    for (size_t i = 0, j = 0; i < a_count || j < b_count; ++*file_count) {
+    for (size_t i = 0, j = 0; ok && (i < a_count || j < b_count); ++*file_count) {
         const Listed *a_files = BUFFER_ITEMS(&sides[0].files, Listed);
         const Listed *b_files = BUFFER_ITEMS(&sides[1].files, Listed);
         int order = i < a_count && j < b_count ? compare_paths(&a_files[i], &b_files[j])
                                                : (j < b_count) - (i < a_count);
         const Listed *a_file = order <= 0 ? &a_files[i++] : NULL;
-        compare_file(sides, a_file, order >= 0 ? &b_files[j++] : NULL, note, context);
+        ok = compare_file(sides, a_file, order >= 0 ? &b_files[j++] : NULL, note, context, error);
     }
     for (int side = 0; side < 2; side++) {
         if (ok && sides[side].files.size && !sides[side].any_present)

@@ -94,8 +94,8 @@ static bool settle_old_entry(Commit *commit, Error *error) {
             leftovers_add(&commit->leftovers, entry->path);
         return true;
     }
-    if (commit->old_is_doubtful && !ledger_confirm(commit->ledger, &commit->parent, entry))
-        return true;
+    if (commit->old_is_doubtful && !ledger_confirm(commit->ledger, &commit->parent, entry, error))
+        return error->kind == ERROR_INPUT;
     const Record *known = key_table_find(&commit->ledger->known, entry->recipe);
     Record record = known ? *known : (Record){0};
     return manifest_writer_add(&commit->writer, entry, commit->old.line, error) &&

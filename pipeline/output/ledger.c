@@ -238,16 +238,20 @@ bool ledger_check(Ledger *ledger, ParentCache *cache, const char *path, bool for
     return true;
 }
 
-bool ledger_confirm(const Ledger *ledger, ParentCache *cache, const ManifestEntry *entry) {
-    const char *name = NULL;
-    Error ignored;
-    int parent = open_parent(ledger->folder, cache, entry->path, false, &name, &ignored);
-    if (parent < 0)
-        return false;
+static bool matches_entry(const Ledger *ledger, int parent, const char *name, const ManifestEntry *entry) {
     const Record *known = key_table_find(&ledger->known, entry->recipe);
     return (known && known->stamp && digest_equal(&known->sha256, &entry->sha256) &&
             known->nbytes == entry->nbytes && known->stamp == stamp_of(parent, name)) ||
            has_content(parent, name, &(Record){.nbytes = entry->nbytes, .sha256 = entry->sha256});
+}
+
+bool ledger_confirm(const Ledger *ledger, ParentCache *cache, const ManifestEntry *entry, Error *error) {
+    const char *name = NULL;
+    int parent = open_parent(ledger->folder, cache, entry->path, false, &name, error);
+    if (parent < 0 && error->kind != ERROR_NONE)
+        return false;
+    return (parent >= 0 && matches_entry(ledger, parent, name, entry)) ||
+           fail(error, ERROR_INPUT, "%s/%s is missing or changed", ledger->folder->path, entry->path);
 }
 
 bool ledger_publish(Ledger *ledger, ParentCache *cache, OutFile *file, bool replaces, Record *record,

@@ -56,8 +56,8 @@ bool ledger_publish(Ledger *ledger, ParentCache *cache, OutFile *file, bool repl
                     Error *error);
 bool ledger_note(Ledger *ledger, uint64_t first_slot, const Record *records, size_t count, Error *error);
 
-/* Whether the file is still as the entry says. */
-bool ledger_confirm(const Ledger *ledger, ParentCache *cache, const ManifestEntry *entry);
+/* Whether the file is still as the entry says. If it is missing or changed, the error is ERROR_INPUT. */
+bool ledger_confirm(const Ledger *ledger, ParentCache *cache, const ManifestEntry *entry, Error *error);
 /* 0 if there is no plain file of that name. */
 uint64_t stamp_of(int parent, const char *name);
 ShortName staged_name(uint64_t recipe);

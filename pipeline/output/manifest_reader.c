@@ -1,5 +1,7 @@
 #include "pipeline/output/manifest.h"
 
+#include "pipeline/base/json_memory.h"
+
 #include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
@@ -27,6 +29,8 @@ static bool read_object(ManifestReader *reader, Error *error) {
     }
     json_error_t fault;
     reader->json = json_loads(reader->line + (has_prefix(reader->line, "\xef\xbb\xbf") ? 3 : 0), 0, &fault);
+    if (json_memory_failed())
+        return fail_memory(error);
     return json_is_object(reader->json) || bad_line(reader, "this line is not a JSON object", error);
 }
 

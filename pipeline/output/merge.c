@@ -171,8 +171,8 @@ static bool add_entry(Merge *merge, const ManifestEntry *entry, const char *line
 /* A file may have changed since its shard ran, even at the hands of a shard of another job. */
 static bool take_entry(Merge *merge, const Ledger *stamps, const ManifestEntry *entry, const char *line,
                        Error *error) {
-    if (!ledger_confirm(stamps, &merge->parent, entry))
-        return fail(error, ERROR_INPUT, "%s/%s is missing or changed", merge->folder.path, entry->path);
+    if (!ledger_confirm(stamps, &merge->parent, entry, error))
+        return false;
     return entry->into ? join_lines(merge, entry, error) : add_entry(merge, entry, line, error);
 }
 

@@ -1,10 +1,12 @@
 /* Runs each verb again and again, in a child process whose n-th allocation fails. The linker sends our own
- * code's allocations here; those inside shared libraries always succeed. */
+ * code's allocations here, and Jansson's go through our code; those of other libraries always succeed. */
+#include "pipeline/base/json_memory.h"
 #include "pipeline/cli/cli.h"
 #include "tests/native/unit.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <jansson.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -12,7 +14,9 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-enum { MAX_LIVE_BLOCKS = 4096, MAX_WORDS = 16, HANG_SECONDS = 60, CHECKED_DESCRIPTORS = 64 };
+enum { MAX_LIVE_BLOCKS = 32768, MAX_WORDS = 16, HANG_SECONDS = 60, CHECKED_DESCRIPTORS = 64 };
+/* Jansson makes too many allocations to try each. */
+enum { JANSSON_STRIDE = 43 };
 
 /* In memory that the parent reads after the child has ended. */
 typedef struct {
@@ -21,11 +25,13 @@ typedef struct {
     long asked_count;
     int status, leaked_descriptors;
     size_t live_count;
-    void *live[MAX_LIVE_BLOCKS];
 } Ration;
 
 static Ration *ration;
+static void *live[MAX_LIVE_BLOCKS];
 static bool in_child;
+static _Thread_local bool is_unnumbered;
+static json_malloc_t watched_malloc;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
 void *__real_realloc(void *block, size_t nbytes);
@@ -37,8 +43,8 @@ void __wrap_free(void *block);
 
 static void forget(const void *block) {
     for (size_t i = ration->live_count; block && i-- > 0;) {
-        if (ration->live[i] == block) {
-            ration->live[i] = ration->live[--ration->live_count];
+        if (live[i] == block) {
+            live[i] = live[--ration->live_count];
             return;
         }
     }
@@ -48,14 +54,14 @@ void *__wrap_realloc(void *block, size_t nbytes) {
     if (!in_child)
         return __real_realloc(block, nbytes);
     pthread_mutex_lock(&lock);
-    long number = ++ration->asked_count;
+    long number = ration->asked_count += !is_unnumbered;
     void *moved = NULL;
-    if (number == ration->fails_at || (ration->keeps_failing && number > ration->fails_at)) {
+    if (ration->keeps_failing ? number >= ration->fails_at : number == ration->fails_at && !is_unnumbered) {
         errno = ENOMEM;
     } else {
         forget(block);
         require(ration->live_count < MAX_LIVE_BLOCKS, "follow so many blocks");
-        moved = ration->live[ration->live_count++] = __real_realloc(block, MAX(nbytes, 1));
+        moved = live[ration->live_count++] = __real_realloc(block, MAX(nbytes, 1));
     }
     pthread_mutex_unlock(&lock);
     return moved;
@@ -76,6 +82,14 @@ void __wrap_free(void *block) {
         forget(block);
     pthread_mutex_unlock(&lock);
     __real_free(block);
+}
+
+static void *jansson_malloc(size_t nbytes) {
+    static atomic_long count;
+    is_unnumbered = count++ % JANSSON_STRIDE != 0;
+    void *block = watched_malloc(nbytes);
+    is_unnumbered = false;
+    return block;
 }
 
 static int count_descriptors(void) {
@@ -102,6 +116,9 @@ static void be_child(const char *command) {
     signal(SIGILL, SIG_DFL);
     alarm(HANG_SECONDS);
     int descriptor_count = count_descriptors();
+    json_watch_memory();
+    json_get_alloc_funcs(&watched_malloc, NULL);
+    json_set_alloc_funcs(jansson_malloc, __wrap_free);
     in_child = true;
     ration->status = cli_main(word_count, words);
     ration->leaked_descriptors = count_descriptors() - descriptor_count;
@@ -131,6 +148,7 @@ typedef struct {
     bool writes_set;
     const char *made_file;
     int status;
+    bool may_warn; /* and go on without a part of its result */
 } Trial;
 
 static void prepare(const Trial *trial) {
@@ -150,7 +168,7 @@ static const char *judge(const Trial *trial, const Buffer *expected, Buffer *tex
         return "it leaks";
     read_file("stderr", text);
     bool names_memory = strcasestr(buffer_text(text), "memory") != NULL;
-    if (ration->status == 1 && names_memory)
+    if (names_memory && (ration->status == 1 || (trial->may_warn && ration->status == 0)))
         return NULL;
     if (ration->status != trial->status)
         return names_memory ? "the exit status blames the user" : "the message does not name the cause";
@@ -224,7 +242,9 @@ static int write_jobs(__attribute__((unused)) void **state) {
     write_file("stream.yaml", "{count: 9, ops: [{op: noise, size: 30}], sinks: [{path: '-', format: ppm}]}");
     run_freely("photo.yaml --out inputs");
     run_freely("sweep.yaml --out first" ON_CPU "1");
-    run_freely("sweep.yaml --out second --set seed=1" ON_CPU "1");
+    run_freely("sweep.yaml --out second --set seed=1 --set h=7" ON_CPU "1");
+    run_freely("archive.yaml --out first-tar" ON_CPU "1");
+    run_freely("archive.yaml --out second-tar --set seed=1 --set h=7" ON_CPU "1");
     return 0;
 }
 
@@ -251,6 +271,7 @@ TEST(merging) {
 TEST(reading_a_job) {
     try_every_allocation((Trial){"check sweep.yaml --set w=[8,9,12]"});
     try_every_allocation((Trial){"plan sweep.yaml --format json" ON_CPU "1"});
+    try_every_allocation((Trial){"plan sweep.yaml --format dot" ON_CPU "1"});
     try_every_allocation((Trial){"explain sweep.yaml 3,3 --op last"});
 }
 
@@ -258,7 +279,8 @@ TEST(reading_a_set) {
     try_every_allocation((Trial){"verify first --threads 1"});
     try_every_allocation((Trial){"verify first --job sweep.yaml" ON_CPU "1"});
     try_every_allocation((Trial){"diff first second", .status = 1});
-    try_every_allocation((Trial){"sheet first --out sheet.png", .made_file = "sheet.png"});
+    try_every_allocation((Trial){"diff first-tar second-tar", .status = 1});
+    try_every_allocation((Trial){"sheet first --out sheet.png", .made_file = "sheet.png", .may_warn = true});
 }
 
 TEST(describing_the_ops) {
