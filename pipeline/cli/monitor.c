@@ -66,7 +66,7 @@ static void *watch(void *context) {
             messages_say(monitor->messages, "render: stopping; run the same command again to go on");
         }
         if (clock_seconds() > deadline) {
-            run_abandon(&monitor->loaded->options);
+            run_abandon(&monitor->loaded->options, monitor->status);
             _exit(EXIT_SIGNAL_BASE + monitor->signal_number);
         }
         if (!monitor->signal_number && !monitor->done)

@@ -69,7 +69,7 @@ static bool make_path(const char *path, Error *error) {
         return fail(error, ERROR_SYSTEM, "the output folder's path is too long");
     for (char *slash = partial; (slash = strchr(slash + 1, '/'));) {
         *slash = 0;
-        if (mkdir(partial, 0777) != 0 && errno != EEXIST && access(partial, F_OK) != 0)
+        if (access(partial, F_OK) != 0 && mkdir(partial, 0777) != 0 && errno != EEXIST)
             return fail_system(error, "cannot make the folder %s", partial);
         *slash = '/';
     }
@@ -90,7 +90,8 @@ static bool take_lock(Folder *folder, Error *error) {
         openat(folder->state, "lock", O_RDWR | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC, 0666);
     if (folder->lock < 0)
         return fail_system(error, "cannot write %s/" STATE_FOLDER_NAME "/lock", folder->path);
-    if (fcntl(folder->lock, F_OFD_SETLK, &range) == 0)
+    folder->is_locked = fcntl(folder->lock, F_OFD_SETLK, &range) == 0;
+    if (folder->is_locked)
         return true;
     if (errno == EAGAIN || errno == EACCES)
         return fail(error, ERROR_SYSTEM,
@@ -116,6 +117,13 @@ bool folder_open(Folder *folder, const char *path, Shard shard, Error *error) {
                          tagged_name(STATE_FOLDER_NAME "/" WORK_PREFIX, shard).text, true, error);
     remove_named(folder->work, TEMP_PREFIX);
     return folder->work >= 0;
+}
+
+void folder_warn_if_unlocked(const Folder *folder, const Reporter *reporter) {
+    if (!folder->is_locked)
+        report(reporter, SEVERITY_WARNING, NOWHERE,
+               "the file system of %s has no locks; see to it that no other run writes the same items there",
+               folder->path);
 }
 
 void folder_close(Folder *folder) {

@@ -29,10 +29,12 @@ typedef struct {
     Shard shard;
     int root, state, work, lock;
     atomic_uint_fast64_t temp_count;
+    bool is_locked; /* false where the file system has no locks */
 } Folder;
 
 /* Makes the folder if need be, and locks the shard's part of it. folder_close follows either way. */
 bool folder_open(Folder *folder, const char *path, Shard shard, Error *error);
+void folder_warn_if_unlocked(const Folder *folder, const Reporter *reporter);
 void folder_close(Folder *folder);
 /* One sync for everything written so far. */
 bool folder_sync(const Folder *folder, Error *error);

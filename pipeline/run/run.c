@@ -58,11 +58,14 @@ static bool render_into_folder(Run *run, const Sizing *sizing, Error *error) {
     bool ok = folder_open(&folder, run->options->out, run->options->shard, error);
     if (ok) {
         run->folder = &folder;
+        run->status->holds_folder = true;
+        folder_warn_if_unlocked(&folder, run->options->reporter);
         ok = ledger_open(&run->ledger, &folder, run->job, run->selection, run->options->reporter, error);
         if (ok)
             warn_of_full_disk(run);
         ok = ok && render_all(run, sizing, error);
         ledger_close(&run->ledger);
+        run->status->holds_folder = false;
         run->folder = NULL;
     }
     folder_close(&folder);
@@ -108,8 +111,10 @@ bool run_job(const Item *sample, const Selection *selection, const RunOptions *o
     return ok && !status->failed && !run_is_stopping(&run);
 }
 
-void run_abandon(const RunOptions *options) {
-    int root = options->compares ? -1 : open(options->out, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+void run_abandon(const RunOptions *options, const RunStatus *status) {
+    if (!status->holds_folder)
+        return;
+    int root = open(options->out, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int state = open_subfolder(root, STATE_FOLDER_NAME);
     int work = open_subfolder(state, tagged_name(WORK_PREFIX, options->shard).text);
     remove_named(work, TEMP_PREFIX);

@@ -35,10 +35,11 @@ typedef struct {
     atomic_uint_fast64_t nbytes;                   /* written */
     _Atomic(const char *) backend;                 /* NULL if the one asked for did not start */
     atomic_bool committed;                         /* the manifest is up to date */
+    atomic_bool holds_folder;                      /* the temporary files there are this run's */
     atomic_bool cancelled;
 } RunStatus;
 
 /* `sample` is any prepared item. Faults go to the reporter. */
 bool run_job(const Item *sample, const Selection *selection, const RunOptions *options, RunStatus *status);
 /* For a process that must end while its run goes on: removes the run's temporary files. */
-void run_abandon(const RunOptions *options);
+void run_abandon(const RunOptions *options, const RunStatus *status);

@@ -21,12 +21,12 @@ def make_job(kind="files", count=12, side=16, archive_items=4):
     """--set shade=N changes every file of it."""
     job = {
         "count": count,
-        "params": {"shade": 1},
+        "params": {"shade": 1, "part": "index % 3"},
         "ops": [
             {"op": "noise", "size": [side, side]},
             {"op": "line", "from": [0, 0], "to": ["randrange(16)", 9], "color": ["shade", 0, 0]},
         ],
-        "sinks": [{"path": "part{index % 3}/{index:04}.ppm"}, {"path": "{index:04}.png"}],
+        "sinks": [{"path": "part{part}/{index:04}.ppm"}, {"path": "{index:04}.png"}],
     }
     if kind == "tar":
         job["archive"] = {"path": "train-{shard:02}.tar", "items": archive_items}

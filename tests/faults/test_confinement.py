@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 
 import pytest
@@ -48,7 +49,7 @@ def test_paths_and_params(render, outside, use, where):
     arguments = ["--set", f"dir={where}"] if use == "set" else []
     done = render(render.write(job), "--out", "out", *arguments, status=None)
     assert done.returncode in (1, 2)
-    assert "outside the output folder" in done.stderr or "keeps the name .render" in done.stderr
+    assert re.search(r"outside the output folder|keeps the name \.render|'\./.* has an empty part", done.stderr)
 
 
 @pytest.mark.parametrize("link", ["part1", "meta", ".render", ".render/work-all"])

@@ -157,12 +157,31 @@ def test_a_signal_gives_its_status_and_keeps_the_old_set(render, kind, number):
     render("verify", "out")
 
 
-def test_a_signal_stops_a_giant_image(render):
-    render.write({"ops": [{"op": "gradient", "size": [1000000, 1000000]}], "sinks": [{"path": "giant.ppm.gz"}]})
+LONG_JOBS = {
+    "many files": make_job(count=1000000),
+    "one archive": make_job("tar", count=1000000, archive_items=1000000),
+    "labels": make_job(count=100000000) | {"sinks": [{"path": "labels.jsonl.gz"}]},
+    "a giant image": {"ops": [{"op": "gradient", "size": [1000000, 1000000]}], "sinks": [{"path": "giant.ppm.gz"}]},
+}
+
+
+@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.parametrize("job", LONG_JOBS)
+def test_a_signal_stops_a_run_within_a_second(render, job, number):
+    render.write(LONG_JOBS[job])
     out = render.folder / "out"
-    with started(render, "job.yaml", "--out", "out", "--backend", "cpu") as process:
-        wait_until(lambda: list(out.glob(".render/work-all/temp-*")), process)
-        process.terminate()
-        assert process.wait(60) == 128 + signal.SIGTERM
-    assert not snapshot(out)
-    assert not list(out.rglob("temp-*"))
+
+    def seconds_to_stop():
+        shutil.rmtree(out, ignore_errors=True)
+        with started(render, "job.yaml", "--out", "out", "--backend", "cpu", "--threads", 2) as process:
+            wait_until(lambda: list(out.glob(".render/work-all/temp-*")) or list(out.glob("*.png")), process)
+            start = time.monotonic()
+            process.send_signal(number)
+            assert process.wait(60) == 128 + number
+            return time.monotonic() - start
+
+    # A busy machine may hold up one try.
+    assert any(seconds_to_stop() < 1 for _ in range(4))
+    if job != "many files":
+        assert not snapshot(out)
+        assert not list(out.rglob("temp-*"))

@@ -1,10 +1,11 @@
 """Runs on one folder are refused exactly when their items could overlap."""
 
 import signal
+import subprocess
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from fault_kit import assert_finished, clean_set, make_job, run, started, wait_until
+from fault_kit import assert_finished, clean_set, make_job, need_strace, run, started, traced, wait_until
 
 from conftest import snapshot
 
@@ -43,6 +44,17 @@ def test_a_refused_run_leaves_the_first_ones_work_alone(render):
         assert (render.folder / "out/.render/work-all/journal-0").exists()
 
 
+def test_a_stopped_run_without_the_lock_leaves_the_folder_alone(render):
+    render.write(make_job(count=1000, side=64) | {"sinks": [{"path": "-", "format": "ppm"}]})
+    temporary = render.folder / "out/.render/work-all/temp-other"
+    with holding_the_lock(render), started(render, "job.yaml", "--out", "out", stdout=subprocess.PIPE) as stuck:
+        temporary.touch()
+        assert stuck.stdout.read(2) == b"P6"
+        stuck.terminate()
+        assert stuck.wait(60) == 128 + signal.SIGTERM
+        assert temporary.exists()
+
+
 def test_another_shard_runs_meanwhile(render):
     render.write(make_job())
     with holding_the_lock(render, "--shard", "1/3"):
@@ -56,6 +68,16 @@ def test_a_lock_dies_with_its_process(render):
     run(render)
     for path in (render.folder / "out/endless").iterdir():
         path.unlink()
+    assert_finished(render.folder / "out", clean_set(render))
+
+
+def test_a_file_system_without_locks_gets_a_warning(render):
+    need_strace()
+    render.write(make_job())
+    lock = render.folder / "out/.render/lock"
+    done, _ = traced(render, ["-P", lock, "-e", "inject=fcntl:error=ENOLCK"], "job.yaml", "--out", "out")
+    assert done.returncode == 0
+    assert "warning: the file system of out has no locks" in done.stderr
     assert_finished(render.folder / "out", clean_set(render))
 
 
