@@ -9,12 +9,19 @@ enum {
 #undef OP
 };
 
+#define EACH_BRUSH_ROW(name)                                                                                 \
+    for (; brush.y < bottom; brush.y++, brush.pixels += pitch)                                               \
+    name##_row(args, &brush)
 #define ROW_LAYER(name)                                                                                      \
     case KERNEL_OF_##name:                                                                                   \
-        for (; brush.y < bottom; brush.y++, brush.pixels += pitch)                                           \
-            name##_row(args, &brush);                                                                        \
+        EACH_BRUSH_ROW(name);                                                                                \
         break;
-#define ROW_STROKE(name) ROW_LAYER(name)
+/* A stroke may have a quicker way to paint many rows at once. */
+#define ROW_STROKE(name)                                                                                     \
+    case KERNEL_OF_##name:                                                                                   \
+        if (!pitch || !name##_rows(args, &brush, bottom, pitch))                                             \
+            EACH_BRUSH_ROW(name);                                                                            \
+        break;
 #define ROW_FILTER(name)
 #define ROW_PROBE(name)
 #define ROW_SOURCE(name)

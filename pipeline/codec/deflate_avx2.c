@@ -79,34 +79,6 @@ VECTOR_FN bool compare_inner_segment(const Symbols *symbols, const uint16_t *dis
     return true;
 }
 
-/* Every lane gets the OR of all. */
-VECTOR_FN __m256i merge_lanes(__m256i lanes) {
-    lanes = _mm256_or_si256(lanes, _mm256_shuffle_epi32(lanes, 0xb1));
-    lanes = _mm256_or_si256(lanes, _mm256_shuffle_epi32(lanes, 0x4e));
-    return _mm256_or_si256(lanes, _mm256_permute2x128_si256(lanes, lanes, 1));
-}
-
-VECTOR_FN uint32_t first_lane(__m256i lanes) {
-    return (uint32_t)_mm256_cvtsi256_si32(lanes);
-}
-
-/* A word's masks take as many bytes as it has symbols. */
-VECTOR_FN const uint8_t *word_holding(const Masks *masks, size_t at) {
-    return (const uint8_t *)masks + (at & ~(size_t)31);
-}
-
-VECTOR_FN __m256i window_from(const Masks *masks, size_t at) {
-    const uint8_t *word = word_holding(masks, at);
-    __m256i shift = _mm256_set1_epi32((int)(at % 32));
-    return _mm256_or_si256(
-        _mm256_srlv_epi32(load(word), shift),
-        _mm256_sllv_epi32(load(word + sizeof(Masks)), _mm256_sub_epi32(_mm256_set1_epi32(32), shift)));
-}
-
-VECTOR_FN __m256i trailing_ones(__m256i lanes) {
-    return _mm256_andnot_si256(_mm256_add_epi32(lanes, _mm256_set1_epi32(1)), lanes);
-}
-
 VECTOR_FN __m256i starts_in_word(const Masks *word, bool text) {
     __m256i low = load(word);
     __m256i high = load(word + 1);
@@ -129,109 +101,158 @@ VECTOR_FN void find_run_starts(const Masks *masks, bool text, uint32_t *starts) 
         _mm_storeu_si128((void *)starts,
                          _mm_or_si128(_mm256_castsi256_si128(four), _mm256_extracti128_si256(four, 1)));
     }
-    starts[0] = starts[1] = 0;
+    starts[0] = 1; /* ends the search */
+    starts[1] = 0;
+}
+
+/* A run's end is kept as its complement, ~place, in 16 bits a candidate: the longest run is then the unsigned
+ * minimum, which one instruction finds. This gives the place of each lane's lowest bit in that form, from a
+ * float's exponent. A lane without one gives a small positive number, which any later end replaces. */
+VECTOR_FN __m128i first_mismatches(__m256i mismatches) {
+    __m256i lowest = _mm256_and_si256(mismatches, _mm256_sub_epi32(_mm256_setzero_si256(), mismatches));
+    __m256i floats = _mm256_castps_si256(_mm256_cvtepi32_ps(lowest));
+    __m256i exponents = _mm256_srli_epi32(_mm256_add_epi32(floats, floats), 24);
+    return _mm_sub_epi16(_mm_set1_epi16(126), _mm_packs_epi32(_mm256_castsi256_si128(exponents),
+                                                              _mm256_extracti128_si256(exponents, 1)));
 }
 
 typedef struct {
     Masks masks[SEGMENT_MASKS];
+    __m128i later_ends[SEGMENT_WORDS]; /* where a run ends if it outlasts this word, from the word's start */
     uint32_t starts[SEGMENT_WORDS + 2];
 } Segment;
 
-VECTOR_FN void prepare_segment(const Symbols *symbols, const uint16_t *distances, uint32_t number, bool text,
-                               Segment *segment) {
+VECTOR_FN void find_later_ends(Segment *segment) {
+    __m128i ends = _mm_set1_epi16(~0);
+#pragma GCC unroll 4
+    for (int word = SEGMENT_WORDS - 1; word >= 0; word--) {
+        ends = segment->later_ends[word] = _mm_sub_epi16(ends, _mm_set1_epi16(32));
+        __m256i mismatches = _mm256_xor_si256(load(&segment->masks[word]), _mm256_set1_epi32(-1));
+        ends = _mm_max_epu16(ends, first_mismatches(mismatches));
+    }
+}
+
+AVX2_FN static void prepare_segment(const Symbols *symbols, const uint16_t *distances, uint32_t number,
+                                    Segment *segment) {
     int32_t start = (int32_t)(number * SEGMENT_LENGTH);
-    if (text || !compare_inner_segment(symbols, distances, start, segment->masks))
+    if (symbols->text_symbols || !compare_inner_segment(symbols, distances, start, segment->masks))
         compare_segment(symbols, distances, start, segment->masks);
-    find_run_starts(segment->masks, text, segment->starts);
+    if (symbols->text_symbols)
+        find_run_starts(segment->masks, true, segment->starts);
+    else
+        find_run_starts(segment->masks, false, segment->starts);
+    find_later_ends(segment);
 }
 
-/* Moves `at` on to where the next run starts; false if there is none. */
-VECTOR_FN bool find_run(const Segment *segment, size_t *at) {
-    for (;; *at += 56) {
+/* Where the next run starts, or SEGMENT_LENGTH. */
+VECTOR_FN size_t find_run(const Segment *segment, size_t at) {
+    for (;; at += 56) {
         uint64_t ahead;
-        __builtin_memcpy(&ahead, (const uint8_t *)segment->starts + *at / 8, sizeof ahead);
-        ahead >>= *at % 8;
-        if (__builtin_expect(ahead != 0, 1)) {
-            *at += _tzcnt_u64(ahead);
-            return true;
-        }
-        if (*at + 56 >= SEGMENT_LENGTH)
-            return false;
+        __builtin_memcpy(&ahead, (const uint8_t *)segment->starts + at / 8, sizeof ahead);
+        ahead >>= at % 8;
+        if (__builtin_expect(ahead != 0, 1))
+            return at + _tzcnt_u64(ahead);
     }
 }
 
-/* Goes on a whole word at a time, from the last word border that the run has passed. Returns the run's end.
- */
-VECTOR_FN size_t follow_long_run(const Masks *masks, size_t at, __m256i *alive) {
-    const uint8_t *word = word_holding(masks, at);
-    for (;; word += sizeof(Masks)) {
-        __m256i unbroken = _mm256_and_si256(*alive, _mm256_cmpeq_epi32(load(word), _mm256_set1_epi32(-1)));
-        if (!lane_bits(unbroken))
-            break;
-        *alive = unbroken;
-    }
-    __m256i runs = _mm256_and_si256(*alive, trailing_ones(load(word)));
-    __m256i longest = merge_lanes(runs);
-    *alive = _mm256_and_si256(*alive, _mm256_cmpeq_epi32(runs, longest));
-    return (size_t)(word - (const uint8_t *)masks) + (size_t)_mm_popcnt_u64(first_lane(longest));
-}
-
-/* Returns the length of the longest run from `start`. */
-VECTOR_FN size_t measure_run(const Segment *segment, size_t start, uint32_t *candidate) {
-    __m256i runs = trailing_ones(window_from(segment->masks, start));
-    __m256i longest = merge_lanes(runs);
-    __m256i alive = _mm256_cmpeq_epi32(runs, longest);
-    size_t run = (size_t)_mm_popcnt_u64(first_lane(longest));
-    if (run == 32)
-        run = follow_long_run(segment->masks, start + 32, &alive) - start;
-    *candidate = _tzcnt_u32(lane_bits(alive));
-    return run;
+/* Where the longest run from `start` ends. Run lengths are unpredictable, so nothing here branches. */
+VECTOR_FN size_t find_run_end(const Segment *segment, size_t start, uint32_t *candidate) {
+    size_t word_start = start & ~(size_t)31;
+    /* A word's masks take as many bytes as it has symbols, and its ends half as many. */
+    __m256i equal = load((const uint8_t *)segment->masks + word_start);
+    __m128i later = _mm_load_si128((const void *)((const uint8_t *)segment->later_ends + word_start / 2));
+    __m256i ahead = _mm256_set1_epi32((int)(~0U << start % 32));
+    __m128i ends = _mm_max_epu16(first_mismatches(_mm256_andnot_si256(equal, ahead)), later);
+    uint32_t best = (uint32_t)_mm_cvtsi128_si32(_mm_minpos_epu16(ends));
+    *candidate = best >> 16;
+    return word_start + (~best & 0xffff);
 }
 
 AVX2_FN uint32_t match_text_avx2(const Symbols *symbols, const uint16_t *distances, uint32_t number,
                                  Sequence *sequences) {
     Segment segment;
-    prepare_segment(symbols, distances, number, true, &segment);
+    prepare_segment(symbols, distances, number, &segment);
     uint32_t count = 0;
     size_t covered = 0;
-    for (size_t at = 0; find_run(&segment, &at); covered = at) {
+    for (size_t start; (start = find_run(&segment, covered)) < SEGMENT_LENGTH;) {
         uint32_t candidate = 0;
-        size_t run = measure_run(&segment, at, &candidate);
-        sequences[count++] = sequence_make((uint32_t)(at - covered), (uint32_t)run, candidate);
-        at += run;
+        size_t end = find_run_end(&segment, start, &candidate);
+        sequences[count++] = sequence_make((uint32_t)(start - covered), (uint32_t)(end - start), candidate);
+        covered = end;
     }
     if (covered < segment_length(symbols, number))
         sequences[count++] = sequence_make(segment_length(symbols, number) - (uint32_t)covered, 0, 0);
     return count;
 }
 
-/* Copies eight at a time, and the first eight without asking how many there are. */
+enum { LITERAL_STEP = 8 };
+
+VECTOR_FN void widen_literals(const uint8_t *bytes, FlatToken *tokens) {
+    _mm_storeu_si128((void *)tokens, _mm_cvtepu8_epi16(_mm_loadl_epi64((const void *)bytes)));
+}
+
+/* Copies the first step without asking how many there are. */
 VECTOR_FN FlatToken *put_literals(const uint8_t *bytes, size_t count, FlatToken *end) {
-    size_t done = 0;
-    do {
-        _mm_storeu_si128((void *)(end + done),
-                         _mm_cvtepu8_epi16(_mm_loadl_epi64((const void *)(bytes + done))));
-        done += 8;
-    } while (__builtin_expect(done < count, 0));
+    widen_literals(bytes, end);
+    for (size_t done = LITERAL_STEP; __builtin_expect(done < count, 0); done += LITERAL_STEP)
+        widen_literals(bytes + done, end + done);
     return end + count;
 }
 
-AVX2_FN FlatToken *match_binary_avx2(const Symbols *symbols, const uint16_t *distances, uint32_t number,
-                                     FlatToken *end) {
-    Segment segment;
-    prepare_segment(symbols, distances, number, false, &segment);
-    const uint8_t *bytes = symbols->bytes + (size_t)number * SEGMENT_LENGTH;
-    size_t length = segment_length(symbols, number);
-    uint8_t padded[SEGMENT_LENGTH + 8];
-    if ((number + 1) * SEGMENT_LENGTH + 8 > (uint32_t)symbols->length)
-        bytes = __builtin_memcpy(padded, bytes, length); /* nothing may be read past the chunk */
-    size_t covered = 0;
-    for (size_t at = 0; find_run(&segment, &at); covered = at) {
-        uint32_t candidate = 0;
-        size_t run = measure_run(&segment, at, &candidate);
-        end = put_flat_match(put_literals(bytes + covered, at - covered, end), (uint32_t)run, candidate);
-        at += run;
+/* A walk through one segment of a binary raster. */
+typedef struct {
+    size_t covered;
+    FlatToken *end;
+} Walk;
+
+/* False once no run is left. */
+VECTOR_FN bool take_run(const Segment *segment, const uint8_t *bytes, Walk *walk) {
+    size_t start = find_run(segment, walk->covered);
+    if (__builtin_expect(start == SEGMENT_LENGTH, 0))
+        return false;
+    FlatToken *next = put_literals(bytes + walk->covered, start - walk->covered, walk->end);
+    uint32_t candidate = 0;
+    walk->covered = find_run_end(segment, start, &candidate);
+    walk->end = put_flat_match(next, (uint32_t)(walk->covered - start), candidate);
+    return true;
+}
+
+VECTOR_FN FlatToken *finish_walk(const Segment *segment, const uint8_t *bytes, size_t length, Walk walk) {
+    while (take_run(segment, bytes, &walk)) {
     }
-    return put_literals(bytes + covered, length - covered, end);
+    return put_literals(bytes + walk.covered, length - walk.covered, walk.end);
+}
+
+/* Each step of a walk waits for the one before, so two segments are walked side by side. */
+VECTOR_FN FlatToken *match_pair(const Symbols *symbols, const uint16_t *distances, uint32_t number,
+                                FlatToken *end) {
+    Segment segments[2];
+    prepare_segment(symbols, distances, number, &segments[0]);
+    prepare_segment(symbols, distances, number + 1, &segments[1]);
+    const uint8_t *bytes = symbols->bytes + (size_t)number * SEGMENT_LENGTH;
+    FlatToken waiting[SEGMENT_LENGTH + FLAT_TOKEN_SLACK];
+    Walk first = {0, end};
+    Walk second = {0, waiting};
+    while (take_run(&segments[0], bytes, &first) && take_run(&segments[1], bytes + SEGMENT_LENGTH, &second)) {
+    }
+    end = finish_walk(&segments[0], bytes, SEGMENT_LENGTH, first);
+    ptrdiff_t count = finish_walk(&segments[1], bytes + SEGMENT_LENGTH, SEGMENT_LENGTH, second) - waiting;
+    __builtin_memcpy(end, waiting, (size_t)count * sizeof(FlatToken));
+    return end + count;
+}
+
+AVX2_FN FlatToken *match_binary_avx2(const Symbols *symbols, const uint16_t *distances, FlatToken *end) {
+    uint32_t number = 0;
+    for (; (number + 2) * SEGMENT_LENGTH + LITERAL_STEP <= (uint32_t)symbols->length; number += 2)
+        end = match_pair(symbols, distances, number, end);
+    for (; number < segment_count(symbols->length); number++) {
+        Segment segment;
+        prepare_segment(symbols, distances, number, &segment);
+        uint8_t padded[SEGMENT_LENGTH + LITERAL_STEP]; /* nothing may be read past the chunk */
+        size_t length = segment_length(symbols, number);
+        __builtin_memcpy(padded, symbols->bytes + (size_t)number * SEGMENT_LENGTH, length);
+        end = finish_walk(&segment, padded, length, (Walk){0, end});
+    }
+    return end;
 }
 #endif

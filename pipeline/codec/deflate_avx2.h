@@ -4,9 +4,9 @@
 #include "pipeline/codec/deflate_flat.h"
 
 #ifdef __x86_64__
-/* One segment each. The first returns its count of sequences, and the second the list's new end. */
+/* The first takes one segment, and returns its count of sequences. The second takes the whole chunk, and
+ * returns the list's new end. */
 uint32_t match_text_avx2(const Symbols *symbols, const uint16_t *distances, uint32_t number,
                          Sequence *sequences);
-FlatToken *match_binary_avx2(const Symbols *symbols, const uint16_t *distances, uint32_t number,
-                             FlatToken *end);
+FlatToken *match_binary_avx2(const Symbols *symbols, const uint16_t *distances, FlatToken *end);
 #endif

@@ -40,7 +40,8 @@ typedef struct {
 #endif
 } BitWriter;
 
-/* At most 32 bits on the GPU, and 56 on the CPU. */
+enum { MAX_HOST_PUT_BITS = 56 }; /* and 32 on the GPU */
+
 KERNEL_FN void put_bits(BitWriter *writer, uint64_t bits, uint32_t count) {
     writer->pending |= bits << writer->pending_count;
     writer->pending_count += count;

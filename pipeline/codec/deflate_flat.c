@@ -10,22 +10,30 @@ static Token token_of_kind(uint32_t kind, const uint16_t *distances) {
                                                 : length_token(kind - FLAT_FIRST_LENGTH);
 }
 
-/* Each kind's code with its extra bits: 28 at most, so two fit in one write. */
+/* Each kind's code with its extra bits. Four tokens nearly always fit in one write. */
 typedef struct {
-    uint32_t bits[FLAT_TOKEN_KINDS];
+    uint64_t bits[FLAT_TOKEN_KINDS];
     uint32_t lengths[FLAT_TOKEN_KINDS];
 } FlatCodes;
 
 KERNEL_FN BitWriter write_tokens(const FlatToken *tokens, size_t count, const FlatCodes *codes,
                                  BitWriter writer) {
-    if (count % 2)
-        put_bits(&writer, codes->bits[*tokens], codes->lengths[*tokens]);
-#pragma GCC unroll 4
-    for (size_t i = count % 2; i < count; i += 2) {
-        FlatToken first = tokens[i];
-        FlatToken second = tokens[i + 1];
-        put_bits(&writer, codes->bits[first] | (uint64_t)codes->bits[second] << codes->lengths[first],
-                 codes->lengths[first] + codes->lengths[second]);
+    const FlatToken *end = tokens + count;
+    while (tokens < end) {
+        for (; end - tokens >= 4; tokens += 4) {
+            uint64_t bits = codes->bits[tokens[0]];
+            uint32_t length = codes->lengths[tokens[0]];
+            UNROLL
+            for (int i = 1; i < 4; i++) {
+                bits |= codes->bits[tokens[i]] << length % 64;
+                length += codes->lengths[tokens[i]];
+            }
+            if (__builtin_expect(length > MAX_HOST_PUT_BITS, 0))
+                break;
+            put_bits(&writer, bits, length);
+        }
+        for (const FlatToken *stop = tokens + MIN(end - tokens, 4); tokens < stop; tokens++)
+            put_bits(&writer, codes->bits[*tokens], codes->lengths[*tokens]);
     }
     return writer;
 }

@@ -45,12 +45,8 @@ static uint32_t match_text(const Symbols *symbols, const uint16_t *distances, ui
     return match_segment(symbols, distances, segment, sequences);
 }
 
-static FlatToken *match_binary(const Symbols *symbols, const uint16_t *distances, uint32_t segment,
-                               FlatToken *end) {
-#ifdef __x86_64__
-    if (isa_has_avx2())
-        return match_binary_avx2(symbols, distances, segment, end);
-#endif
+static FlatToken *match_binary_segment(const Symbols *symbols, const uint16_t *distances, uint32_t segment,
+                                       FlatToken *end) {
     Sequence sequences[SEGMENT_LENGTH];
     const uint8_t *bytes = symbols->bytes + (size_t)segment * SEGMENT_LENGTH;
     for (uint32_t i = 0, count = match_segment(symbols, distances, segment, sequences); i < count; i++) {
@@ -60,6 +56,16 @@ static FlatToken *match_binary(const Symbols *symbols, const uint16_t *distances
             end = put_flat_match(end, sequence_run(sequences[i]), sequence_candidate(sequences[i]));
         bytes += sequence_run(sequences[i]);
     }
+    return end;
+}
+
+static FlatToken *match_binary(const Symbols *symbols, const uint16_t *distances, FlatToken *end) {
+#ifdef __x86_64__
+    if (isa_has_avx2())
+        return match_binary_avx2(symbols, distances, end);
+#endif
+    for (uint32_t segment = 0; segment < segment_count(symbols->length); segment++)
+        end = match_binary_segment(symbols, distances, segment, end);
     return end;
 }
 
@@ -97,9 +103,7 @@ static size_t deflate_binary_raster(const Symbols *symbols, const uint16_t *dist
         buffer_extend(scratch, ((size_t)symbols->length + FLAT_TOKEN_SLACK) * sizeof(FlatToken));
     if (!tokens)
         return 0;
-    FlatToken *end = tokens;
-    for (uint32_t segment = 0; segment < segment_count(symbols->length); segment++)
-        end = match_binary(symbols, distances, segment, end);
+    FlatToken *end = match_binary(symbols, distances, tokens);
     size_t nbytes = code_flat_tokens(tokens, (size_t)(end - tokens), distances, (size_t)symbols->length, out);
     return nbytes ? nbytes : deflate_stored(symbols->bytes, (size_t)symbols->length, out);
 }
