@@ -109,8 +109,8 @@ def test_an_edited_manifest(render, outside, arguments):
     out = render.folder / "out"
 
     def edit(lines):
-        for line, path in zip(lines[1:], ["../outside/precious", str(outside / "precious"), ".render/lock"]):
-            line["path"] = path
+        for number, path in enumerate(["../outside/precious", str(outside / "precious"), ".render/lock"], 1):
+            lines[number]["path"] = path
 
     edit_lines(out / "manifest.jsonl", edit)
     assert "outside the output folder" in render("job.yaml", "--out", "out", *CHANGE, *arguments).stderr
