@@ -5,6 +5,7 @@ import shutil
 import tarfile
 
 import pytest
+import yaml
 from fault_kit import (
     KINDS,
     assert_finished,
@@ -16,7 +17,7 @@ from fault_kit import (
     state_names,
 )
 
-from conftest import snapshot
+from conftest import ROOT, snapshot
 
 CHANGE = ("--set", "shade=2")
 
@@ -88,6 +89,17 @@ def test_auto(render, no_scheduler, environments):
         run(render, "--shard", "auto", env=env)
         assert f"shard-{number}-of-{len(environments)}" in state_names(render.folder / "out")
     assert_merge_is_clean(render)
+
+
+def test_the_commands_of_the_kubernetes_examples(render, no_scheduler):
+    render.write(make_job("lines"))
+    for name in ("shards", "merge"):
+        spec = yaml.safe_load((ROOT / f"cluster/kubernetes-{name}.yaml").read_text())["spec"]
+        (container,) = spec["template"]["spec"]["containers"]
+        env = {variable["name"]: variable["value"] for variable in container.get("env", [])}
+        for index in range(spec.get("completions", 1)):
+            render(*container["command"][1:], env=env | {"JOB_COMPLETION_INDEX": str(index)})
+    assert snapshot(render.folder / "set") == clean_set(render)
 
 
 @pytest.mark.parametrize(
