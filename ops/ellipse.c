@@ -34,7 +34,8 @@ KERNEL_FN Oval make_oval(Point radius, double growth, double degrees, Point *ext
 static bool prepare(OpContext *context) {
     const FieldValue *fields = context->fields;
     bool ring = fields[WIDTH].given;
-    EllipseArgs *ellipse = op_args(context, sizeof *ellipse + (ring ? sizeof(Oval) : 0));
+    EllipseArgs *ellipse =
+        ring ? op_args(context, sizeof *ellipse + sizeof(Oval)) : op_args(context, sizeof *ellipse);
     if (!ellipse)
         return false;
     Point center = fields[CENTER].point;

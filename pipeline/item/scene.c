@@ -1,5 +1,6 @@
 #include "pipeline/item/scene.h"
 
+#include "pipeline/item/columns.h"
 #include "pipeline/item/labels.h"
 #include "pipeline/item/launch.h"
 #include "pipeline/reader/picture.h"
@@ -8,12 +9,10 @@
 
 enum { MAX_VARYING = MAX_OP_FIELDS + COMMON_COUNT };
 
-/* A field whose value may differ from one repetition to the next. */
-typedef struct {
-    const FieldSpec *spec;
-    const Expr *expr;
-    FieldValue *field;
-} VaryingField;
+struct SceneColumns {
+    FieldColumn fields[MAX_VARYING];
+    Value lets[][COLUMN_LENGTH];
+};
 
 typedef struct {
     Scene *scene;
@@ -22,7 +21,6 @@ typedef struct {
     SceneOp *result;
     Scope scope;
     FieldValue common[COMMON_COUNT], fields[MAX_OP_FIELDS];
-    VaryingField varying[MAX_VARYING];
     size_t varying_count;
     Error *error;
 } Preparation;
@@ -40,7 +38,7 @@ bool scene_start(Scene *scene, const Job *job, Error *error) {
         for (uint32_t i = 0; i < job->op_count; i++)
             let_count = MAX(let_count, job->ops[i].lets.count);
         if (!scene->columns)
-            scene->columns = malloc((MAX_VARYING + let_count) * sizeof *scene->columns);
+            scene->columns = malloc(sizeof(SceneColumns) + let_count * sizeof scene->columns->lets[0]);
         scene->ops = scene->columns ? malloc(MAX(job->op_count, 1) * sizeof(SceneOp)) : NULL;
         if (!scene->ops)
             return fail_memory(error);
@@ -92,7 +90,10 @@ static bool read_when_needed(Preparation *work, const FieldSpec *spec, Setting s
     if (!setting.expr || setting.expr->kind == EXPR_CONSTANT)
         return read_now(work, spec, setting, field);
     *field = (FieldValue){.at = setting.at};
-    work->varying[work->varying_count++] = (VaryingField){spec, setting.expr, field};
+    FieldColumn *column = &work->scene->columns->fields[work->varying_count++];
+    column->spec = spec;
+    column->expr = setting.expr;
+    column->field = field;
     return true;
 }
 
@@ -197,18 +198,18 @@ static bool add_mark(Preparation *work, OpContext *context) {
 }
 
 static bool prepare_column(Preparation *work, OpContext *context, const Scope *scope) {
-    Value(*columns)[COLUMN_LENGTH] = work->scene->columns;
+    FieldColumn *columns = work->scene->columns->fields;
+    const FieldColumn *end = columns + work->varying_count;
     const Bindings *lets = &work->op->lets;
     for (const Binding *let = lets->items; lets->count && let < lets->items + lets->count; let++)
         if (!expr_eval(let->expr, scope, scope->lets[let->slot - scope->first_let], work->error))
             return false;
-    for (size_t i = 0; i < work->varying_count; i++)
-        if (!expr_eval(work->varying[i].expr, scope, columns[i], work->error))
+    for (FieldColumn *column = columns; column < end; column++)
+        if (!column_eval(column, scope, context->format, work->error))
             return false;
     for (uint32_t row = 0; row < scope->length; row++) {
-        for (size_t i = 0; i < work->varying_count; i++)
-            if (!field_from_value(work->varying[i].spec, columns[i][row], context->format, scope->arena,
-                                  work->varying[i].field, work->error))
+        for (const FieldColumn *column = columns; column < end; column++)
+            if (!column_set_field(column, row, context->format, scope->arena, work->error))
                 return false;
         if (!(work->op->spec->role == OP_SOURCE ? load_source(work) : add_mark(work, context)))
             return false;
@@ -233,7 +234,7 @@ static bool prepare_from_fields(Preparation *work) {
     OpContext context = start_context(work);
     uint32_t repeat = work->common[COMMON_REPEAT].given ? (uint32_t)work->common[COMMON_REPEAT].number : 1;
     Scope scope = work->scope;
-    scope.lets = work->scene->columns + MAX_VARYING;
+    scope.lets = work->scene->columns->lets;
     scope.arena = &work->scene->arena;
     for (; scope.first_repetition < repeat; scope.first_repetition += COLUMN_LENGTH) {
         scope.length = MIN(repeat - scope.first_repetition, COLUMN_LENGTH);

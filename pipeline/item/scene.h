@@ -21,13 +21,15 @@ typedef struct {
     uint32_t steps;
 } MarkNote;
 
+typedef struct SceneColumns SceneColumns;
+
 /* Zeroed at first; keeps its memory from item to item. */
 typedef struct {
     SceneOp *ops;
     uint32_t op_count;
     Buffer marks, notes, args, labels;
     Arena arena; /* of one column of repetitions */
-    Value (*columns)[COLUMN_LENGTH];
+    SceneColumns *columns;
 } Scene;
 
 bool scene_start(Scene *scene, const Job *job, Error *error);
