@@ -23,22 +23,39 @@ typedef struct {
     Buffer children; /* a stack of the open collections' nodes */
     uint64_t node_count;
     int comment_checks_left;
+    uint32_t flow_line; /* where the innermost open [ or { is, or 0 */
+    uint32_t last_line; /* of the last event that stands for some text */
+    LineCursor cursor;
     Error error;
 } Parser;
 
 static bool parse_node(Parser *parser, int depth, const YamlNode **result);
 
+static Position mark_position(yaml_mark_t mark) {
+    return (Position){(uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
+}
+
 static Position event_position(const Parser *parser) {
-    return (Position){(uint32_t)parser->event.start_mark.line + 1,
-                      (uint32_t)parser->event.start_mark.column + 1};
+    return mark_position(parser->event.start_mark);
 }
 
 static bool advance(Parser *parser) {
+    if (parser->event.type != YAML_DOCUMENT_END_EVENT)
+        parser->last_line = event_position(parser).line;
+    Position last_end = mark_position(parser->event.end_mark);
     yaml_event_delete(&parser->event);
-    if (yaml_parser_parse(&parser->yaml, &parser->event))
-        return true;
-    describe_yaml_error(&parser->yaml, parser->source, &parser->error);
-    return false;
+    if (!yaml_parser_parse(&parser->yaml, &parser->event)) {
+        describe_yaml_error(&parser->yaml, parser->source,
+                            parser->flow_line ? parser->flow_line : parser->last_line, &parser->error);
+        return false;
+    }
+    Position colour = parser->flow_line ? find_hidden_colour(parser->source, &parser->cursor, last_end,
+                                                             event_position(parser).line)
+                                        : NOWHERE;
+    if (colour.line)
+        report(parser->reporter, SEVERITY_WARNING, colour,
+               "# starts a comment, so the rest of this line is not read; quote a colour: \"#ff0000\"");
+    return true;
 }
 
 static bool count_nodes(Parser *parser, uint32_t count) {
@@ -67,6 +84,11 @@ static bool parse_alias(Parser *parser, int depth, const YamlNode **result) {
            advance(parser);
 }
 
+static bool spells_nothing(const char *text) {
+    return !*text || strcmp(text, "~") == 0 || strcmp(text, "null") == 0 || strcmp(text, "Null") == 0 ||
+           strcmp(text, "NULL") == 0;
+}
+
 static bool parse_scalar(Parser *parser, YamlNode *node) {
     const char *text = (const char *)parser->event.data.scalar.value;
     size_t length = parser->event.data.scalar.length;
@@ -74,7 +96,10 @@ static bool parse_scalar(Parser *parser, YamlNode *node) {
         return fail_at(&parser->error, node->at,
                        "this text holds the control character \\0; write a backslash as \\\\, or use /");
     node->quoted = parser->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
-    bool empty = !node->quoted && (length == 0 || strcmp(text, "~") == 0 || strcmp(text, "null") == 0);
+    bool empty = !node->quoted && spells_nothing(text);
+    if (!node->quoted && (has_prefix(text, "\xe2\x80\x9c") || has_prefix(text, "\xe2\x80\x98")))
+        report(parser->reporter, SEVERITY_WARNING, node->at,
+               "curly quotes stay part of the text; type straight ones");
     node->kind = empty ? YAML_EMPTY : YAML_TEXT;
     /* Finding a line scans the file, so only the first few empty values get the closer look. */
     if (empty && parser->comment_checks_left-- > 0)
@@ -166,8 +191,9 @@ static bool check_entry(Parser *parser, const YamlNode *key, const YamlNode *val
         return fail_at(&parser->error, key->at,
                        "a key must be a word; quote a value that starts with { or [");
     if (may_be_split && open_parentheses(value) > 0)
-        return fail_at(&parser->error, value->at,
-                       "inside { } YAML splits '%s' at the comma; quote the whole expression", value->text);
+        return fail_at(&parser->error, value->at, "inside { } YAML splits '%s' at the comma; %s", value->text,
+                       *value->text == '(' ? "write a list in [ ], or quote the whole expression"
+                                           : "quote the whole expression");
     return true;
 }
 
@@ -195,6 +221,8 @@ static bool parse_collection(Parser *parser, int depth, YamlNode *node) {
     size_t first = BUFFER_COUNT(&parser->children, const YamlNode *);
     node->kind = is_map ? YAML_MAP : YAML_LIST;
     node->height = 1;
+    uint32_t outer_flow_line = parser->flow_line;
+    parser->flow_line = flow ? node->at.line : 0;
     if (!check_nesting(parser, depth + 1) || !advance(parser))
         return false;
     while (parser->event.type != (is_map ? YAML_MAPPING_END_EVENT : YAML_SEQUENCE_END_EVENT)) {
@@ -205,6 +233,7 @@ static bool parse_collection(Parser *parser, int depth, YamlNode *node) {
         node->weight += child->weight;
         node->height = (uint8_t)MAX(node->height, child->height + 1);
     }
+    parser->flow_line = outer_flow_line;
     if (parser->children.failed || !buffer_extend(&parser->children, 0))
         return fail_memory(&parser->error);
     const YamlNode **children = BUFFER_ITEMS(&parser->children, const YamlNode *) + first;
@@ -213,11 +242,23 @@ static bool parse_collection(Parser *parser, int depth, YamlNode *node) {
     return (is_map ? finish_map : finish_list)(parser, node, children, count, flow) && advance(parser);
 }
 
-static const char *event_anchor(const yaml_event_t *event) {
+typedef struct {
+    const yaml_char_t *anchor, *tag;
+} Properties;
+
+static Properties event_properties(const yaml_event_t *event) {
     if (event->type == YAML_SCALAR_EVENT)
-        return (const char *)event->data.scalar.anchor;
-    return (const char *)(event->type == YAML_MAPPING_START_EVENT ? event->data.mapping_start.anchor
-                                                                  : event->data.sequence_start.anchor);
+        return (Properties){event->data.scalar.anchor, event->data.scalar.tag};
+    if (event->type == YAML_MAPPING_START_EVENT)
+        return (Properties){event->data.mapping_start.anchor, event->data.mapping_start.tag};
+    return (Properties){event->data.sequence_start.anchor, event->data.sequence_start.tag};
+}
+
+/* YAML's own tags change nothing here. Others, as !include, ask for something that would not happen. */
+static bool check_tag(Parser *parser, const char *tag) {
+    return !tag || strcmp(tag, "!") == 0 || has_prefix(tag, "tag:yaml.org,") ||
+           fail_at(&parser->error, event_position(parser),
+                   "the tag %.80s means nothing in a job; quote text that starts with !", tag);
 }
 
 static bool set_anchor(Parser *parser, uint64_t key, const YamlNode *node) {
@@ -237,14 +278,36 @@ static bool parse_node(Parser *parser, int depth, const YamlNode **result) {
     node->at = event_position(parser);
     node->weight = 1;
     *result = node;
-    const char *anchor = event_anchor(&parser->event);
-    bool anchored = anchor != NULL;
-    uint64_t key = anchored ? text_key(anchor) : 0;
-    if (!count_nodes(parser, 1) || (anchored && !set_anchor(parser, key, NULL)))
+    Properties properties = event_properties(&parser->event);
+    bool anchored = properties.anchor != NULL;
+    uint64_t key = anchored ? text_key((const char *)properties.anchor) : 0;
+    if (!check_tag(parser, (const char *)properties.tag) || !count_nodes(parser, 1) ||
+        (anchored && !set_anchor(parser, key, NULL)))
         return false;
     bool ok = parser->event.type == YAML_SCALAR_EVENT ? parse_scalar(parser, node)
                                                       : parse_collection(parser, depth, node);
     return ok && (!anchored || set_anchor(parser, key, node));
+}
+
+/* libyaml takes seconds to reach the limit on nodes, so the punctuation is counted first: a comma or a dash
+ * stands for an entry, and a colon for a key and its value. */
+static bool check_punctuation(Parser *parser) {
+    const Buffer *text = &parser->source->text;
+    size_t entries = 0;
+    size_t keys = 0;
+    bool in_comment = false;
+    for (size_t at = 0; at + 1 < text->size; at++) {
+        uint8_t letter = text->bytes[at];
+        in_comment = letter == '#' || (in_comment && letter != '\n' && letter != '\r');
+        if (in_comment)
+            continue;
+        entries += letter == ',' || (letter == '-' && text->bytes[at + 1] <= ' ');
+        keys += letter == ':' && text->bytes[at + 1] <= ' ';
+        if (keys + MAX(entries, keys) > MAX_YAML_NODES)
+            return fail_at(&parser->error, source_position(parser->source, at),
+                           "the job is over the limit of 10 million nodes");
+    }
+    return true;
 }
 
 static bool parse_stream(Parser *parser, const YamlNode **root) {
@@ -277,7 +340,7 @@ const YamlNode *document_parse(const Source *source, Arena *arena, const Reporte
         yaml_parser_set_encoding(&parser.yaml, YAML_UTF8_ENCODING);
         yaml_parser_set_input_string(
             &parser.yaml, source->text.size ? source->text.bytes : (const uint8_t *)"", source->text.size);
-        ok = parse_stream(&parser, &root);
+        ok = check_punctuation(&parser) && parse_stream(&parser, &root);
         yaml_event_delete(&parser.event);
         yaml_parser_delete(&parser.yaml);
     }

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static bool starts_with(const Buffer *text, const char *mark) {
-    return text->size >= strlen(mark) && memcmp(text->bytes, mark, strlen(mark)) == 0;
+    return text->bytes && text->size >= strlen(mark) && memcmp(text->bytes, mark, strlen(mark)) == 0;
 }
 
 static bool convert_from_utf16(Source *source, Error *error) {
@@ -124,16 +124,22 @@ static bool ends_line(const Buffer *text, size_t at) {
            (text->bytes[at] == '\r' && (at + 1 == text->size || text->bytes[at + 1] != '\n'));
 }
 
-const char *source_line(const Source *source, uint32_t line, size_t *length) {
+const char *source_seek_line(const Source *source, LineCursor *cursor, uint32_t line, size_t *length) {
     const Buffer *text = &source->text;
-    size_t start = 0;
-    for (; line > 1 && start < text->size; start++)
-        line -= ends_line(text, start);
+    if (line <= cursor->lines_before)
+        *cursor = (LineCursor){0};
+    for (; cursor->lines_before + 1 < line && cursor->offset < text->size; cursor->offset++)
+        cursor->lines_before += ends_line(text, cursor->offset);
+    size_t start = cursor->offset;
     size_t end = start;
     while (end < text->size && text->bytes[end] != '\n' && text->bytes[end] != '\r')
         end++;
     *length = end - start;
     return *length ? (const char *)text->bytes + start : "";
+}
+
+const char *source_line(const Source *source, uint32_t line, size_t *length) {
+    return source_seek_line(source, &(LineCursor){0}, line, length);
 }
 
 Position source_position(const Source *source, size_t offset) {

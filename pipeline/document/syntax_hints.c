@@ -7,9 +7,9 @@ typedef struct {
     size_t length;
 } Line;
 
-static Line line_at(const Source *source, size_t line) {
+static Line line_at(const Source *source, uint32_t line) {
     Line found;
-    found.text = source_line(source, (uint32_t)line, &found.length);
+    found.text = source_line(source, line, &found.length);
     return found;
 }
 
@@ -34,20 +34,63 @@ static bool has_bracket_in_word(Line line) {
     return false;
 }
 
-static bool has_bare_colour(Line line, size_t from) {
-    for (size_t i = MAX(from, 1); i < line.length; i++) {
-        if (line.text[i] != '#' || line.text[i - 1] == '"' || line.text[i - 1] == '\'')
-            continue;
-        size_t digits = 0;
-        while (i + 1 + digits < line.length && hex_digit(line.text[i + 1 + digits]) >= 0)
-            digits++;
-        return digits == 3 || digits == 6;
-    }
-    return false;
+static Line rest_of(Line line, size_t nbytes) {
+    return (Line){line.text + nbytes, line.length - nbytes};
+}
+
+static Line from_column(Line line, uint32_t column) {
+    size_t at = 0;
+    for (; at < line.length && (column > 1 || (line.text[at] & 0xc0) == 0x80); at++)
+        column -= (line.text[at] & 0xc0) != 0x80;
+    return rest_of(line, at);
+}
+
+/* From the first # that follows no quote; empty if there is none. */
+static Line comment_of(Line line) {
+    size_t at = 0;
+    while (at < line.length &&
+           (line.text[at] != '#' || (at && (line.text[at - 1] == '"' || line.text[at - 1] == '\''))))
+        at++;
+    return rest_of(line, at);
+}
+
+/* Of the colour that a comment starts with, or 0. */
+static size_t colour_length(Line comment) {
+    size_t length = 1;
+    while (length < comment.length && hex_digit(comment.text[length]) >= 0)
+        length++;
+    bool ends_word = length >= comment.length || !is_name_letter(comment.text[length]);
+    return ends_word && (length == strlen("#rgb") || length == strlen("#rrggbb")) ? length : 0;
+}
+
+static bool has_bare_colour(Line line) {
+    return colour_length(comment_of(line)) != 0;
 }
 
 bool colour_comment_follows(const Source *source, Position at) {
-    return has_bare_colour(line_at(source, at.line), at.column - 1);
+    return has_bare_colour(from_column(line_at(source, at.line), at.column));
+}
+
+/* As `#512,`, a number taken out of a list. */
+static bool is_disabled_number(Line comment, size_t length) {
+    size_t at = 1;
+    while (at < length && is_digit(comment.text[at]))
+        at++;
+    return at == length && comment.text[1] != '0';
+}
+
+Position find_hidden_colour(const Source *source, LineCursor *cursor, Position from, uint32_t end_line) {
+    for (Position at = from; at.line < end_line; at = (Position){at.line + 1, 1}) {
+        Line line;
+        line.text = source_seek_line(source, cursor, at.line, &line.length);
+        line = from_column(line, at.column);
+        Line comment = comment_of(line);
+        size_t length = colour_length(comment);
+        if (length && !is_disabled_number(comment, length) &&
+            (length == comment.length || strchr(",]}", comment.text[length])))
+            return (Position){at.line, at.column + (uint32_t)(comment.text - line.text)};
+    }
+    return NOWHERE;
 }
 
 static bool has_no_break_space(Line line) {
@@ -65,17 +108,48 @@ static bool has_bare_dash_value(Line line) {
     return dash && (dash + 3 == line.text + line.length || strchr(" ,}", dash[3]));
 }
 
-static const char *likely_cause(const yaml_parser_t *parser, Line line, Line opening_line) {
+static bool has_slash_comment(Line line) {
+    size_t at = 0;
+    while (at < line.length && line.text[at] == ' ')
+        at++;
+    return (at + 2 <= line.length && memcmp(line.text + at, "//", 2) == 0) ||
+           memmem(line.text, line.length, ", //", 4);
+}
+
+/* The slips that can show on a later line. */
+static const char *lingering_cause(Line line) {
+    if (has_no_break_space(line))
+        return "pasted text has left a no-break space; type a plain space";
+    if (has_bare_colour(line))
+        return "# starts a comment, so quote a colour: \"#ff0000\"";
+    return has_slash_comment(line) ? "a comment starts with #, not //" : NULL;
+}
+
+static bool append_earlier_cause(const Source *source, uint32_t first, uint32_t end, Error *error) {
+    LineCursor cursor = {0};
+    for (uint32_t number = first; number < end; number++) {
+        Line line;
+        line.text = source_seek_line(source, &cursor, number, &line.length);
+        const char *cause = lingering_cause(line);
+        if (cause) {
+            error_append(error, "; on line %u, %s", number, cause);
+            return true;
+        }
+    }
+    return false;
+}
+
+static const char *sure_cause(const yaml_parser_t *parser, Line line) {
     if (strstr(parser->problem, "tab") || is_indented_with_tab(line))
         return "YAML does not allow a tab here; indent with spaces";
     if (strstr(parser->problem, "escape") || strstr(parser->problem, "hexdecimal"))
         return "a backslash starts an escape inside double quotes; use forward slashes or single quotes";
     if (line.length >= 3 && memcmp(line.text, "```", 3) == 0)
         return "remove the Markdown fence";
-    if (has_no_break_space(line) || has_no_break_space(opening_line))
-        return "pasted text has left a no-break space here; type a plain space";
-    if (has_bare_colour(line, 0) || has_bare_colour(opening_line, 0))
-        return "# starts a comment, so quote a colour: \"#ff0000\"";
+    return lingering_cause(line);
+}
+
+static const char *likely_cause(const yaml_parser_t *parser, Line line, Line opening_line) {
     if (has_bracket_in_word(line))
         return "quote a value that holds { } or [ ]: \"frame_{index}.ppm\"";
     if (has_bare_dash_value(line))
@@ -87,7 +161,8 @@ static const char *likely_cause(const yaml_parser_t *parser, Line line, Line ope
     return NULL;
 }
 
-void describe_yaml_error(const yaml_parser_t *parser, const Source *source, Error *error) {
+void describe_yaml_error(const yaml_parser_t *parser, const Source *source, uint32_t first_suspect,
+                         Error *error) {
     if (parser->error == YAML_MEMORY_ERROR || !parser->problem) {
         error_set(error, ERROR_SYSTEM, NOWHERE, "out of memory");
         return;
@@ -98,11 +173,14 @@ void describe_yaml_error(const yaml_parser_t *parser, const Source *source, Erro
         return;
     }
     Position at = {(uint32_t)parser->problem_mark.line + 1, (uint32_t)parser->problem_mark.column + 1};
-    size_t opening = parser->context ? parser->context_mark.line + 1 : at.line;
+    uint32_t opening = parser->context ? (uint32_t)parser->context_mark.line + 1 : at.line;
     error_set(error, ERROR_INPUT, at, "bad YAML: %s", parser->problem);
     if (parser->context && opening != at.line)
-        error_append(error, " (%s that starts on line %zu)", parser->context, opening);
-    const char *cause = likely_cause(parser, line_at(source, at.line), line_at(source, opening));
+        error_append(error, " (%s that starts on line %u)", parser->context, opening);
+    Line line = line_at(source, at.line);
+    const char *cause = sure_cause(parser, line);
+    if (!cause && !append_earlier_cause(source, first_suspect, at.line, error))
+        cause = likely_cause(parser, line, line_at(source, opening));
     if (cause)
         error_append(error, "; %s", cause);
 }

@@ -64,6 +64,8 @@ static bool check_numeric(const Compiler *compiler, const Expr *expr, Error *err
         compiler_offer_names(compiler, &suggestion);
         if (strcmp(word, "i") == 0)
             error_append(error, "; i counts the repetitions of an op that has repeat");
+        else if (same_word(word, "pi"))
+            error_append(error, "; angles are degrees, so half a turn is 180");
         else
             suggestion_append(&suggestion, error);
         return false;

@@ -96,7 +96,9 @@ static const Expr *unexpected(Parser *parser, const char *wanted) {
     if (*parser->next == ',')
         error_append(parser->error, "; write %sa list in [ ]",
                      is_digit(parser->next[1]) ? "numbers with a decimal point and no commas, and " : "");
-    if (*parser->next && strchr("<>=?", *parser->next))
+    if (*parser->next == '$' || *parser->next == '{')
+        error_append(parser->error, "; in an expression a name stands alone, without $ or { }");
+    if ((*parser->next && strchr("<>=?", *parser->next)) || has_prefix(parser->next, "if "))
         error_append(parser->error,
                      "; there are no conditions, but a list can be indexed: [a, b][index %% 2]");
     return NULL;
@@ -114,7 +116,9 @@ static const Expr *parse_operands(Parser *parser, Expr model, const char *closin
     Buffer operands = {0};
     bool ok = true;
     while (ok && !accept(parser, closing)) {
-        const Expr *operand = parse_level(parser, 0);
+        ok = BUFFER_COUNT(&operands, const Expr *) < MAX_LIST_WEIGHT ||
+             fail_at(parser->error, model.at, "the list is over the limit of 1 million values");
+        const Expr *operand = ok ? parse_level(parser, 0) : NULL;
         buffer_append(&operands, &operand, sizeof(const Expr *));
         ok = operand && (accept(parser, ",") || has_prefix(parser->next, closing) ||
                          unexpected(parser, *closing == ')' ? "',' or ')'" : "',' or ']'"));
@@ -295,6 +299,10 @@ static const Expr *parse_level(Parser *parser, int level) {
             i++;
         if (i == COUNT_OF(OPERATORS))
             break;
+        if (OPERATORS[i].kind == EXPR_MODULO && !*parser->next) {
+            error_set(parser->error, ERROR_INPUT, at, "%% takes a remainder; write 50%% as 0.5");
+            return NULL;
+        }
         const Expr *right = parse_level(parser, level + 1);
         left = right ? build(parser, OPERATORS[i].kind, at, left, right) : NULL;
     }

@@ -74,6 +74,12 @@ static const Expr *compile_text(Loader *loader, Compiler *compiler, const YamlNo
 }
 
 const Expr *compile_value(Loader *loader, Compiler *compiler, const YamlNode *node, bool lenient) {
+    if (node->kind == YAML_MAP) {
+        loader_fault(loader, node->at,
+                     "%s cannot hold a mapping; write a list as [a, b], and a name without braces",
+                     compiler->field);
+        return NULL;
+    }
     if (node->kind != YAML_LIST)
         return expect_kind(loader, node, YAML_TEXT, compiler->field)
                    ? compile_text(loader, compiler, node, lenient)
@@ -98,17 +104,27 @@ const Expr *compile_template(Loader *loader, Compiler *compiler, const YamlNode 
     return reported(loader, template_parse(compiler, text, text_start(node), &error), &error);
 }
 
-/* A label is free text, unless it reads as a template, a plain number, or an expression that varies. */
+static bool has_call(const char *text) {
+    const char *parenthesis = strchr(text, '(');
+    return parenthesis && parenthesis > text && is_name_letter(parenthesis[-1]);
+}
+
+/* A label is free text, unless it reads as a template, a plain number, a quoted word or an expression that
+ * varies. */
 static const Expr *compile_label(Loader *loader, Compiler *compiler, const YamlNode *node) {
-    Error ignored;
+    Error error;
     Uses before = compiler->uses;
-    const Expr *expr = (strchr(node->text, '{') ? template_parse : expr_parse)(compiler, node->text,
-                                                                               text_start(node), &ignored);
-    if (!expr && ignored.kind != ERROR_INPUT)
-        return reported(loader, expr, &ignored);
-    if (expr && (expr->kind != EXPR_CONSTANT ||
-                 (!node->quoted && strcmp(value_summary(expr->constant).text, node->text) == 0)))
+    const char *text = node->text;
+    bool has_brace = strchr(text, '{') != NULL;
+    const Expr *expr = (has_brace ? template_parse : expr_parse)(compiler, text, text_start(node), &error);
+    if (!expr && error.kind != ERROR_INPUT)
+        return reported(loader, expr, &error);
+    if (expr && (has_brace || expr->kind != EXPR_CONSTANT || *text == '\'' ||
+                 (!node->quoted && strcmp(value_summary(expr->constant).text, text) == 0)))
         return expr;
+    if (!expr && (has_brace || has_call(text)))
+        report(loader->reporter, SEVERITY_WARNING, error.at, "this label is kept as plain text: %s",
+               error.text);
     compiler->uses = before;
     return compile_word(loader, compiler, node);
 }

@@ -52,17 +52,19 @@ static void forget_positions(YamlNode *node) {
     }
 }
 
-static void report_override_fault(void *context, Severity severity, const Error *message) {
-    (void)severity;
+static void report_of_document(void *context, Severity severity, const Error *message) {
+    Loader *loader = context;
+    if (severity == SEVERITY_ERROR)
+        loader_error(loader, message);
+    else
+        report(loader->reporter, severity, message->at, "%s", message->text);
+}
+
+static void report_of_override(void *context, Severity severity, const Error *message) {
     Error error = *message;
     error.at = NOWHERE;
     error_prefix(&error, "--set: ");
-    loader_error(context, &error);
-}
-
-static void report_document_fault(void *context, Severity severity, const Error *message) {
-    (void)severity;
-    loader_error(context, message);
+    report_of_document(context, severity, &error);
 }
 
 static void load_override(Loader *loader, const char *text, Arena *arena) {
@@ -77,7 +79,7 @@ static void load_override(Loader *loader, const char *text, Arena *arena) {
     Error error;
     const YamlNode *value = NULL;
     if (source_from_bytes(&source, "--set", yaml, strlen(yaml), &error) || loader_error(loader, &error))
-        value = document_parse(&source, arena, &(Reporter){report_override_fault, loader});
+        value = document_parse(&source, arena, &(Reporter){report_of_override, loader});
     source_free(&source);
     if (value && value->kind == YAML_EMPTY)
         loader_fault(loader, NOWHERE, "--set %s has no value", text);
@@ -121,12 +123,13 @@ static void load_out(Loader *loader, const YamlNode *node) {
     Error error;
     Value value = 0;
     Scope scope = fixed_scope(job);
-    if (!expr_eval(expr, &scope, &value, &error))
+    const char *folder = expr_eval(expr, &scope, &value, &error) ? value_word(value) : NULL;
+    if (!folder)
         loader_error(loader, &error);
-    else if (!*value_word(value))
+    else if (!*folder)
         loader_fault(loader, node->at, "out is empty");
     else
-        job->out = resolve_path("", 0, value_word(value), &job->arena);
+        job->out = resolve_path("", 0, folder, &job->arena);
     if (!job->out && !loader->fault_count)
         loader_out_of_memory(loader);
 }
@@ -175,9 +178,9 @@ bool job_load(Job *job, const Source *source, const char *const *overrides, size
     loader.overrides = loader_alloc(&loader, override_count, sizeof(Override));
     for (size_t i = 0; loader.overrides && i < override_count; i++)
         load_override(&loader, overrides[i], &document);
-    const YamlNode *root =
-        loader.fault_count ? NULL
-                           : document_parse(source, &document, &(Reporter){report_document_fault, &loader});
+    const YamlNode *root = loader.fault_count
+                               ? NULL
+                               : document_parse(source, &document, &(Reporter){report_of_document, &loader});
     if (root)
         load_root(&loader, root);
     job->ops = BUFFER_ITEMS(&loader.ops, Op);

@@ -112,7 +112,7 @@ static void load_fields(Loader *loader, const YamlNode *map, Op *op, const char 
 
     loader->names[SLOT_REPETITION] = find_value(map, "repeat") ? "i" : NULL;
     const YamlNode *lets = find_value(map, "let");
-    if (lets)
+    if (lets && lets->kind != YAML_EMPTY)
         load_lets(loader, &compiler, lets, op, &hasher);
     load_common(loader, &compiler, map, op, COMMON_COLOR, COMMON_LABEL);
     for (size_t i = 0; spec->fields[i].name; i++) {

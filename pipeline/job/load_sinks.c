@@ -220,7 +220,7 @@ void load_sinks(Loader *loader, const YamlNode *root) {
     const YamlNode *archive = find_value(root, "archive");
     if (archive)
         load_archive(loader, archive);
-    for (uint32_t i = 0, stdout_count = 0; i < job->sink_count; i++)
+    for (uint32_t i = 0, stdout_count = 0; job->sinks && i < job->sink_count; i++)
         if (job->sinks[i].to_stdout && (archive || stdout_count++))
             loader_fault(loader, job->sinks[i].path.at,
                          "only one sink can write to standard output, and none in a job with an archive");

@@ -155,6 +155,9 @@ static void load_axis(Loader *loader, const YamlNode *node, Axis *axis, Hasher *
             loader_out_of_memory(loader);
         if (!axis->count)
             loader_fault(loader, node->at, "the axis '%s' has no values", axis->name);
+        if (node->kind == YAML_TEXT && !node->quoted && value_word(value) && strchr(node->text, ','))
+            loader_fault(loader, node->at, "the axis '%s' would have one value; for several, write [%.80s]",
+                         axis->name, node->text);
     }
     hasher_add_text(hasher, axis->name);
     hasher_add_whole(hasher, axis->count);
@@ -209,7 +212,10 @@ static void load_matrix(Loader *loader, const YamlNode *map, Hasher *hasher) {
         load_axis(loader, overridden(loader, name, map->entries[i].value), axis, hasher);
     }
     const YamlNode *exclude = yaml_find(map, "exclude");
-    uint32_t count = exclude && expect_kind(loader, exclude, YAML_LIST, "exclude") ? exclude->count : 0;
+    uint32_t count =
+        exclude && exclude->kind != YAML_EMPTY && expect_kind(loader, exclude, YAML_LIST, "exclude")
+            ? exclude->count
+            : 0;
     Exclusion *exclusions = loader_alloc(loader, count, sizeof *exclusions);
     for (uint32_t i = 0; exclusions && i < count; i++)
         load_exclusion(loader, exclude->items[i], &exclusions[i], hasher);

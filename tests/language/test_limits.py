@@ -1,11 +1,11 @@
-"""Each limit is refused by name in bounded memory, and what is just inside it loads."""
+"""Each limit is refused by name in bounded time and memory, and what is just inside it loads."""
 
 import os
 import resource
 
 import pytest
 
-from language_helpers import LINE, OPS, REST, SINKS, refused
+from language_helpers import LINE, OPS, REST, SINKS, refused, with_line_field
 
 SANITIZED = bool(os.environ.get("RENDER_SANITIZED"))
 NUMBERED = 'sinks: [{path: "{index}.ppm"}]\n'
@@ -15,6 +15,13 @@ def cap_memory():
     # A sanitizer reserves terabytes of addresses.
     if not SANITIZED:
         resource.setrlimit(resource.RLIMIT_AS, (2 << 30, 2 << 30))
+
+
+def cap_memory_and_time():
+    cap_memory()
+    # Processor time, which a busy machine does not stretch.
+    if not SANITIZED:
+        resource.setrlimit(resource.RLIMIT_CPU, (1, 1))
 
 
 def padded_to(nbytes):
@@ -47,6 +54,9 @@ OVER = {
         "depth limit of 64",
     ),
     "aliases": (lambda: alias_tower(9), "10 million nodes"),
+    "entries": (lambda: "x-a: [" + "1," * 10**7 + "]", "10 million nodes"),
+    "lines of a list": (lambda: "x-a:\n" + "- 1\n" * 10**7, "10 million nodes"),
+    "keys": (lambda: "x-a: 1\n" * (5 * 10**6 + 1), "10 million nodes"),
     "aliases of long text": (lambda: f"x-a: &a {'a' * 10**6}\nparams: {{a: [{'*a, ' * 9999}]}}", "10 million nodes"),
     "side": (lambda: "ops: [{op: fill, size: [1, 1048577]}]\n" + SINKS, "1048576"),
     "side by arithmetic": (lambda: "ops: [{op: fill, size: [2 ** 40 + index, 1]}]\n" + SINKS, "1048576"),
@@ -64,10 +74,15 @@ OVER = {
         "1 million values",
     ),
     "params": (lambda: "params:\n" + "".join(f"  p{n}: 1\n" for n in range(893)) + REST, "892 params"),
+    "let": (lambda: with_line_field("let: {" + "".join(f"p{n}: 1, " for n in range(129)) + "}"), "128 names"),
+    "colours": (lambda: f"ops: [{{op: checker, size: 4, colors: [{'red, ' * 4097}]}}]\n" + SINKS, "4096"),
+    "text": (lambda: f"ops: [{{op: text, size: 4, text: {'a' * 1001}}}]\n" + SINKS, "1000 letters"),
+    "path": (lambda: OPS + f"sinks: [{{path: {'a/' * 1022}.ppm}}]", "2047 bytes"),
 }
 
 INSIDE = {
     "file": lambda: padded_to(64 << 20),
+    "commas in a comment": lambda: REST + "#" + "," * (10**7 + 1),
     "nesting": lambda: nested(64),
     "aliases": lambda: alias_tower(7),
     "side": lambda: "ops: [{op: fill, size: [1048576, 1048576]}]\n" + SINKS,
@@ -79,7 +94,7 @@ INSIDE = {
 @pytest.mark.parametrize("limit", OVER)
 def test_over_a_limit(render, limit):
     make_job, name = OVER[limit]
-    assert name in refused(render, make_job(), preexec_fn=cap_memory).stderr
+    assert name in refused(render, make_job(), preexec_fn=cap_memory_and_time).stderr
 
 
 @pytest.mark.parametrize("limit", INSIDE)
@@ -87,9 +102,9 @@ def test_at_a_limit(render, limit):
     assert ": ok" in render("check", render.write(INSIDE[limit]()), preexec_fn=cap_memory).stderr
 
 
-@pytest.mark.skipif(SANITIZED, reason="it is there for the cap on memory")
-def test_ten_million_plain_nodes(render):
-    assert "10 million nodes" in refused(render, "x-a: [" + "[]," * 10**7 + "]", preexec_fn=cap_memory).stderr
+def test_a_call_with_too_many_arguments(render):
+    job = with_param("min(" + "1," * 10**6 + "1)")
+    assert "1 million values" in refused(render, job, preexec_fn=cap_memory).stderr
 
 
 def test_a_long_chain_with_a_sink_on_each_op(render):

@@ -83,10 +83,16 @@ def test_set_is_an_edit_of_the_job(render, settings, same_as):
 
 @pytest.mark.parametrize(
     ("setting", "cause"),
-    [("hieght=1", "did you mean 'height'?"), ("height", "NAME=VALUE"), ("height=[1", "--set"), ("count=0", "count")],
+    [
+        ("hieght=1", "did you mean 'height'?"),
+        ("height", "NAME=VALUE"),
+        ("height=[1", "--set"),
+        ("count=0", "count"),
+        ("ink=red,blue", "write [red,blue]"),
+    ],
 )
 def test_a_bad_set(render, setting, cause):
-    assert cause in refused(render, "params: {height: 1}\n" + REST, "--set", setting).stderr
+    assert cause in refused(render, "params: {height: 1}\nmatrix: {ink: [red]}\n" + REST, "--set", setting).stderr
 
 
 def test_only_of_a_billion(render):

@@ -79,6 +79,8 @@ SAME_JOB = {
     "yes and no": respelt("true", "yes", "false", "No"),
     "on and off": respelt("true", "ON", "false", "off"),
     "spaces in an expression": respelt("n * 2 + 1", "(n*2)+1"),
+    "yaml's own tags": respelt("640", "!!int 640", "[1, 2]", "!!python/tuple [1, 2]"),
+    "empty exclude and let": respelt("params:", "  exclude:\nparams:", "color: red", "color: red\n    let:"),
     "defaults spelt out": "version: 1\ncount: 1\nout: elsewhere\n" + respelt("red", "red\n    opacity: 1"),
 }
 
@@ -122,6 +124,15 @@ REFUSED = {
     "two spellings of a key": (with_line_field("color: red\n    colour: blue"), 7, "line 6 and line 7"),
     "bare colour": (with_line_field("color: #ff0000"), 6, "quote it"),
     "bare colour in a flow list": ("ops: [{op: gradient, size: 4, colors: [red, #0f0]}]\n", 2, "quote a colour"),
+    "bare colour some lines up": ("ops: [{op: fill, size: 4, color: #0f0}]\n\n\n" + SINKS, 4, "on line 1, # starts"),
+    "slash comment": ('// a job\n{\n"seed": 1}', 3, "on line 1, a comment starts with #"),
+    "no-break space a line up": ("seed:\u00a01 # why\n" + REST, 2, "on line 1, pasted text"),
+    "no-break space in a list": ("ops:\n  - id:\u00a0a\n    op: fill\n", 3, "on line 2, pasted text"),
+    "foreign tag": ("params: {a: !include more.yaml}\n" + REST, 1, "the tag !include"),
+    "null": ("params: {a: NULL}\n" + REST, 1, "no value"),
+    "axis without brackets": ("matrix:\n  ink: red, green\n" + REST, 2, "write [red, green]"),
+    "tuple": ("ops: [{op: fill, size: (4, 3)}]\n" + SINKS, 1, "a list in [ ]"),
+    "point as a mapping": ("ops: [{op: fill, size: {w: 4, h: 3}}]\n" + SINKS, 1, "a list as [a, b]"),
     "split call in a mapping": (with_line_field("let: {a: uniform(0, 9)}"), 6, "quote the whole expression"),
     "braces in a flow mapping": (OPS + "sinks: [{path: f{index}.ppm}]", 2, "quote"),
     "braces first": (OPS + "sinks:\n  - path: {index}.ppm", 3, "quote"),
@@ -172,9 +183,34 @@ def test_a_faulty_expression_is_no_word_unless_quoted_twice(render, text):
     assert params(render, {"params": {"width": 4, "a": f"'{text}'"}})[0]["a"] == text
 
 
-def test_a_param_that_looks_like_a_template_gets_a_warning(render):
-    done = render("check", render.write('params: {name: "img_{index}"}\n' + REST))
-    assert "warning: braces in a param stay as they are" in done.stderr
+@pytest.mark.parametrize(
+    ("job", "place", "warning"),
+    [
+        ('params: {name: "img_{index}"}\n' + REST, "1:16", "braces in a param stay as they are"),
+        ("params: {name: “set”}\n" + REST, "1:16", "curly quotes"),
+        ("params: {inks: [red, #00ff00,\n  blue]}\n" + REST, "1:22", "rest of this line is not read"),
+        ("params: {inks: [\n  red,\n  #000\n]}\n" + REST, "3:3", "rest of this line is not read"),
+        (with_line_field("label: cell_{indx}"), "6:17", "did you mean 'index'?"),
+        (with_line_field("label: chioce(a, b)"), "6:12", "did you mean 'choice'?"),
+    ],
+)
+def test_a_likely_slip_in_a_valid_job_gets_a_warning(render, job, place, warning):
+    first = render("check", render.write(job).name).stderr.splitlines()[0]
+    assert first.startswith(f"job.yaml:{place}: warning: ")
+    assert warning in first
+
+
+def test_ordinary_comments_in_a_list_get_no_warning(render):
+    job = 'params: {a: [\n  1, #add more\n  #512,\n  # "#fff",\n  "#000", #faded\n]} #fff\n' + REST
+    assert "warning" not in render("check", render.write(job)).stderr
+
+
+@pytest.mark.parametrize(("written", "text"), [("'f(x)'", "f(x)"), ("{{x}}", "{x}"), ("cell (round)", "cell (round)")])
+def test_a_label_that_is_plainly_text_gets_no_warning(render, written, text):
+    job = {"ops": [LINE | {"label": written}], "sinks": [{"path": "-", "format": "json"}]}
+    done = render(render.write(job))
+    assert json.loads(done.stdout)["shapes"][0]["label"] == text
+    assert "warning" not in done.stderr
 
 
 @pytest.mark.parametrize("text", ['say "hi" \\ there', "a, b; c", "007", "1 + 1", "<b>線</b>", "two\nlines", "{x}"])
