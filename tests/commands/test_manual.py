@@ -53,11 +53,22 @@ def test_every_job_and_command_of_a_page_runs(render, page):
         assert done.returncode == 0 and not missing, f"{where}\n{body}\n{done.stderr.decode(errors='replace')}"
 
 
+def anchors(page):
+    prose = re.sub(r"```.*?```", "", page.read_text(), flags=re.DOTALL)
+    headings = re.findall(r"^#+ (.*)", prose, re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings}
+
+
+def leads_somewhere(page, link):
+    path, _, anchor = link.partition("#")
+    target = page.parent / path if path else page
+    return target.exists() and (not anchor or anchor in anchors(target))
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text(), flags=re.DOTALL)
-    targets = re.findall(r"\]\(([^)#:]+)[)#]", prose)
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    assert [link for link in re.findall(r"\]\(([^):]+)\)", prose) if not leads_somewhere(page, link)] == []
 
 
 @pytest.mark.parametrize("job", JOBS, ids=lambda job: job.name)
