@@ -2,7 +2,7 @@
 set(skipped_status 77)
 
 option(RENDER_FUZZ "Build the libFuzzer targets instead of the tests" OFF)
-if(RENDER_FUZZ AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/fuzz/CMakeLists.txt")
+if(RENDER_FUZZ)
   add_subdirectory(fuzz)
   return()
 endif()
