@@ -6,9 +6,9 @@ import statistics
 from collections import Counter
 
 import pytest
+from language_helpers import LINE, labels, params
 
 from conftest import manifest
-from language_helpers import LINE, labels, params
 
 MASK = 0xFFFFFFFF
 

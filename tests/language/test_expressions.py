@@ -5,9 +5,9 @@ import random
 from fractions import Fraction
 
 import pytest
+from language_helpers import LINE, OPS, fault, labels, params, with_line_field
 
 from conftest import manifest
-from language_helpers import LINE, OPS, fault, labels, params, with_line_field
 
 NAMES = {"a": 7.0, "b": -2.5, "c": 0.1}
 FUNCTIONS = {

@@ -4,7 +4,6 @@ import os
 import resource
 
 import pytest
-
 from language_helpers import LINE, OPS, REST, SINKS, refused, with_line_field
 
 SANITIZED = bool(os.environ.get("RENDER_SANITIZED"))

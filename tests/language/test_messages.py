@@ -1,7 +1,6 @@
 """A fault names its place, shows it and offers the nearest known word; one pass finds several."""
 
 import pytest
-
 from language_helpers import OPS, REST, SINKS, fault, faults_in, refused, with_line_field
 
 

@@ -4,7 +4,6 @@ import itertools
 import random
 
 import pytest
-
 from language_helpers import LINE, fault
 
 AXES = [

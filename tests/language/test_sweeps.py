@@ -6,9 +6,9 @@ import random
 from decimal import Decimal
 
 import pytest
+from language_helpers import LINE, OPS, REST, fault, labels, params, refused
 
 from conftest import manifest, snapshot
-from language_helpers import LINE, OPS, REST, fault, labels, params, refused
 
 
 def random_axis(rng):

@@ -4,9 +4,9 @@ import json
 
 import pytest
 import yaml
+from language_helpers import LINE, OPS, REST, SINKS, fault, labels, params, refused, with_line_field
 
 from conftest import manifest, snapshot
-from language_helpers import LINE, OPS, REST, SINKS, fault, labels, params, refused, with_line_field
 
 PLAIN = """\
 seed: 3
