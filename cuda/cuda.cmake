@@ -32,7 +32,7 @@ find_package(CUDAToolkit REQUIRED)
 set(RENDER_HAS_CUDA ON)
 message(STATUS "render: building the CPU and CUDA back ends, for ${CMAKE_CUDA_ARCHITECTURES}")
 
-add_library(render_cuda OBJECT cuda/device.c cuda/lane.c cuda/paint.cu cuda/encode.cu)
+add_library(render_cuda OBJECT cuda/device.c cuda/download.c cuda/lane.c cuda/paint.cu cuda/encode.cu)
 set(cuda_flags --fmad=false --threads=2)
 if(RENDER_STRICT)
   list(APPEND cuda_flags --Werror=all-warnings -Xcompiler=-Wall,-Wextra,-Werror)

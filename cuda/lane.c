@@ -1,10 +1,7 @@
-/* A lane: upload the tables, launch each node on its stream, gather, and hand the bytes over through two
- * pinned windows, so that one is copied while the other is hashed and written. */
-#include "cuda/device.h"
+/* A lane: upload the tables, launch each node on its stream, gather, and hand the bytes over. */
+#include "cuda/download.h"
 
 #include <stdlib.h>
-
-#define WINDOW_NBYTES MIB(1)
 
 typedef struct {
     uint8_t *bytes;
@@ -28,13 +25,12 @@ typedef struct {
     LaneStream *streams;
     NodeEvents *events; /* by node, then the gather's */
     uint32_t stream_count, event_count;
-    cudaEvent_t uploaded, filled[2];
+    cudaEvent_t uploaded;
     Memory pinned, on_device;
-    uint8_t *windows;
+    size_t work_nbytes;
     Piece *pieces, *device_pieces;
-    /* Reading: where chunk_order[turn] starts among the gathered bytes, and which windows are on their way.
-     */
-    size_t gathered_nbytes, turn_offset, windows_asked, windows_ready;
+    Download download;
+    size_t turn_offset; /* where chunk_order[turn] starts among the gathered bytes */
     uint32_t turn;
 } CudaLane;
 
@@ -57,8 +53,8 @@ static void close_lane(Lane *handle) {
         destroy_event(lane->events[i].ended);
     }
     destroy_event(lane->uploaded);
-    destroy_event(lane->filled[0]);
-    destroy_event(lane->filled[1]);
+    for (int i = 0; i < WINDOW_COUNT; i++)
+        destroy_event(lane->download.filled[i]);
     (void)cudaFreeHost(lane->pinned.bytes);
     (void)cudaFree(lane->on_device.bytes);
     arena_free(&lane->arena);
@@ -76,8 +72,9 @@ static bool start_lane(CudaLane *lane, const Plan *plan, Error *error) {
     lane->events = ARENA_NEW(&lane->arena, NodeEvents, plan->node_count + 1);
     if (!lane->streams || !lane->events)
         return fail_memory(error);
-    bool ok = CUDA(cudaSetDevice, device->options.device) && create_event(&lane->uploaded, error) &&
-              create_event(&lane->filled[0], error) && create_event(&lane->filled[1], error);
+    bool ok = CUDA(cudaSetDevice, device->options.device) && create_event(&lane->uploaded, error);
+    for (int i = 0; ok && i < WINDOW_COUNT; i++)
+        ok = create_event(&lane->download.filled[i], error);
     while (ok && lane->stream_count < plan->stream_count) {
         int number = device_take_stream(device, error);
         if (number < 0)
@@ -131,18 +128,18 @@ static bool reserve(Lane *handle, size_t table_nbytes, size_t work_nbytes, LaneM
     size_t pieces_offset = round_up(table_nbytes, 256);
     size_t rest_offset = pieces_offset + round_up(table_nbytes / sizeof(ChunkTask) * sizeof(Piece), 256);
     size_t device_nbytes = rest_offset + work_nbytes;
-    bool copy_pending = lane->windows_asked > lane->windows_ready;
-    lane->windows_asked = lane->windows_ready = 0;
-    if (!CUDA(cudaSetDevice, lane->device->options.device) ||
-        (copy_pending && !CUDA(cudaStreamSynchronize, stream)) ||
-        !grow(&lane->pinned, rest_offset + 2 * WINDOW_NBYTES, rest_offset / 4 + 65536, true, error) ||
+    if (!CUDA(cudaSetDevice, lane->device->options.device) || !download_end(&lane->download, error) ||
+        !grow(&lane->pinned, rest_offset + WINDOW_COUNT * WINDOW_NBYTES, rest_offset / 4 + 65536, true,
+              error) ||
         !grow(&lane->on_device, device_nbytes, lane->on_device.bytes ? device_nbytes / 8 : device_nbytes / 64,
               false, error))
         return false;
     *memory = (LaneMemory){lane->pinned.bytes, lane->on_device.bytes, lane->on_device.bytes + rest_offset};
     lane->pieces = (Piece *)(void *)(memory->staging + pieces_offset);
     lane->device_pieces = (Piece *)(void *)(memory->tables + pieces_offset);
-    lane->windows = memory->staging + rest_offset;
+    lane->work_nbytes = work_nbytes;
+    lane->download.stream = stream;
+    lane->download.windows = memory->staging + rest_offset;
     return !lane->device->options.poisons ||
            CUDA(cudaMemsetAsync, memory->tables, POISON_BYTE, device_nbytes, stream);
 }
@@ -219,12 +216,14 @@ static bool enqueue_nodes(CudaLane *lane, const Batch *batch, Error *error) {
 static bool enqueue_gather(CudaLane *lane, const Batch *batch, Error *error) {
     cudaStream_t stream = lane->streams[0].stream;
     const NodeEvents *events = &lane->events[batch->plan->node_count];
+    uint8_t *gathered = batch->memory.work + batch->output_offset;
     return record(events->began, stream, error) &&
            CUDA(launch_gather, on_device(batch, batch->chunks), on_device(batch, batch->chunk_order),
-                batch->chunk_count, lane->device_pieces, batch->memory.work + batch->output_offset, stream) &&
+                batch->chunk_count, lane->device_pieces, gathered, stream) &&
            record(events->ended, stream, error) &&
            CUDA(cudaMemcpyAsync, lane->pieces, lane->device_pieces, batch->chunk_count * sizeof(Piece),
-                cudaMemcpyDeviceToHost, stream);
+                cudaMemcpyDeviceToHost, stream) &&
+           download_guess(&lane->download, gathered, lane->work_nbytes - batch->output_offset, error);
 }
 
 static bool trace_batch(const CudaLane *lane, const Batch *batch, Error *error) {
@@ -253,46 +252,20 @@ static bool run(Lane *handle, const Batch *batch, const Piece **pieces, Error *e
         !record(first->drained, first->stream, error) || !CUDA(cudaEventSynchronize, first->drained))
         return false;
     *pieces = lane->pieces;
-    lane->gathered_nbytes = lane->turn_offset = lane->turn = 0;
+    lane->turn_offset = lane->turn = 0;
+    size_t gathered_nbytes = 0;
     for (uint32_t chunk = 0; chunk < batch->chunk_count; chunk++)
-        lane->gathered_nbytes += round_up(lane->pieces[chunk].nbytes, PIECE_ALIGNMENT);
+        gathered_nbytes += round_up(lane->pieces[chunk].nbytes, PIECE_ALIGNMENT);
+    download_begin(&lane->download, gathered_nbytes);
     return !lane->device->options.trace || trace_batch(lane, batch, error);
-}
-
-/* Waits for a window, with the next one already on its way. */
-static bool await_window(CudaLane *lane, const Batch *batch, size_t window, Error *error) {
-    if (window < lane->windows_ready)
-        return true;
-    cudaStream_t stream = lane->streams[0].stream;
-    lane->windows_asked = MAX(lane->windows_asked, window);
-    for (size_t next;
-         (next = lane->windows_asked) < window + 2 && next * WINDOW_NBYTES < lane->gathered_nbytes;) {
-        lane->windows_asked++;
-        if (!CUDA(cudaMemcpyAsync, lane->windows + next % 2 * WINDOW_NBYTES,
-                  batch->memory.work + batch->output_offset + next * WINDOW_NBYTES,
-                  MIN(lane->gathered_nbytes - next * WINDOW_NBYTES, WINDOW_NBYTES), cudaMemcpyDeviceToHost,
-                  stream) ||
-            !record(lane->filled[next % 2], stream, error))
-            return false;
-    }
-    lane->windows_ready = window + 1;
-    return CUDA(cudaEventSynchronize, lane->filled[window % 2]);
 }
 
 static bool read_piece(Lane *handle, const Batch *batch, uint32_t turn, Writer out, Error *error) {
     CudaLane *lane = (CudaLane *)handle;
     for (; lane->turn < turn; lane->turn++)
         lane->turn_offset += round_up(lane->pieces[batch->chunk_order[lane->turn]].nbytes, PIECE_ALIGNMENT);
-    size_t end = lane->turn_offset + lane->pieces[batch->chunk_order[turn]].nbytes;
-    for (size_t at = lane->turn_offset; at < end;) {
-        size_t window = at / WINDOW_NBYTES;
-        size_t nbytes = MIN(end, (window + 1) * WINDOW_NBYTES) - at;
-        if (!await_window(lane, batch, window, error) ||
-            !writer_put(out, lane->windows + at % (2 * WINDOW_NBYTES), nbytes, error))
-            return false;
-        at += nbytes;
-    }
-    return true;
+    return download_read(&lane->download, lane->turn_offset, lane->pieces[batch->chunk_order[turn]].nbytes,
+                         out, error);
 }
 
 void install_lane_functions(Backend *backend) {
