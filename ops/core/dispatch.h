@@ -2,6 +2,7 @@
 #pragma once
 
 #include "op_kernels.h" /* generated: includes ops/NAME.h for each registry line */
+#include "ops/core/scan.h"
 
 enum {
 #define OP(name, body) KERNEL_OF_##name,
@@ -23,6 +24,7 @@ enum {
             EACH_BRUSH_ROW(name);                                                                            \
         break;
 #define ROW_FILTER(name)
+#define ROW_VECTOR_FILTER(name)
 #define ROW_PROBE(name)
 #define ROW_SOURCE(name)
 
@@ -64,6 +66,7 @@ KERNEL_FN void paint_mark(const Mark *mark, const uint64_t *all_args, uint8_t *p
     case KERNEL_OF_##name:                                                                                   \
         return name##_step(args, step, x, y);
 #define STEP_FILTER(name)
+#define STEP_VECTOR_FILTER(name)
 #define STEP_PROBE(name)
 #define STEP_SOURCE(name)
 
@@ -84,6 +87,7 @@ KERNEL_FN bool locate_step(int op, const void *args, int64_t step, int64_t *x, i
     case KERNEL_OF_##name:                                                                                   \
         pixel_store(pixel, pixel_nbytes, name##_pixel(args, inputs, x, y));                                  \
         return true;
+#define PIXEL_VECTOR_FILTER(name) PIXEL_FILTER(name)
 #define PIXEL_PROBE(name)                                                                                    \
     case KERNEL_OF_##name:                                                                                   \
         name##_record((DumpCell *)(void *)pixel, place, x, y);                                               \
@@ -101,3 +105,26 @@ KERNEL_FN bool compute_pixel(int op, const void *args, const Window *inputs, Thr
         return false;
     }
 }
+
+#ifndef __CUDACC__
+#define SPAN_LAYER(name)
+#define SPAN_STROKE(name)
+#define SPAN_FILTER(name)
+#define SPAN_VECTOR_FILTER(name)                                                                             \
+    case KERNEL_OF_##name:                                                                                   \
+        return name##_span(args, inputs, target, y);
+#define SPAN_PROBE(name)
+#define SPAN_SOURCE(name)
+
+/* Works out as much of a filter's row as it has vector code for, and returns those columns. */
+KERNEL_FN Interval compute_span(int op, const void *args, const Window *inputs, const Window *target,
+                                int32_t y) {
+    switch (op) {
+#define OP(name, body) SPAN_##body(name)
+#include "ops/registry.def"
+#undef OP
+    default:
+        return interval_make(0, 0);
+    }
+}
+#endif

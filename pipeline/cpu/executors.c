@@ -43,9 +43,15 @@ KERNEL_FN void filter_rows(const Task *task, Rows rows) {
     const void *args = task->args + task->marks->args;
     int op = task->marks->op;
     for (int32_t y = rows.top; y < rows.bottom; y++) {
-        uint8_t *pixel = window_row(&task->target, y);
-        for (int32_t x = 0; x < format.width; x++, pixel += format.pixel_nbytes)
-            compute_pixel(op, args, inputs, (ThreadPlace){0}, pixel, format.pixel_nbytes, x, y);
+        Interval done = compute_span(op, args, inputs, &task->target, y);
+        uint8_t *row = window_row(&task->target, y);
+        for (int32_t x = 0; x < format.width; x++) {
+            if (x >= done.start && x < done.end)
+                x = (int32_t)done.end - 1;
+            else
+                compute_pixel(op, args, inputs, (ThreadPlace){0}, row + (ptrdiff_t)x * format.pixel_nbytes,
+                              format.pixel_nbytes, x, y);
+        }
     }
 }
 
