@@ -191,7 +191,30 @@ static const Expr *parse_name(Parser *parser) {
                       parser->error);
 }
 
-/* Decimal only, so 0640 is 640; 1_000 is allowed. A number that runs into letters, as 640x480, is a word. */
+/* 640x480 is the list [640, 480], which a template writes the same way again. */
+static const Expr *parse_dimensions(Parser *parser, size_t length) {
+    Position at = parser->at;
+    uint64_t width = 0;
+    uint64_t height = 0;
+    parse_whole(parse_whole(parser->next, &width) + 1, &height);
+    skip(parser, length);
+    const Expr *first = expr_constant(parser->compiler, (double)width, at, parser->error);
+    const Expr *second = first ? expr_constant(parser->compiler, (double)height, at, parser->error) : NULL;
+    return second ? build(parser, EXPR_LIST, at, first, second) : NULL;
+}
+
+/* 0 unless the text starts with dimensions. A leading zero rules them out, as in 0x10. */
+static size_t dimensions_length(const char *text) {
+    enum { MAX_DIGITS = 10 };
+    size_t first = strspn(text, "0123456789");
+    if (!first || text[first] != 'x' || *text == '0' || text[first + 1] == '0')
+        return 0;
+    size_t second = strspn(text + first + 1, "0123456789");
+    size_t length = first + 1 + second;
+    return second && MAX(first, second) <= MAX_DIGITS && name_length(text) == length ? length : 0;
+}
+
+/* Decimal only, so 0640 is 640; 1_000 is allowed. A number that runs into letters, as 8bit, is a word. */
 static const Expr *parse_number(Parser *parser) {
     const char *start = parser->next;
     Position at = parser->at;
@@ -242,6 +265,9 @@ static const Expr *parse_atom(Parser *parser) {
     }
     if (accept(parser, "["))
         return parse_operands(parser, (Expr){.kind = EXPR_LIST, .at = at}, "]", 0, ANY_NUMBER, "a list");
+    size_t length = dimensions_length(parser->next);
+    if (length)
+        return parse_dimensions(parser, length);
     if (is_digit(first) || (first == '.' && is_digit(parser->next[1])))
         return parse_number(parser);
     if (first == '\'' || first == '"')

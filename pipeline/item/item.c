@@ -6,6 +6,8 @@
 /* A chunk's rows are made in one go, so where a resize shrinks a huge image its chunks must be short. */
 #define MAX_CHUNK_UPSTREAM_NBYTES MIB(16)
 
+enum { MAX_SHOWN_LIST_NBYTES = 60 };
+
 static Scope item_scope(Item *item) {
     return (Scope){.values = item->values,
                    .first_let = item->job->first_let,
@@ -164,6 +166,15 @@ void item_free(Item *item) {
     buffer_free(&item->text);
 }
 
+static void append_value(Error *message, Value value) {
+    Buffer list = {0};
+    if (value_list(value))
+        value_put_json(&list, value);
+    bool short_list = list.size && list.size <= MAX_SHOWN_LIST_NBYTES && !list.failed;
+    error_append(message, "%s", short_list ? buffer_text(&list) : value_summary(value).text);
+    buffer_free(&list);
+}
+
 void item_blame(const Item *item, Error *error) {
     const Matrix *matrix = &item->job->matrix;
     if (item->job->item_count == 1)
@@ -171,10 +182,11 @@ void item_blame(const Item *item, Error *error) {
     Error name;
     error_set(&name, error->kind, NOWHERE, "item %u", item->index);
     uint32_t shown = item->values && item->outputs ? MIN(matrix->axis_count, 6) : 0;
-    for (uint32_t i = 0; i < shown; i++)
-        error_append(&name, "%s%s = %s%s", i ? ", " : " (", matrix->axes[i].name,
-                     value_summary(item->values[matrix->axes[i].slot]).text, i + 1 == shown ? ")" : "");
-    error_prefix(error, "%s: ", name.text);
+    for (uint32_t i = 0; i < shown; i++) {
+        error_append(&name, "%s%s = ", i ? ", " : " (", matrix->axes[i].name);
+        append_value(&name, item->values[matrix->axes[i].slot]);
+    }
+    error_prefix(error, "%s%s: ", name.text, shown ? ")" : "");
 }
 
 bool job_expand_path(const Job *job, Setting path, uint64_t shard, Buffer *text, Error *error) {

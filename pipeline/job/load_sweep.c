@@ -148,7 +148,8 @@ static void load_axis(Loader *loader, const YamlNode *node, Axis *axis, Hasher *
     if (node->kind == YAML_MAP) {
         load_range(loader, node, axis);
     } else if (read_fixed_value(loader, node, axis->name, true, &value)) {
-        const ValueList *list = value_list(value);
+        /* Text that starts with a digit is one value, even if it is a list such as 640x480. */
+        const ValueList *list = node->kind == YAML_TEXT && is_digit(*node->text) ? NULL : value_list(value);
         axis->count = list ? list->count : 1;
         axis->values = list ? list->items : arena_copy(&loader->job->arena, &value, sizeof value);
         if (!axis->values)

@@ -80,6 +80,14 @@ def test_lists_and_words(render):
     ]
 
 
+def test_dimensions_are_a_list(render):
+    job = {"matrix": {"size": ["640x480", "33x7"], "exclude": [{"size": [33, 7]}]}, "params": {"h": "size[1]"}}
+    assert params(render, job) == [{"size": [640, 480], "h": 480}]
+    assert params(render, job, "--set", "size=8x6") == [{"size": [8, 6], "h": 6}]
+    words = ["0x10", "2x02", "2x", "2x2x2", "2x2b", "2x2.png", "12345678901x1"]
+    assert values_of(render, words) == words
+
+
 def test_numbers_colours_and_choices_may_be_expressions(render):
     job = {
         "matrix": {"how": ["midpoint", "slope"]},
@@ -139,6 +147,11 @@ def test_a_fault_names_its_item(render, field, cause):
     done = render("check", render.write(job).name, status=2)
     assert "error: item 2 (n = 3): " in done.stderr
     assert cause in done.stderr
+
+
+def test_a_fault_shows_an_axis_of_lists(render):
+    job = "matrix: {s: [4x4, [0, 4]]}\nops: [{op: fill, size: s}]\nsinks: [{path: '{s}.ppm'}]"
+    assert "error: item 1 (s = [0, 4]): size must be" in render("check", render.write(job), status=2).stderr
 
 
 @pytest.mark.parametrize(
