@@ -297,5 +297,11 @@ int main(void) {
     ration = mmap(NULL, sizeof *ration, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     require(ration != MAP_FAILED, "share memory");
     enter_scratch_folder();
+#ifdef __has_feature
+#if __has_feature(thread_sanitizer)
+    /* Each try is slow there, and this is the test whose threads share work. */
+    cmocka_set_test_filter("rendering");
+#endif
+#endif
     return cmocka_run_group_tests(tests, write_jobs, NULL);
 }
