@@ -12,6 +12,7 @@ typedef struct {
     Buffer *images;
     /* An image file weighs 1, and an archive as much as its items. */
     uint64_t total_weight, weight_passed, wanted, picked;
+    uint64_t first_index, item_weight; /* of the first item with image files */
 } Sampler;
 
 static bool is_image(const char *path) {
@@ -27,10 +28,18 @@ static bool add_image(Sampler *sampler, const char *file, const char *name, uint
     return (image.file && image.name && !sampler->images->failed) || fail_memory(error);
 }
 
+/* Even steps can fall on the same sink of every item, so where no two picks share an item, the sinks take
+ * turns. */
 static uint64_t next_pick(const Sampler *sampler) {
     if (sampler->picked == sampler->wanted)
         return UINT64_MAX;
-    return sampler->picked * (sampler->total_weight - 1) / MAX(sampler->wanted - 1, 1);
+    uint64_t last = sampler->total_weight - 1;
+    uint64_t step_count = MAX(sampler->wanted - 1, 1);
+    uint64_t place = sampler->picked * last / step_count;
+    uint64_t period = sampler->item_weight;
+    if (!period || last / step_count < period)
+        return place;
+    return MIN(place - place % period + sampler->picked % period, last);
 }
 
 static bool pick_from_archive(Sampler *sampler, const ManifestEntry *entry, Error *error) {
@@ -45,13 +54,20 @@ static bool pick_from_archive(Sampler *sampler, const ManifestEntry *entry, Erro
     member = (TarMember){0};
     for (uint64_t seen = 0; ok && next_pick(sampler) < sampler->weight_passed + entry->count;
          sampler->picked++) {
-        uint64_t place = (next_pick(sampler) - sampler->weight_passed) * image_count / entry->count;
+        uint64_t place = (next_pick(sampler) - sampler->weight_passed) * image_count / entry->count +
+                         sampler->picked % MAX(image_count / entry->count, 1);
         while (seen <= place && tar_next_member(file, &member))
             seen += is_image(member.path);
         ok = seen <= place || add_image(sampler, entry->path, member.path, member.offset, error);
     }
     close_quietly(&file);
     return ok;
+}
+
+static void weigh_image_file(Sampler *sampler, const ManifestEntry *entry) {
+    if (!sampler->item_weight)
+        sampler->first_index = entry->index;
+    sampler->item_weight += entry->index == sampler->first_index;
 }
 
 /* The first pass, with nothing wanted, only weighs. */
@@ -62,6 +78,8 @@ static bool pass_over_manifest(Sampler *sampler, Error *error) {
     sampler->weight_passed = 0;
     while (ok && manifest_next(&reader, &entry, error)) {
         uint64_t weight = entry.kind == ENTRY_ARCHIVE ? MIN(entry.count, MAX_ITEMS) : is_image(entry.path);
+        if (!sampler->wanted && weight && entry.kind != ENTRY_ARCHIVE)
+            weigh_image_file(sampler, &entry);
         if (sampler->avoid && strcmp(entry.path, sampler->avoid) == 0) {
             ok = fail(error, ERROR_INPUT, "the set has its own %s; name the sheet with --out", entry.path);
         } else if (next_pick(sampler) < sampler->weight_passed + weight) {

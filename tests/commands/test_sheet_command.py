@@ -39,6 +39,16 @@ def test_an_even_sample_from_the_first_to_the_last(render, extension, archive):
     render("verify", out)
 
 
+@pytest.mark.parametrize("archive", ["", ARCHIVE], ids=["files", "archives"])
+def test_the_sinks_take_turns(render, archive):
+    ops = ", ".join(f"{{id: op{n}, op: fill, size: 8, color: [3 * index + {n}, 200, 100]}}" for n in range(3))
+    sinks = ", ".join(f'{{input: op{n}, path: "{{index:03}}.{n}.png"}}' for n in range(3))
+    out = render.job(f"{archive}count: 60\nops: [{ops}]\nsinks: [{sinks}]\n")
+    render("sheet", out, "--count", 6)
+    shown = [divmod(red, 3) for red in shown_indices(out / "sheet.png")]
+    assert shown == [(0, 0), (11, 1), (23, 2), (35, 0), (47, 1), (59, 2)]
+
+
 def test_archives_and_plain_files_give_one_sheet(render):
     job = FLAT.replace("EXTENSION", "png").replace("{index:03}", "n" * 120 + "{index:03}")
     sheets = [
