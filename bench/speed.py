@@ -91,19 +91,19 @@ def frames(bench: Bench, table: Table) -> None:
 
 def ascii_frames(bench: Bench, table: Table) -> None:
     """1080p frames as P3"""
-    race(bench, table, None, *ours(bench, "ascii", cpu=400, cuda=1000))
+    race(bench, table, None, *ours(bench, "ascii", cpu=400, cuda=1000, auto=1000))
 
 
 def dataset(bench: Bench, table: Table) -> None:
     """small PNGs and their labels in tar shards"""
     peer = ("OpenCV", 16_000, partial(bench.opencv, "dataset"))
-    race(bench, table, peer, *ours(bench, "dataset", cpu=80_000, cuda=500_000))
+    race(bench, table, peer, *ours(bench, "dataset", cpu=80_000, cuda=500_000, auto=500_000))
 
 
 def leaves(bench: Bench, table: Table) -> None:
     """5,000 discs an image"""
     peer = ("OpenCV", 1600, partial(bench.opencv, "leaves"))
-    race(bench, table, peer, *ours(bench, "leaves", cpu=6000, cuda=20_000))
+    race(bench, table, peer, *ours(bench, "leaves", cpu=6000, cuda=20_000, auto=20_000))
 
 
 def auto(bench: Bench, table: Table) -> None:

@@ -182,15 +182,13 @@ bool render_pending(Worker *worker, Pending *pending, size_t count, Error *error
     while (count) {
         if (run->status->cancelled)
             return fail(error, ERROR_CANCELLED, "stopped");
-        if (!worker->lease)
-            worker->lease = engine_lease(&run->engine, estimate_items_left(run), error);
-        if (!worker->lease)
+        if (!engine_lease(&run->engine, &worker->lease, estimate_items_left(run), error))
             return false;
         size_t taken = 0;
         if (render_some(worker, pending, count, &taken, error)) {
             pending += taken;
             count -= taken;
-        } else if (!is_device_error(error) || !engine_recover(&run->engine, &worker->lease, error)) {
+        } else if (!is_device_error(error) || !engine_recover(&run->engine, worker->lease, error)) {
             return false;
         }
     }

@@ -72,9 +72,36 @@ static bool open_stage(Engine *engine, Stage *stage, Error *error) {
         (stage->plan.shared_nbytes && !run_shared_nodes(engine, stage, error)))
         return false;
     trace_span(options->trace, "start the back end", start);
+    return true;
+}
+
+static void turn_to(Engine *engine, Stage *stage) {
     engine->current = stage;
     engine->status->backend = stage->backend->name;
-    return true;
+}
+
+/* With the lock held. */
+static void turn_to_cpu(Engine *engine) {
+    engine->start_error.kind = ERROR_NONE;
+    engine->current = NULL;
+    if (engine->cpu.backend || open_stage(engine, &engine->cpu, &engine->start_error))
+        turn_to(engine, &engine->cpu);
+}
+
+/* A launch must run on the GPU, and a slow item would still be on the CPU long after CUDA had started. */
+static bool cpu_can_fill_the_wait(const Engine *engine) {
+    return engine->options->backend == BACKEND_AUTO && !engine->cost->has_launch &&
+           engine->cost->cpu_seconds < CUDA_START_SECONDS / 4;
+}
+
+/* With the lock held, which is let go while the other threads have a back end to work on. */
+static bool open_gpu_stage(Engine *engine, Error *error) {
+    if (!engine->current)
+        return open_stage(engine, &engine->gpu, error);
+    pthread_mutex_unlock(&engine->lock);
+    bool ok = open_stage(engine, &engine->gpu, error);
+    pthread_mutex_lock(&engine->lock);
+    return ok;
 }
 
 static void warn_of_fallback(const Engine *engine, const Error *error) {
@@ -84,15 +111,21 @@ static void warn_of_fallback(const Engine *engine, const Error *error) {
 /* With the lock held. A machine without a GPU is nothing to warn of, but one that was asked for by number is.
  */
 static void start_backend(Engine *engine, double items_left) {
-    Error *error = &engine->start_error;
-    if (wants_gpu(engine->options, engine->cost, items_left)) {
-        if (open_stage(engine, &engine->gpu, error) || engine->options->backend == BACKEND_CUDA)
-            return;
-        if (engine->gpu.backend || engine->options->device > 0 || error->kind == ERROR_DEVICE_MEMORY)
-            warn_of_fallback(engine, error);
+    bool gpu = wants_gpu(engine->options, engine->cost, items_left);
+    if (!gpu || cpu_can_fill_the_wait(engine))
+        turn_to_cpu(engine);
+    if (!gpu || engine->start_error.kind != ERROR_NONE)
+        return;
+    Error error;
+    if (open_gpu_stage(engine, &error)) {
+        turn_to(engine, &engine->gpu);
+    } else if (engine->options->backend == BACKEND_CUDA) {
+        engine->start_error = error;
+    } else {
+        if (engine->gpu.backend || engine->options->device > 0 || error.kind == ERROR_DEVICE_MEMORY)
+            warn_of_fallback(engine, &error);
+        turn_to_cpu(engine);
     }
-    error->kind = ERROR_NONE;
-    open_stage(engine, &engine->cpu, error);
 }
 
 /* With the lock held; lets it go. */
@@ -113,15 +146,14 @@ static bool fall_back(Engine *engine, const Error *error) {
     pthread_mutex_lock(&engine->lock);
     if (engine->current == &engine->gpu) {
         warn_of_fallback(engine, error);
-        engine->current = NULL;
-        open_stage(engine, &engine->cpu, &engine->start_error);
+        turn_to_cpu(engine);
     }
     bool ready = engine->current != NULL;
     pthread_mutex_unlock(&engine->lock);
     return ready;
 }
 
-Lease *engine_lease(Engine *engine, double items_left, Error *error) {
+static Lease *lease_current(Engine *engine, double items_left, Error *error) {
     pthread_mutex_lock(&engine->lock);
     if (!engine->current && engine->start_error.kind == ERROR_NONE)
         start_backend(engine, items_left);
@@ -133,7 +165,15 @@ Lease *engine_lease(Engine *engine, double items_left, Error *error) {
     Lease *lease = take_lease(engine, engine->current, error);
     return lease || !is_device_error(error) || !fall_back(engine, error)
                ? lease
-               : engine_lease(engine, items_left, error);
+               : lease_current(engine, items_left, error);
+}
+
+bool engine_lease(Engine *engine, Lease **lease, double items_left, Error *error) {
+    if (*lease && (*lease)->stage == engine->current)
+        return true;
+    engine_return(engine, *lease);
+    *lease = lease_current(engine, items_left, error);
+    return *lease != NULL;
 }
 
 Lease *engine_lease_spare(Engine *engine, const Lease *beside) {
@@ -155,19 +195,14 @@ void engine_return(Engine *engine, Lease *lease) {
     pthread_mutex_unlock(&engine->lock);
 }
 
-bool engine_recover(Engine *engine, Lease **lease, const Error *error) {
-    Lease *own = *lease;
+bool engine_recover(Engine *engine, Lease *own, const Error *error) {
     if (error->kind == ERROR_DEVICE_MEMORY && own->lane_nbytes > LEAST_SQUEEZED_NBYTES) {
         own->lane_nbytes /= 2;
         own->band_nbytes = MIN(own->band_nbytes, own->lane_nbytes);
         own->squeezed = true;
         return true;
     }
-    if (own->stage != &engine->gpu || !fall_back(engine, error))
-        return false;
-    engine_return(engine, own);
-    *lease = NULL;
-    return true;
+    return own->stage == &engine->gpu && fall_back(engine, error);
 }
 
 void engine_close(Engine *engine) {

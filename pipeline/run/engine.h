@@ -1,5 +1,5 @@
-/* Starts a back end when the first file needs one, lends its lanes to threads, and turns from a failing GPU
- * to the CPU. */
+/* Starts a back end when the first file needs one, and lends its lanes to threads. Under `auto` the CPU works
+ * while the GPU starts, and takes over if it fails. */
 #pragma once
 
 #include "pipeline/plan/batch.h"
@@ -34,18 +34,18 @@ typedef struct {
     RunStatus *status;
     pthread_mutex_t lock;
     Stage gpu, cpu;
-    Stage *current;
+    _Atomic(Stage *) current;
     Error start_error;
 } Engine;
 
-/* The back end is chosen at the first call, for the items that are left then. NULL on an error. */
-Lease *engine_lease(Engine *engine, double items_left, Error *error);
+/* Keeps `*lease` if it is of the current back end, and else puts one in its place that is. The back end is
+ * chosen at the first call, for the items that are left then. */
+bool engine_lease(Engine *engine, Lease **lease, double items_left, Error *error);
 /* One more lane of the same back end, if the memory allows; else NULL. */
 Lease *engine_lease_spare(Engine *engine, const Lease *beside);
 void engine_return(Engine *engine, Lease *lease);
-/* After a GPU error. True if the work should be tried again: in smaller batches, or on the CPU, in which case
- * the lease is gone and set to NULL. */
-bool engine_recover(Engine *engine, Lease **lease, const Error *error);
+/* After a GPU error. True if the work should be tried again, in smaller batches or on the CPU. */
+bool engine_recover(Engine *engine, Lease *own, const Error *error);
 void engine_close(Engine *engine);
 
 static inline bool is_device_error(const Error *error) {

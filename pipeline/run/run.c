@@ -76,9 +76,10 @@ static bool render_into_folder(Run *run, const Sizing *sizing, Error *error) {
 static bool start_named_backend(Run *run, Error *error) {
     if (run->options->backend != BACKEND_CUDA)
         return true;
-    Lease *lease = engine_lease(&run->engine, 0, error);
+    Lease *lease = NULL;
+    bool ok = engine_lease(&run->engine, &lease, 0, error);
     engine_return(&run->engine, lease);
-    return lease != NULL;
+    return ok;
 }
 
 bool run_job(const Item *sample, const Selection *selection, const RunOptions *options, RunStatus *status) {

@@ -3,6 +3,7 @@
 #include "tests/native/unit.h"
 
 #include <stdio.h>
+#include <unistd.h>
 
 typedef enum { CALL_OPEN, CALL_OPEN_LANE, CALL_RESERVE, CALL_RUN, CALL_READ, CALL_KINDS } Call;
 
@@ -231,6 +232,47 @@ TEST(a_gpu_without_memory_is_given_up) {
     }
 }
 
+/* Its estimate is enough for `auto` to take the GPU on two threads. */
+static const char SWEEP[] =
+    "count: 48\n"
+    "ops:\n"
+    "  - {op: rect, size: [4, 1000], repeat: 30, center: [randrange(4), 500], extent: [1, 999],\n"
+    "     color: [index, i, 0], antialias: true}\n"
+    "sinks: [{path: \"{index}.png\"}]\n";
+
+static Outcome sweep_outcome;
+
+static Backend *open_gpu_after_first_file(const BackendOptions *options, Error *error) {
+    for (int waits = 0; !sweep_outcome.status.written; waits++) {
+        require(waits < 60000, "get a file from the CPU while the GPU starts");
+        usleep(1000);
+    }
+    return open_gpu(options, error);
+}
+
+TEST(the_cpu_renders_while_the_gpu_starts) {
+    static const struct {
+        Fault fault;
+        const char *last_backend;
+        int warnings;
+    } CASES[] = {{{0}, "cuda", 0},
+                 {{CALL_OPEN, 1, .kind = ERROR_DEVICE}, "cpu", 0},
+                 {{CALL_RUN, 1, .kind = ERROR_DEVICE}, "cpu", 1}};
+    const FaultJob job = {"sweep", SWEEP, 0, 48};
+    render_expected(job.text);
+    for (size_t i = 0; i < COUNT_OF(CASES); i++) {
+        memset(&gpu, 0, sizeof gpu);
+        gpu.fault = CASES[i].fault;
+        RunOptions options = {.out = "actual", .open_gpu = open_gpu_after_first_file, .threads = 2};
+        assert_true(run_text_afresh(job.text, options, &sweep_outcome));
+        expect_whole_set(&job, &sweep_outcome);
+        assert_int_equal(gpu.calls[CALL_OPEN], 1);
+        assert_int_equal(gpu.open_count, 0);
+        assert_string_equal(sweep_outcome.status.backend, CASES[i].last_backend);
+        assert_int_equal(sweep_outcome.inbox.warnings, CASES[i].warnings);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(under_auto_the_cpu_finishes_with_one_warning),
@@ -238,6 +280,7 @@ int main(void) {
         cmocka_unit_test(a_failed_batch_counts_the_files_that_it_owed),
         cmocka_unit_test(a_gpu_short_of_memory_gets_smaller_batches),
         cmocka_unit_test(a_gpu_without_memory_is_given_up),
+        cmocka_unit_test(the_cpu_renders_while_the_gpu_starts),
     };
     enter_scratch_folder();
     return cmocka_run_group_tests(tests, NULL, NULL);
