@@ -31,24 +31,36 @@ KERNEL_FN Oval make_oval(Point radius, double growth, double degrees, Point *ext
     return (Oval){(a * a - b * b) * (sine * cosine) / reach, a * b, reach, reach};
 }
 
-static bool prepare(OpContext *context) {
-    const FieldValue *fields = context->fields;
-    bool ring = fields[WIDTH].given;
-    EllipseArgs *ellipse =
-        ring ? op_args(context, sizeof *ellipse + sizeof(Oval)) : op_args(context, sizeof *ellipse);
-    if (!ellipse)
-        return false;
-    Point center = fields[CENTER].point;
-    double half = ring ? fields[WIDTH].number / 2 : 0;
-    Point extent;
-    ellipse->center_x = to_subpixels(center.x);
-    ellipse->center_y = to_subpixels(center.y);
-    ellipse->has_hole = ring;
-    if (ring)
-        *(Oval *)(ellipse + 1) = make_oval(fields[RADIUS].point, -half, fields[ANGLE].number, &extent);
-    ellipse->outer = make_oval(fields[RADIUS].point, half, fields[ANGLE].number, &extent);
+KERNEL_FN DiscArgs place(OpContext *context, Point extent, double reach) {
+    Point center = context->fields[CENTER].point;
     op_set_bounds(context, (Point){center.x - extent.x, center.y - extent.y},
                   (Point){center.x + extent.x, center.y + extent.y});
+    return (DiscArgs){to_subpixels(center.x), to_subpixels(center.y), reach};
+}
+
+__attribute__((noinline)) static bool prepare_ellipse(OpContext *context) {
+    const FieldValue *fields = context->fields;
+    EllipseArgs *ellipse = op_args(context, sizeof *ellipse);
+    if (!ellipse)
+        return false;
+    double half = fields[WIDTH].given ? fields[WIDTH].number / 2 : 0;
+    Point extent;
+    if (fields[WIDTH].given)
+        ellipse->hole = make_oval(fields[RADIUS].point, -half, fields[ANGLE].number, &extent);
+    ellipse->outer = make_oval(fields[RADIUS].point, half, fields[ANGLE].number, &extent);
+    ellipse->disc = place(context, extent, -1);
+    return true;
+}
+
+static bool prepare(OpContext *context) {
+    const FieldValue *fields = context->fields;
+    if (fields[WIDTH].given || fields[RADIUS].point.x != fields[RADIUS].point.y)
+        return prepare_ellipse(context);
+    DiscArgs *disc = op_args(context, sizeof *disc);
+    if (!disc)
+        return false;
+    double radius = (double)to_subpixels(fields[RADIUS].point.x);
+    *disc = place(context, fields[RADIUS].point, radius * radius);
     return true;
 }
 

@@ -10,11 +10,16 @@ typedef struct {
     double shear, area, reach, divisor;
 } Oval;
 
-/* An outline has a second Oval, the hole, after the first. */
+/* Discs come by the million, so they are kept small. Any other ellipse starts with one whose reach is below
+ * 0. */
 typedef struct {
     int64_t center_x, center_y;
-    int64_t has_hole;
-    Oval outer;
+    double reach;
+} DiscArgs;
+
+typedef struct {
+    DiscArgs disc;
+    Oval outer, hole;
 } EllipseArgs;
 
 KERNEL_FN int64_t ceiling(double value) {
@@ -33,13 +38,23 @@ KERNEL_FN Interval oval_chord(const Oval *oval, int64_t center_x, double dy) {
     return interval_make(center_x + ceiling(middle - half), center_x + ceiling(middle + half));
 }
 
+KERNEL_FN Interval disc_chord(const DiscArgs *disc, int64_t y) {
+    double dy = (double)(y - disc->center_y);
+    double room = disc->reach - dy * dy;
+    if (room <= 0)
+        return interval_make(0, 0);
+    double half = sqrt(room);
+    return interval_make(disc->center_x - (int64_t)half, disc->center_x + ceiling(half));
+}
+
 KERNEL_FN Interval ellipse_next_inside(const void *args, int64_t y, Interval within) {
+    const DiscArgs *disc = (const DiscArgs *)args;
+    if (disc->reach >= 0)
+        return interval_clip(disc_chord(disc, y), within);
     const EllipseArgs *ellipse = (const EllipseArgs *)args;
-    double dy = (double)(y - ellipse->center_y);
-    Interval inside = interval_clip(oval_chord(&ellipse->outer, ellipse->center_x, dy), within);
-    if (!ellipse->has_hole)
-        return inside;
-    Interval hole = oval_chord((const Oval *)(const void *)(ellipse + 1), ellipse->center_x, dy);
+    double dy = (double)(y - disc->center_y);
+    Interval inside = interval_clip(oval_chord(&ellipse->outer, disc->center_x, dy), within);
+    Interval hole = oval_chord(&ellipse->hole, disc->center_x, dy);
     if (hole.start < hole.end && inside.start < hole.start)
         inside.end = MIN(inside.end, hole.start);
     else if (hole.start < hole.end)
@@ -48,13 +63,12 @@ KERNEL_FN Interval ellipse_next_inside(const void *args, int64_t y, Interval wit
 }
 
 KERNEL_FN void ellipse_row(const void *args, const Brush *brush) {
-    const EllipseArgs *ellipse = (const EllipseArgs *)args;
-    if (ellipse->has_hole || (brush->flags & MARK_ANTIALIAS)) {
+    const DiscArgs *disc = (const DiscArgs *)args;
+    if (disc->reach < 0 || (brush->flags & MARK_ANTIALIAS)) {
         scan_shape(brush, ellipse_next_inside, args);
         return;
     }
     /* One chord is all there is, so scan_shape's search for a second is spared. */
-    Interval chord = oval_chord(&ellipse->outer, ellipse->center_x,
-                                (double)((int64_t)brush->y * SUBPIXELS - ellipse->center_y));
+    Interval chord = disc_chord(disc, (int64_t)brush->y * SUBPIXELS);
     brush_span(brush, first_pixel_from(chord.start), first_pixel_from(chord.end), brush->opacity);
 }

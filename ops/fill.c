@@ -8,7 +8,7 @@ static const FieldSpec FIELDS[] = {
 };
 
 static bool prepare(OpContext *context) {
-    mark_set_color(&context->mark, context->fields[COLOR].color);
+    mark_set_color(context->mark, context->fields[COLOR].color);
     return true;
 }
 

@@ -24,7 +24,7 @@ static void set_steps(OpContext *context, LineArgs *line, double first, double e
     line->first = (int32_t)CLAMP(first, 0.0, (double)side);
     line->end = (int32_t)CLAMP(end, 0.0, (double)side);
     context->steps = line->end - line->first;
-    context->mark.flags |= MARK_STEPWISE;
+    context->mark->flags |= MARK_STEPWISE;
 }
 
 static Point rounded(Point point) {
@@ -78,7 +78,7 @@ static bool prepare(OpContext *context) {
     LineArgs *line = op_args(context, sizeof *line);
     if (!line)
         return false;
-    bool thick = fields[WIDTH].number != 1 || (context->mark.flags & MARK_ANTIALIAS);
+    bool thick = fields[WIDTH].number != 1 || (context->mark->flags & MARK_ANTIALIAS);
     if (thick && fields[ALGORITHM].choice == SLOPE)
         return op_fail(context, ALGORITHM, "a slope line is one pixel wide and has no antialias");
     if (thick)

@@ -85,7 +85,7 @@ typedef struct {
     bool on_blank;      /* the op started the image */
     bool for_instances; /* a filter should move shape numbers, not mix colours */
     Launch input_launch;
-    Mark mark;     /* starts out covering the image */
+    Mark *mark;    /* starts out covering the image */
     int64_t steps; /* of a stepwise mark */
     Buffer *args;
     const char *warning;
@@ -123,7 +123,7 @@ static inline int32_t pixel_within(double coordinate, int32_t side) {
  * A pixel reaches half a unit from its centre, and snapping to 1/256 moves an edge a little more. */
 static inline void op_set_bounds(OpContext *context, Point low, Point high) {
     Format format = context->format;
-    context->mark.bounds =
+    context->mark->bounds =
         (Box){pixel_within(low.x + 0.48, format.width), pixel_within(low.y + 0.48, format.height),
               pixel_within(high.x + 1.52, format.width), pixel_within(high.y + 1.52, format.height)};
 }

@@ -171,23 +171,25 @@ static bool add_mark(Preparation *work, OpContext *context) {
     if (scene->args.size / 8 > UINT32_MAX / 2 || BUFFER_COUNT(&scene->marks, Mark) > UINT32_MAX / 2)
         return fail_at(work->error, op->at, "the item has too many shapes to hold; split it over several");
     uint32_t args = (uint32_t)(scene->args.size / 8);
-    context->mark =
+    context->mark = buffer_extend(&scene->marks, sizeof(Mark));
+    if (!context->mark)
+        return fail_memory(work->error);
+    *context->mark =
         (Mark){{0, 0, context->format.width, context->format.height}, args, OPAQUE, .op = (uint8_t)op->kind};
     if (op->spec->role == OP_SHAPE) {
-        mark_set_color(&context->mark, common[COMMON_COLOR].color);
-        context->mark.opacity = to_alpha(common[COMMON_OPACITY].number);
-        context->mark.flags = common[COMMON_ANTIALIAS].choice ? MARK_ANTIALIAS : 0;
+        mark_set_color(context->mark, common[COMMON_COLOR].color);
+        context->mark->opacity = to_alpha(common[COMMON_OPACITY].number);
+        context->mark->flags = common[COMMON_ANTIALIAS].choice ? MARK_ANTIALIAS : 0;
     }
     if (op->spec->prepare && !op->spec->prepare(context))
         return false;
     if (op->spec->role == OP_FILTER)
-        context->mark.bounds = (Box){0, 0, context->format.width, context->format.height};
+        context->mark->bounds = (Box){0, 0, context->format.width, context->format.height};
     MarkNote note = {(uint32_t)(scene->args.size / 8) - args, (uint32_t)context->steps};
-    buffer_append(&scene->marks, &context->mark, sizeof(Mark));
     buffer_append(&scene->notes, &note, sizeof note);
     if (op->labelled)
         labels_put_shape(&scene->labels, op, work->fields, common, context->format);
-    if (scene->marks.failed || scene->notes.failed || scene->labels.failed)
+    if (scene->notes.failed || scene->labels.failed)
         return fail_memory(work->error);
     SceneOp *result = work->result;
     result->format = context->format;
