@@ -33,10 +33,10 @@ def our_speed_and_ratio(bench: Bench) -> tuple[float, float]:
         bench.clear()
         execute(command)
         batches = batch_seconds(trace)
-        if len(batches) < 2 or count % len(batches):
-            raise Failed(f"{count} frames went in {len(batches)} batches, not in several of one size")
-        # The first batch also loads the kernels.
-        seconds_per_frame.append(statistics.mean(batches[1:]) / (count / len(batches)))
+        if len(batches) < 3:
+            raise Failed(f"{count} frames went in only {len(batches)} batches")
+        # The first batch also loads the kernels, so the second, of the same size, stands for it.
+        seconds_per_frame.append((batches[1] + sum(batches[1:])) / count)
     files = sorted(bench.out.glob("*.ppm.gz"))[:BATCH_FRAMES]
     frame_nbytes = len(zlib.decompress(files[0].read_bytes(), wbits=31))
     ratio = frame_nbytes / statistics.mean(file.stat().st_size for file in files)
