@@ -19,6 +19,7 @@ KERNEL_FN Symbols pack_text_symbols(const ChunkTask *task, ChunkLayout layout, S
     uint8_t *text = task->scratch + layout.raster - (size_t)symbols.history * task->raster.symbol_nbytes;
     uint32_t *notes = (uint32_t *)(task->scratch + layout.text_symbols);
     uint32_t *offsets = (uint32_t *)(task->scratch + layout.text_offsets);
+    __builtin_assume(notes && offsets); /* format_rows also takes NULL */
     format_rows(task, first_row, text, notes, offsets);
     symbols.bytes = text;
     symbols.text_symbols = notes + symbols.history;

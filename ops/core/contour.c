@@ -87,17 +87,19 @@ bool contour_outline(OpContext *context, const Point *points, size_t count, doub
     Builder builder = start(context);
     Point previous = {0, 0};
     /* The first lap only finds the direction in which the contour comes back to its start. */
-    for (size_t i = 0; i < 2 * count; i++) {
-        Point from = points[i % count];
-        Point to = points[(i + 1) % count];
-        if (from.x == to.x && from.y == to.y)
-            continue;
-        Point axis = direction_between(from, to);
-        if (i >= count) {
-            add_join(&builder, from, previous, axis, width / 2);
-            add_side(&builder, from, to, axis, width / 2);
+    for (int lap = 0; lap < 2; lap++) {
+        for (size_t i = 0; i < count; i++) {
+            Point from = points[i];
+            Point to = points[i + 1 < count ? i + 1 : 0];
+            if (from.x == to.x && from.y == to.y)
+                continue;
+            Point axis = direction_between(from, to);
+            if (lap) {
+                add_join(&builder, from, previous, axis, width / 2);
+                add_side(&builder, from, to, axis, width / 2);
+            }
+            previous = axis;
         }
-        previous = axis;
     }
     return finish(&builder);
 }

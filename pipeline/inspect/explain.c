@@ -78,7 +78,8 @@ static void find_thread(const Scene *scene, uint32_t number, Touch *touch) {
 
 static Color painted_over(const Scene *scene, const Mark *mark, Format format, const Touch *touch,
                           Color under) {
-    uint16_t pixel[16]; /* more than a pixel: the compiler cannot see that wide stores are never reached */
+    /* More than a pixel: the compiler cannot see that wide stores are never reached. */
+    uint16_t pixel[16] = {0};
     pixel_store((uint8_t *)pixel, format.pixel_nbytes, under);
     paint_mark(mark, scene_args(scene), (uint8_t *)pixel, format.pixel_nbytes, touch->x, touch->x + 1,
                touch->y);

@@ -115,9 +115,9 @@ static bool look_inside(const Listing *sides, FileDiff *diff, Error *error) {
     return error->kind != ERROR_SYSTEM;
 }
 
-static bool compare_file(const Listing *sides, const Listed *a, const Listed *b, FileDiffNote *note,
-                         void *context, Error *error) {
-    FileDiff diff = {(a ? a : b)->path, counts(&sides[0], a), counts(&sides[1], b)};
+static bool compare_file(const Listing *sides, const char *path, const Listed *a, const Listed *b,
+                         FileDiffNote *note, void *context, Error *error) {
+    FileDiff diff = {path, counts(&sides[0], a), counts(&sides[1], b)};
     if (diff.in_a && diff.in_b) {
         if (digest_equal(&a->sha256, &b->sha256))
             return true;
@@ -141,8 +141,9 @@ bool diff_folders(const char *a, const char *b, Pool *pool, FileDiffNote *note, 
         const Listed *b_files = BUFFER_ITEMS(&sides[1].files, Listed);
         int order = i < a_count && j < b_count ? compare_paths(&a_files[i], &b_files[j])
                                                : (j < b_count) - (i < a_count);
+        const char *path = order <= 0 ? a_files[i].path : b_files[j].path;
         const Listed *a_file = order <= 0 ? &a_files[i++] : NULL;
-        ok = compare_file(sides, a_file, order >= 0 ? &b_files[j++] : NULL, note, context, error);
+        ok = compare_file(sides, path, a_file, order >= 0 ? &b_files[j++] : NULL, note, context, error);
     }
     for (int side = 0; side < 2; side++) {
         if (ok && sides[side].files.size && !sides[side].any_present)

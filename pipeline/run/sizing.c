@@ -29,8 +29,9 @@ Sizing size_run(const RunOptions *options, const ItemCost *cost, uint64_t item_c
         gpu ? GPU_MEMORY : MAX(CPU_MEMORY, (size_t)sizing.core_count * CPU_MEMORY_PER_THREAD);
     sizing.memory = MIN(options->memory ? options->memory : usual_memory, spare_nbytes);
     /* A thread sleeps while its batch is on the GPU, so a few more than the cores keep those busy. */
-    size_t lanes = (size_t)(sizing.core_count + (gpu && !options->threads ? (sizing.core_count + 3) / 4 : 0));
-    lanes = CLAMP(sizing.memory / LEAST_LANE_NBYTES, 1, lanes);
+    size_t lanes = (size_t)sizing.core_count;
+    lanes += gpu && !options->threads ? (lanes + 3) / 4 : 0;
+    lanes = MAX(MIN(lanes, sizing.memory / LEAST_LANE_NBYTES), 1);
     sizing.lane_count = (int)lanes;
     item_count = MAX(item_count, 1);
     size_t batch_memory = item_count > 1 ? sizing.memory / 8 * 7 : sizing.memory;

@@ -84,7 +84,7 @@ typedef struct {
 } Worker;
 
 /* worker.c */
-void work_until_done(void *run, size_t turn);
+void work_until_done(void *context, size_t turn);
 /* Reports a failure of some files, and stops the run unless it should keep going. */
 void run_fail(Run *run, const Error *error, uint64_t file_count);
 bool run_is_stopping(const Run *run);

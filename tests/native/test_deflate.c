@@ -30,7 +30,7 @@ static void expect_inflates_to(Buffer *stream, const uint8_t *raw, size_t raw_nb
     assert_int_equal(inflate(&zlib, Z_FINISH), Z_STREAM_END);
     assert_int_equal(zlib.avail_in + zlib.avail_out, 0);
     inflateEnd(&zlib);
-    assert_int_equal(memcmp(out, raw, raw_nbytes), 0);
+    assert_memory_equal(out, raw, raw_nbytes);
 
     memset(out, 0, raw_nbytes);
     struct libdeflate_decompressor *inflater = libdeflate_alloc_decompressor();
@@ -38,7 +38,7 @@ static void expect_inflates_to(Buffer *stream, const uint8_t *raw, size_t raw_nb
         libdeflate_deflate_decompress(inflater, stream->bytes, stream->size, out, raw_nbytes, NULL),
         LIBDEFLATE_SUCCESS);
     libdeflate_free_decompressor(inflater);
-    assert_int_equal(memcmp(out, raw, raw_nbytes), 0);
+    assert_memory_equal(out, raw, raw_nbytes);
     free(out);
 }
 
