@@ -3,11 +3,19 @@
 #include "pipeline/base/isa.h"
 #include "pipeline/codec/deflate_host.h"
 
-static Token token_of_kind(uint32_t kind, const uint16_t *distances) {
-    if (kind >= FLAT_FIRST_CANDIDATE)
-        return distance_token(distances[kind - FLAT_FIRST_CANDIDATE]);
-    return kind < FLAT_FIRST_LENGTH + MIN_MATCH ? (Token){kind, 0, 0}
-                                                : length_token(kind - FLAT_FIRST_LENGTH);
+/* The literals and lengths, which are the same in every chunk. */
+static Token fixed_tokens[FLAT_FIRST_CANDIDATE];
+
+__attribute__((constructor)) static void fill_fixed_tokens(void) {
+    for (uint32_t kind = 0; kind < FLAT_FIRST_CANDIDATE; kind++)
+        fixed_tokens[kind] = kind < FLAT_FIRST_LENGTH + MIN_MATCH ? (Token){kind, 0, 0}
+                                                                  : length_token(kind - FLAT_FIRST_LENGTH);
+}
+
+/* An unused candidate has no distance and is never counted, so any token does for it. */
+KERNEL_FN Token token_of_kind(uint32_t kind, const uint16_t *distances) {
+    return kind < FLAT_FIRST_CANDIDATE ? fixed_tokens[kind]
+                                       : distance_token(MAX(distances[kind - FLAT_FIRST_CANDIDATE], 1U));
 }
 
 /* Each kind's code with its extra bits. Four tokens nearly always fit in one write. */
@@ -51,14 +59,13 @@ size_t code_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *d
         counts[tokens[i]]++;
     DeflateBlock block = {0};
     for (uint32_t kind = 0; kind < FLAT_TOKEN_KINDS; kind++)
-        if (counts[kind])
-            block.counts[token_of_kind(kind, distances).symbol] += counts[kind];
+        block.counts[token_of_kind(kind, distances).symbol] += counts[kind];
     BitWriter writer = {.next = out};
     if (!start_coded_block(&block, raw_nbytes, &writer))
         return 0;
     FlatCodes codes;
     for (uint32_t kind = 0; kind < FLAT_TOKEN_KINDS; kind++) {
-        Token token = counts[kind] ? token_of_kind(kind, distances) : (Token){0};
+        Token token = token_of_kind(kind, distances);
         Code code = block.codes[token.symbol];
         codes.bits[kind] = (code & 0xffff) | token.extra << code_length(code);
         codes.lengths[kind] = code_length(code) + token.extra_count;
