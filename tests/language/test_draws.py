@@ -9,17 +9,9 @@ import pytest
 from language_helpers import LINE, labels, params
 
 from conftest import manifest
+from reference import philox
 
 MASK = 0xFFFFFFFF
-
-
-def philox(counter, key):
-    (a, b, c, d), (low, high) = counter, key
-    for _ in range(10):
-        first, second = 0xD2511F53 * a, 0xCD9E8D57 * c
-        a, b, c, d = (second >> 32) ^ b ^ low, second & MASK, (first >> 32) ^ d ^ high, first & MASK
-        low, high = (low + 0x9E3779B9) & MASK, (high + 0xBB67AE85) & MASK
-    return a, b, c, d
 
 
 class Draw:
@@ -40,10 +32,6 @@ class Draw:
     def normal(self, mean, deviation):
         radius = math.sqrt(-2 * math.log(1 - self.uniform(0, 1)))
         return mean + deviation * radius * math.cos(math.tau * (self.second >> 11) / 2**53)
-
-
-def test_the_reference_gives_philoxs_known_answer():
-    assert philox((0, 0, 0, 0), (0, 0)) == (0x6627E8D5, 0xE169C58D, 0xBC57AC4C, 0x9B00DBD8)
 
 
 @pytest.mark.parametrize("seed", [0, 7, 2**64 - 1])
