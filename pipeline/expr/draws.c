@@ -11,8 +11,8 @@ typedef struct {
     __m256i a, b, c, d;
 } FourCounters;
 
-/* Each round waits for the one before, so several sets of counters go side by side. */
-enum { SET_COUNT = 4 };
+/* Each round waits for the one before, so two sets of counters go side by side. */
+enum { SET_COUNT = 2 };
 _Static_assert(COLUMN_LENGTH % (4 * SET_COUNT) == 0, "the last sets may run past the rows in use");
 
 AVX2_FN static inline FourCounters philox_round(FourCounters in, const __m256i *keys) {
@@ -40,17 +40,17 @@ AVX2_FN static void draw_bits_avx2(const Scope *scope, uint64_t site, DrawBits *
         _mm256_set1_epi64x((uint32_t)site), _mm256_set1_epi64x((uint32_t)(site >> 32))};
     for (size_t row = 0, length = scope->length; row < length;) {
         FourCounters sets[SET_COUNT];
-#pragma GCC unroll 4
+#pragma GCC unroll 2
         for (size_t set = 0; set < SET_COUNT; set++) {
             sets[set] = next;
             next.b = _mm256_add_epi64(next.b, _mm256_set1_epi64x(4));
         }
 #pragma GCC unroll 10
         for (size_t pass = 0; pass < PHILOX_ROUNDS; pass++)
-#pragma GCC unroll 4
+#pragma GCC unroll 2
             for (size_t set = 0; set < SET_COUNT; set++)
                 sets[set] = philox_round(sets[set], &keys[2 * pass]);
-#pragma GCC unroll 4
+#pragma GCC unroll 2
         for (size_t set = 0; set < SET_COUNT; set++, row += 4) {
             store_pairs(&bits->first[row], sets[set].a, sets[set].b);
             store_pairs(&bits->second[row], sets[set].c, sets[set].d);

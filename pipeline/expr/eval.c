@@ -120,43 +120,53 @@ static bool is_same_in_all_rows(const Expr *expr, const Scope *scope) {
            (expr->kind == EXPR_NAME && expr->slot != SLOT_REPETITION && expr->slot < scope->first_let);
 }
 
-/* `column` holds the starts. Where the bounds cannot differ, one look at them does for all rows. */
-static bool draw_wholes(const Expr *expr, const Scope *scope, const DrawBits *bits, const Value *stops,
-                        Value *column, Error *error) {
-    bool one_range = is_same_in_all_rows(expr->operands[0], scope) &&
-                     is_same_in_all_rows(expr->operands[expr->operand_count - 1], scope);
-    uint32_t length = one_range ? scope->length : 1;
-    for (uint32_t first = 0; first < scope->length; first += length) {
-        if (!check_range(expr, column[first], stops[first], error))
+/* Fills the rows from `first` up to `end`, which share the draw's arguments `a` and `b`. */
+KERNEL_FN bool draw_rows(const Expr *expr, double a, double b, const DrawBits *bits, size_t first, size_t end,
+                         Value *column, Error *error) {
+    if (expr->kind == EXPR_RANDRANGE) {
+        if (!check_range(expr, a, b, error))
             return false;
-        int64_t start = (int64_t)column[first];
-        uint64_t count = (uint64_t)((int64_t)stops[first] - start);
+        uint64_t count = (uint64_t)((int64_t)b - (int64_t)a);
         UNROLL
-        for (size_t row = first; row < (size_t)first + length; row++)
-            column[row] = (double)(start + (int64_t)draw_below(bits->first[row], count));
+        for (size_t row = first; row < end; row++)
+            column[row] = (double)((int64_t)a + (int64_t)draw_below(bits->first[row], count));
+        return true;
     }
-    return true;
+    if (expr->kind == EXPR_UNIFORM) {
+        UNROLL
+        for (size_t row = first; row < end; row++)
+            column[row] = a + (b - a) * draw_fraction(bits->first[row]);
+    } else {
+        for (size_t row = first; row < end; row++)
+            column[row] = a + b * (normal_radius(1 - draw_fraction(bits->first[row])) *
+                                   exact_sine(360 * draw_fraction(bits->second[row]), 1));
+    }
+    return check_finite(expr, (uint32_t)(end - first), column + first, error);
 }
 
+/* Where the arguments cannot differ, they are worked out for one row only. */
 static bool eval_draw(const Expr *expr, const Scope *scope, Value *column, Error *error) {
-    uint32_t length = scope->length;
+    const Expr *last = expr->operands[expr->operand_count - 1];
+    Scope arguments = *scope;
+    if (is_same_in_all_rows(expr->operands[0], scope) && is_same_in_all_rows(last, scope))
+        arguments.length = 1;
+    uint32_t length = arguments.length;
     Value second[COLUMN_LENGTH];
     if (expr->operand_count == 1)
         EACH_ROW column[row] = 0;
-    else if (!eval_numbers(expr->operands[0], scope, column, error))
+    else if (!eval_numbers(expr->operands[0], &arguments, column, error))
         return false;
-    if (!eval_numbers(expr->operands[expr->operand_count - 1], scope, second, error))
+    if (!eval_numbers(last, &arguments, second, error))
         return false;
     DrawBits bits;
     draw_bits(scope, expr->site, &bits);
-    if (expr->kind == EXPR_RANDRANGE)
-        return draw_wholes(expr, scope, &bits, second, column, error);
-    if (expr->kind == EXPR_UNIFORM)
-        EACH_ROW column[row] += (second[row] - column[row]) * draw_fraction(bits.first[row]);
-    else
-        EACH_ROW column[row] += second[row] * (normal_radius(1 - draw_fraction(bits.first[row])) *
-                                               exact_sine(360 * draw_fraction(bits.second[row]), 1));
-    return check_finite(expr, length, column, error);
+    if (length == 1)
+        return draw_rows(expr, column[0], second[0], &bits, 0, scope->length, column, error);
+    EACH_ROW {
+        if (!draw_rows(expr, column[row], second[row], &bits, row, row + 1, column, error))
+            return false;
+    }
+    return true;
 }
 
 static bool eval_choice(const Expr *expr, const Scope *scope, Value *column, Error *error) {
