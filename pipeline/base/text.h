@@ -3,8 +3,14 @@
 
 #include "pipeline/base/error.h"
 
+#include <string.h>
+
 static inline bool is_digit(char letter) {
     return letter >= '0' && letter <= '9';
+}
+
+static inline size_t count_digits(const char *text) {
+    return strspn(text, "0123456789");
 }
 
 /* Bytes of non-ASCII letters count, so names may be in any script. */

@@ -31,10 +31,6 @@ typedef struct {
 
 static bool parse_node(Parser *parser, int depth, const YamlNode **result);
 
-static Position mark_position(yaml_mark_t mark) {
-    return (Position){(uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
-}
-
 static Position event_position(const Parser *parser) {
     return mark_position(parser->event.start_mark);
 }

@@ -7,10 +7,14 @@ typedef struct {
     size_t length;
 } Line;
 
-static Line line_at(const Source *source, uint32_t line) {
+static Line seek_line(const Source *source, LineCursor *cursor, uint32_t line) {
     Line found;
-    found.text = source_line(source, line, &found.length);
+    found.text = source_seek_line(source, cursor, line, &found.length);
     return found;
+}
+
+static Line line_at(const Source *source, uint32_t line) {
+    return seek_line(source, &(LineCursor){0}, line);
 }
 
 static bool is_indented_with_tab(Line line) {
@@ -81,9 +85,7 @@ static bool is_disabled_number(Line comment, size_t length) {
 
 Position find_hidden_colour(const Source *source, LineCursor *cursor, Position from, uint32_t end_line) {
     for (Position at = from; at.line < end_line; at = (Position){at.line + 1, 1}) {
-        Line line;
-        line.text = source_seek_line(source, cursor, at.line, &line.length);
-        line = from_column(line, at.column);
+        Line line = from_column(seek_line(source, cursor, at.line), at.column);
         Line comment = comment_of(line);
         size_t length = colour_length(comment);
         if (length && !is_disabled_number(comment, length) &&
@@ -128,9 +130,7 @@ static const char *lingering_cause(Line line) {
 static bool append_earlier_cause(const Source *source, uint32_t first, uint32_t end, Error *error) {
     LineCursor cursor = {0};
     for (uint32_t number = first; number < end; number++) {
-        Line line;
-        line.text = source_seek_line(source, &cursor, number, &line.length);
-        const char *cause = lingering_cause(line);
+        const char *cause = lingering_cause(seek_line(source, &cursor, number));
         if (cause) {
             error_append(error, "; on line %u, %s", number, cause);
             return true;
@@ -172,8 +172,8 @@ void describe_yaml_error(const yaml_parser_t *parser, const Source *source, uint
                   "the file is not UTF-8 text here (%s); save it as UTF-8", parser->problem);
         return;
     }
-    Position at = {(uint32_t)parser->problem_mark.line + 1, (uint32_t)parser->problem_mark.column + 1};
-    uint32_t opening = parser->context ? (uint32_t)parser->context_mark.line + 1 : at.line;
+    Position at = mark_position(parser->problem_mark);
+    uint32_t opening = parser->context ? mark_position(parser->context_mark).line : at.line;
     error_set(error, ERROR_INPUT, at, "bad YAML: %s", parser->problem);
     if (parser->context && opening != at.line)
         error_append(error, " (%s that starts on line %u)", parser->context, opening);

@@ -5,6 +5,10 @@
 
 #include <yaml.h>
 
+static inline Position mark_position(yaml_mark_t mark) {
+    return (Position){(uint32_t)mark.line + 1, (uint32_t)mark.column + 1};
+}
+
 /* libyaml may notice a slip some lines late; `first_suspect` is the earliest line that can hold it. */
 void describe_yaml_error(const yaml_parser_t *parser, const Source *source, uint32_t first_suspect,
                          Error *error);

@@ -206,10 +206,10 @@ static const Expr *parse_dimensions(Parser *parser, size_t length) {
 /* 0 unless the text starts with dimensions. A leading zero rules them out, as in 0x10. */
 static size_t dimensions_length(const char *text) {
     enum { MAX_DIGITS = 10 };
-    size_t first = strspn(text, "0123456789");
+    size_t first = count_digits(text);
     if (!first || text[first] != 'x' || *text == '0' || text[first + 1] == '0')
         return 0;
-    size_t second = strspn(text + first + 1, "0123456789");
+    size_t second = count_digits(text + first + 1);
     size_t length = first + 1 + second;
     return second && MAX(first, second) <= MAX_DIGITS && name_length(text) == length ? length : 0;
 }

@@ -29,16 +29,21 @@ static const Expr *compile_word(Loader *loader, Compiler *compiler, const YamlNo
 /* As 2024-01-05 or 5/1/2024, which nobody means as arithmetic. */
 static bool is_date(const char *text) {
     size_t lengths[3];
-    char separator = text[strspn(text, "0123456789")];
+    char separator = text[count_digits(text)];
     if (separator != '-' && separator != '/')
         return false;
     for (int i = 0; i < 3; i++) {
-        lengths[i] = strspn(text, "0123456789");
+        lengths[i] = count_digits(text);
         if (!lengths[i] || text[lengths[i]] != (i < 2 ? separator : 0))
             return false;
         text += lengths[i] + 1;
     }
     return lengths[1] <= 2 && MAX(lengths[0], lengths[2]) == 4 && MIN(lengths[0], lengths[2]) <= 2;
+}
+
+/* Words hold - and /, as "my-set" does, but none of these. */
+static bool has_sure_operator(const char *text) {
+    return strpbrk(text, "(*%+[") != NULL;
 }
 
 /* Tells a faulty expression, as "w * " or "wdth / 2", from a word, as "my-set" or "photo.png". */
@@ -50,7 +55,7 @@ static bool is_plain_word(const Compiler *compiler, const char *text) {
         size_t length = 0;
         while (is_name_letter(at[length]))
             length++;
-        size_t digit_count = strspn(at, "0123456789");
+        size_t digit_count = count_digits(at);
         has_letter = has_letter || digit_count < length;
         has_number = has_number || (length && digit_count == length);
         has_name = has_name || (length && compiler_find(compiler, at, length) >= 0);
@@ -58,7 +63,7 @@ static bool is_plain_word(const Compiler *compiler, const char *text) {
     }
     bool computes = (has_name && strpbrk(text, "-/<>=?^")) ||
                     (has_number && (strstr(text, " / ") || strstr(text, " // ") || strstr(text, " - ")));
-    return has_letter && !strpbrk(text, "(*%+[") && !computes;
+    return has_letter && !has_sure_operator(text) && !computes;
 }
 
 static const Expr *compile_text(Loader *loader, Compiler *compiler, const YamlNode *node, bool lenient) {
@@ -256,7 +261,7 @@ static bool check_same_for_all(Loader *loader, const YamlNode *node, const char 
     bool ok = true;
     for (uint32_t i = 0; node->kind == YAML_LIST && i < node->count; i++)
         ok = check_same_for_all(loader, node->items[i], what, lenient) && ok;
-    if (node->kind != YAML_TEXT || (lenient && !strpbrk(node->text, "(*%+[") && !strchr(node->text, ' ')))
+    if (node->kind != YAML_TEXT || (lenient && !has_sure_operator(node->text) && !strchr(node->text, ' ')))
         return ok;
     Arena scratch = {0};
     Error ignored;
