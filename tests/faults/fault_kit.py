@@ -14,11 +14,12 @@ import pytest
 from conftest import RENDER, manifest, snapshot
 
 KINDS = ["files", "tar", "lines"]
+CHANGE = ("--set", "shade=2")
 LISTS = {"manifest.jsonl", "SHA256SUMS"}
 
 
 def make_job(kind="files", count=12, side=16, archive_items=4):
-    """--set shade=N changes every file of it."""
+    """CHANGE, or any other shade, changes every file of it."""
     job = {
         "count": count,
         "params": {"shade": 1, "part": "index % 3"},
@@ -59,6 +60,11 @@ def state_names(out):
 def assert_finished(out, clean):
     assert snapshot(out) == clean
     assert state_names(out) == ["lock", "stamps-all"]
+
+
+def assert_merge_is_clean(render, *arguments):
+    render("merge", "out")
+    assert snapshot(render.folder / "out") == clean_set(render, *arguments)
 
 
 def assert_lists_are_true(out):

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 from fault_kit import (
+    CHANGE,
     KINDS,
     assert_finished,
     assert_lists_are_true,
@@ -24,7 +25,6 @@ from fault_kit import (
 
 from conftest import RENDER, snapshot
 
-CHANGE = ("--set", "shade=2")
 NOBODY = 65534
 PAGE = resource.getpagesize()
 

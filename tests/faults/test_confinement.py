@@ -6,11 +6,9 @@ import re
 import shutil
 
 import pytest
-from fault_kit import assert_finished, clean_set, make_job, run, run_shards
+from fault_kit import CHANGE, assert_finished, assert_merge_is_clean, clean_set, make_job, run, run_shards
 
 from conftest import snapshot
-
-CHANGE = ("--set", "shade=2")
 
 
 @pytest.fixture
@@ -151,8 +149,7 @@ def test_an_edited_part(render, outside, line, key, value):
     assert "run shard 1/2 again" in render("merge", "out", status=1).stderr
     assert snapshot(out) == before
     run(render, "--shard", "1/2")
-    render("merge", "out")
-    assert snapshot(out) == clean_set(render)
+    assert_merge_is_clean(render)
 
 
 @pytest.mark.parametrize("name", ["manifest.jsonl", ".render/shard-0-of-2"])

@@ -9,6 +9,7 @@ import time
 
 import pytest
 from fault_kit import (
+    CHANGE,
     KINDS,
     LISTS,
     assert_finished,
@@ -30,7 +31,6 @@ ROUNDS = int(os.environ.get("RENDER_KILL_ROUNDS", "18"))
 SEED = os.environ.get("RENDER_KILL_SEED", "1")
 CASES = list(itertools.product(KINDS, ["first", "changed"]))
 THREADS = 3
-CHANGE = ("--set", "shade=2")
 RENAMES = "?renameat,?renameat2"
 
 

@@ -5,7 +5,17 @@ import subprocess
 from contextlib import ExitStack, contextmanager
 
 import pytest
-from fault_kit import assert_finished, clean_set, make_job, need_strace, run, started, traced, wait_until
+from fault_kit import (
+    assert_finished,
+    assert_merge_is_clean,
+    clean_set,
+    make_job,
+    need_strace,
+    run,
+    started,
+    traced,
+    wait_until,
+)
 
 from conftest import snapshot
 
@@ -92,5 +102,4 @@ def test_shards_side_by_side(render, kind):
             ]
             for shard in shards:
                 assert shard.wait(120) == 0, shard.stderr.read()
-        render("merge", "out")
-        assert snapshot(render.folder / "out") == clean_set(render, "--set", shade)
+        assert_merge_is_clean(render, "--set", shade)

@@ -4,9 +4,19 @@ import os
 import re
 
 import pytest
-from fault_kit import KINDS, assert_finished, clean_set, killed_at, make_job, need_strace, run, run_shards, traced
+from fault_kit import (
+    CHANGE,
+    KINDS,
+    assert_finished,
+    clean_set,
+    killed_at,
+    make_job,
+    need_strace,
+    run,
+    run_shards,
+    traced,
+)
 
-CHANGE = ("--set", "shade=2")
 CALLS = "write,pwrite64,?renameat,?renameat2,unlinkat,sync,syncfs,fsync,fdatasync"
 
 

@@ -7,9 +7,11 @@ import tarfile
 import pytest
 import yaml
 from fault_kit import (
+    CHANGE,
     KINDS,
     assert_finished,
     assert_lists_are_true,
+    assert_merge_is_clean,
     clean_set,
     make_job,
     run,
@@ -18,13 +20,6 @@ from fault_kit import (
 )
 
 from conftest import ROOT, snapshot
-
-CHANGE = ("--set", "shade=2")
-
-
-def assert_merge_is_clean(render, *arguments):
-    render("merge", "out")
-    assert snapshot(render.folder / "out") == clean_set(render, *arguments)
 
 
 def written(results):
