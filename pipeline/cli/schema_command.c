@@ -158,8 +158,9 @@ static json_t *job_schema(void) {
                                "additionalProperties", "anyOf", "not", "type", "object", range);
     json_t *properties =
         json_pack("{sososososososososo}", "version",
-                  described("The job format; 1.", json_pack("{s[is]}", "enum", JOB_VERSION, "1")), "out",
-                  typed("string", "The output folder; out/NAME for NAME.yaml by default."), "seed",
+                  described("Picks the defaults; 1 if left out, and 2 for new jobs.",
+                            json_pack("{s[isis]}", "enum", 1, "1", 2, "2")),
+                  "out", typed("string", "The output folder; out/NAME for NAME.yaml by default."), "seed",
                   scalar("Keys every random draw; 0 by default."), "matrix",
                   described("Every combination of these names' values; the last varies fastest.", matrix),
                   "count", scalar("Items per combination; 1 by default."), "params",

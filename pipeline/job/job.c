@@ -90,14 +90,17 @@ static void load_override(Loader *loader, const char *text, Arena *arena) {
         (Override){loader_format(loader, "%.*s", (int)(equals - text), text), value, false};
 }
 
-static bool check_version(Loader *loader, const YamlNode *root) {
+static bool load_version(Loader *loader, const YamlNode *root) {
     const YamlNode *node = find_value(root, "version");
-    uint64_t version = JOB_VERSION;
+    uint64_t version = 1;
     if (node && !read_fixed_whole(loader, node, "version", 1, 0x1p53, &version))
         return false;
-    return !node || version <= JOB_VERSION ||
-           loader_fault(loader, node->at, "the job's version, %s, is too new: this render reads version %d",
-                        node->text, JOB_VERSION);
+    if (node && version > JOB_VERSION)
+        return loader_fault(loader, node->at,
+                            "the job's version, %s, is too new: this render reads versions up to %d",
+                            node->text, JOB_VERSION);
+    loader->job->rules = version_rules((int)version);
+    return true;
 }
 
 static const char *default_out(Loader *loader, const char *path) {
@@ -154,7 +157,7 @@ static void load_root(Loader *loader, const YamlNode *root) {
         load_ops(loader, root);
         return;
     }
-    if (!expect_kind(loader, root, YAML_MAP, "a job") || !check_version(loader, root))
+    if (!expect_kind(loader, root, YAML_MAP, "a job") || !load_version(loader, root))
         return;
     check_keys(loader, root, KEYS, "a job");
     load_sweep(loader, root);
@@ -171,7 +174,7 @@ static void load_root(Loader *loader, const YamlNode *root) {
 
 bool job_load(Job *job, const Source *source, const char *const *overrides, size_t override_count,
               const Reporter *reporter) {
-    *job = (Job){.path = source->path};
+    *job = (Job){.path = source->path, .rules = version_rules(1)};
     Arena document = {0};
     Loader loader = {
         .job = job, .reporter = reporter, .ids = {.record_nbytes = sizeof(OpId)}, .last_op = NO_OP};

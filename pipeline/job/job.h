@@ -2,12 +2,13 @@
 #pragma once
 
 #include "ops/core/registry.h"
+#include "pipeline/base/version.h"
 #include "pipeline/codec/file_format.h"
 #include "pipeline/document/source.h"
 #include "pipeline/job/fields.h"
 #include "pipeline/job/matrix.h"
 
-enum { JOB_VERSION = 1, MAX_ITEMS = 1000 * 1000 * 1000 };
+enum { MAX_ITEMS = 1000 * 1000 * 1000 };
 #define NO_OP UINT32_MAX
 
 typedef struct {
@@ -78,6 +79,7 @@ typedef struct {
 typedef struct {
     Arena arena;
     const char *path; /* of the job file */
+    const VersionRules *rules;
     const char *out;
     uint64_t seed;
     uint64_t count; /* per combination */

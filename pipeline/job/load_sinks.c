@@ -131,6 +131,9 @@ static void digest_sink(Loader *loader, Sink *sink) {
     Hasher hasher;
     hasher_start(&hasher);
     hasher_add_digest(&hasher, &input->digest);
+    /* Stored recipes of the first version do not name it. */
+    if (loader->job->rules != version_rules(1))
+        hasher_add_whole(&hasher, (uint64_t)loader->job->rules->version);
     hasher_add_whole(&hasher, sink->to_stdout ? 1 + 2 * sink->file.kind + sink->file.gzip : 0);
     expr_hash(sink->path.expr, loader->names, &hasher);
     for (int field = 0; field < SINK_FIELD_COUNT; field++)

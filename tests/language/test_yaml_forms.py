@@ -156,7 +156,7 @@ REFUSED = {
     "markdown fence": ("```yaml\n" + REST + "```\n", 1, "Markdown"),
     "bare dash": (OPS + "sinks:\n  - path: -\n    format: ppm\n", 3, "quote the dash"),
     "unknown top-level key": ("xtra: 1\n" + REST, 1, "no key 'xtra'"),
-    "too new": ("version: 2\nfuture: 1\n", 1, "too new"),
+    "too new": ("version: 99\nfuture: 1\n", 1, "too new"),
     "size as a product": ("ops: [{op: fill, size: 4*3}]\n" + SINKS, 1, "write [4, 3]"),
     "size without brackets": ("ops:\n  - op: fill\n    size: 4, 3\n" + SINKS, 3, "a list in [ ]"),
     "css function": (with_line_field("color: rgb(255, 0, 0)"), 6, "[r, g, b]"),
