@@ -8,6 +8,7 @@ if(RENDER_FUZZ)
 endif()
 
 add_subdirectory(native)
+add_subdirectory(emulator)
 
 set(RENDER_PYTHON "" CACHE STRING "A Python that has pytest; found if left empty")
 set(test_python "")
