@@ -1,0 +1,46 @@
+"""Jobs give the files that the release which first ran them gave: the ready-made jobs, and seeded random ones."""
+
+import json
+import os
+import shutil
+from concurrent.futures import ThreadPoolExecutor
+
+import pytest
+from pin_kit import PINS, folder_sums, read_jobs, write_inputs
+
+from conftest import RENDER
+
+JOBS = read_jobs()
+SUMS = json.loads((PINS / "sums.json").read_text())
+RANDOM = [name for name in JOBS if name.startswith("random-")]
+GROUPS = {"gallery": [name for name in JOBS if name not in RANDOM]} | {f"part{k}": RANDOM[k::10] for k in range(10)}
+
+
+def assert_pinned(render, names, backend):
+    def sums(name):
+        out = render.folder / name
+        render(render.write(JOBS[name], f"{name}.yaml"), "--out", out, "--backend", backend, "--threads", 3)
+        found = folder_sums(out)
+        shutil.rmtree(out)
+        return found
+
+    write_inputs(RENDER, render.folder)
+    with ThreadPoolExecutor(min(len(os.sched_getaffinity(0)), 8)) as pool:
+        found = dict(zip(names, pool.map(sums, names), strict=True))
+    changed = [f"{name}: {kind}" for name in names for kind, _ in found[name].items() ^ SUMS[name].items()]
+    assert not changed, f"{sorted(set(changed))} differ; the jobs are in tests/pins/jobs.jsonl.gz"
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_cpu(render, group):
+    assert_pinned(render, GROUPS[group], "cpu")
+
+
+@pytest.mark.parametrize("group", GROUPS)
+def test_gpu(render, gpu, group):
+    assert_pinned(render, GROUPS[group], "cuda")
+
+
+def test_the_demo_is_still_the_pinned_one(render):
+    render(PINS.parent.parent / "jobs" / "demo.yaml", "--out", "out")
+    assert folder_sums(render.folder / "out")["SHA256SUMS"] == SUMS["demo"]["SHA256SUMS"]
