@@ -3,22 +3,44 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool use_avx2;
+static Isa in_use;
 
-void isa_allow_avx2(bool allowed) {
+static Isa best_supported(void) {
 #ifdef __x86_64__
     __builtin_cpu_init();
-    use_avx2 = allowed && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2");
+    if (!__builtin_cpu_supports("avx2") || !__builtin_cpu_supports("bmi2"))
+        return ISA_PORTABLE;
+    bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd") &&
+                __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
+                __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2");
+    return wide ? ISA_AVX512 : ISA_AVX2;
 #else
-    (void)allowed;
+    return ISA_PORTABLE;
 #endif
+}
+
+void isa_limit(Isa most) {
+    Isa best = best_supported();
+    in_use = best < most ? best : most;
 }
 
 __attribute__((constructor)) static void detect(void) {
     const char *choice = getenv("RENDER_ISA");
-    isa_allow_avx2(!choice || strcmp(choice, "portable") != 0);
+    if (choice && strcmp(choice, "portable") == 0)
+        isa_limit(ISA_PORTABLE);
+    else
+        isa_limit(choice && strcmp(choice, "avx2") == 0 ? ISA_AVX2 : ISA_AVX512);
 }
 
 bool isa_has_avx2(void) {
-    return use_avx2;
+    return in_use >= ISA_AVX2;
+}
+
+bool isa_has_avx512(void) {
+    return in_use >= ISA_AVX512;
+}
+
+const char *isa_name(void) {
+    static const char *const NAMES[] = {"portable", "AVX2", "AVX-512"};
+    return NAMES[in_use];
 }

@@ -1,15 +1,30 @@
-/* Picks AVX2 at run time. A hot function is one inlined body, called from a plain and an AVX2_FN wrapper. */
+/* Picks vector instructions at run time. A hot function is one inlined body, called from a plain wrapper and
+ * from an AVX2_FN or AVX512_FN one. */
 #pragma once
 
 #include <stdbool.h>
 
 #ifdef __x86_64__
-#define AVX2_FN __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt")))
+#define AVX2_FEATURES "avx2,bmi,bmi2,lzcnt,popcnt"
+/* That of Ice Lake, Zen 4 and later, which do not slow down for wide vectors. */
+#define AVX512_FEATURES AVX2_FEATURES ",avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi,avx512vbmi2"
+#define AVX2_FN __attribute__((target(AVX2_FEATURES)))
+#define AVX512_FN __attribute__((target(AVX512_FEATURES)))
 #else
 #define AVX2_FN
+#define AVX512_FN
 #endif
 
-/* False also when RENDER_ISA=portable. */
+/* Each includes those before it. */
+typedef enum { ISA_PORTABLE, ISA_AVX2, ISA_AVX512 } Isa;
+
+/* RENDER_ISA=portable turns both off, and RENDER_ISA=avx2 the second. */
 bool isa_has_avx2(void);
-/* For tests that compare the two paths in one process. */
-void isa_allow_avx2(bool allowed);
+bool isa_has_avx512(void);
+const char *isa_name(void);
+/* For tests that compare the paths in one process. */
+void isa_limit(Isa most);
+
+static inline void isa_allow_avx2(bool allowed) {
+    isa_limit(allowed ? ISA_AVX512 : ISA_PORTABLE);
+}

@@ -62,7 +62,7 @@ int print_version(Command *command) {
     char name[96];
     Error error;
     buffer_printf(&text, "render %s (job format %d, encoder %d)\nback ends: cpu (%s)", RENDER_VERSION,
-                  JOB_VERSION, ENCODER_VERSION, isa_has_avx2() ? "AVX2" : "portable");
+                  JOB_VERSION, ENCODER_VERSION, isa_name());
     if (cuda_build_version())
         buffer_printf(&text, ", cuda %s", cuda_build_version());
     buffer_putc(&text, '\n');
@@ -109,7 +109,7 @@ static void put_man_page(Buffer *out) {
     buffer_puts(&page,
                 ".SH EXIT STATUS\n" EXIT_HELP "\n.SH ENVIRONMENT\n"
                 ".TP\n.B NO_COLOR\nif set and not empty, messages have no colour\n"
-                ".TP\n.B RENDER_ISA\nportable turns AVX2 off; the bytes stay the same\n"
+                ".TP\n.B RENDER_ISA\navx2 turns AVX-512 off, and portable AVX2 too; the bytes stay the same\n"
                 ".TP\n.B RENDER_SHARDS\nthe count of shards for --shard auto in a Kubernetes Indexed Job\n"
                 ".SH SEE ALSO\nThe manual in share/doc/render, and the jobs in share/render/jobs.\n");
     put_roff(out, &page);

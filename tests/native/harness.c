@@ -12,18 +12,18 @@ typedef struct {
     const char *name;
     const char *block; /* of the launches, if there are any */
     RunOptions options;
-    bool portable, in_small;
+    bool portable, avx2, in_small;
 } Way;
 
 static const Way PLAINEST = {"plainest", NULL, {.threads = 1, .streams = 1}, .portable = true};
 
 static const Way WAYS[] = {
-    {"1 thread, 1 stream", NULL, {.threads = 1, .streams = 1}},
+    {"1 thread, 1 stream", NULL, {.threads = 1, .streams = 1}, .avx2 = true},
     {"3 threads, 8 streams", NULL, {.threads = 3, .streams = 8}, .in_small = true},
     {"no fusing", NULL, {.threads = 2, .streams = 3, .no_fuse = true}},
     {"bands", NULL, {.threads = 1, .memory = LEAST_MEMORY}, .portable = true},
     {"bands on 4 threads", NULL, {.threads = 4, .streams = 2, .memory = MIB(4)}},
-    {"blocks of 32 x 32", "[32, 32]", {.threads = 2}},
+    {"blocks of 32 x 32", "[32, 32]", {.threads = 2}, .avx2 = true},
     {"blocks of 7 x 3 in bands", "[7, 3]", {.threads = 2, .memory = LEAST_MEMORY}, .in_small = true},
     {"blocks of 1024 x 1", "1024", {.threads = 1, .streams = 2}, .portable = true},
 };
@@ -42,7 +42,7 @@ static bool render(const char *label, const char *marked, const Way *way, Buffer
     options.out = plainest ? "expected" : "actual";
     options.backend = gpu ? BACKEND_CUDA : BACKEND_CPU;
     options.poisons = !plainest;
-    isa_allow_avx2(!way->portable);
+    isa_limit(way->portable ? ISA_PORTABLE : way->avx2 ? ISA_AVX2 : ISA_AVX512);
     Outcome outcome;
     double start = clock_seconds();
     bool ok = run_text_afresh(place_launches(marked, way->block, text), options, &outcome);

@@ -21,7 +21,8 @@ NAMES = ["black", "white", "red", "teal", "gold", "Navy", "gray", "#7f7f7f", "#f
 def ways_to_run():
     """Flags and environments that must all give the same bytes."""
     cpu = ["--backend", "cpu"]
-    ways = [(cpu, {}), ([*cpu, "--no-fuse"], {}), ([*cpu, "--memory", "64K"], {}), (cpu, {"RENDER_ISA": "portable"})]
+    ways = [(cpu, {}), ([*cpu, "--no-fuse"], {}), ([*cpu, "--memory", "64K"], {})]
+    ways += [(cpu, {"RENDER_ISA": isa}) for isa in ("portable", "avx2")]
     if "GPU 0:" in subprocess.run([RENDER, "--version"], capture_output=True, text=True, check=True).stdout:
         ways += [(["--backend", "cuda", *flags], {}) for flags in ([], ["--no-fuse", "--memory", "64K"])]
     return ways
