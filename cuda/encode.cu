@@ -6,7 +6,7 @@
 KERNEL_FN Symbols pack_binary_symbols(const ChunkTask *task, ChunkLayout layout, Symbols symbols,
                                       int32_t first_row) {
     const Raster *raster = &task->raster;
-    symbols.bytes = window_row(&task->source, task->rows.top);
+    symbols.bytes = surface_row(&task->source, task->rows.top);
     if (raster->kind == RASTER_BINARY && raster->verbatim && (uintptr_t)symbols.bytes % 16 == 0)
         return symbols;
     symbols.bytes = task->scratch + layout.raster;

@@ -149,14 +149,14 @@ static const void *on_device(const Batch *batch, const void *staged) {
 }
 
 static bool enqueue_literal(const Task *task, cudaStream_t stream, Error *error) {
-    const Window *target = &task->target;
-    const Window *base = &task->base;
+    const Surface *target = &task->target;
+    const Surface *base = &task->base;
     bool ok = true;
     if (task->begins && !base->pixels)
-        ok = CUDA(cudaMemsetAsync, target->pixels, 0, window_nbytes(target), stream);
+        ok = CUDA(cudaMemsetAsync, target->pixels, 0, surface_nbytes(target), stream);
     else if (task->begins && base->pixels != target->pixels)
-        ok = CUDA(cudaMemcpyAsync, target->pixels, window_row(base, target->rows.top), window_nbytes(target),
-                  cudaMemcpyDeviceToDevice, stream);
+        ok = CUDA(cudaMemcpyAsync, target->pixels, surface_row(base, target->rows.top),
+                  surface_nbytes(target), cudaMemcpyDeviceToDevice, stream);
     return ok && (!task->mark_count || CUDA(launch_literal, task, stream));
 }
 

@@ -7,8 +7,8 @@
 KERNEL_FN void pack_paeth_row(const ChunkTask *task, int32_t y, uint32_t lane, uint8_t *out) {
     const Raster *raster = &task->raster;
     Format format = task->source.format;
-    const uint8_t *row = window_row(&task->source, y);
-    const uint8_t *above = window_row(&task->source, MAX(y - 1, 0));
+    const uint8_t *row = surface_row(&task->source, y);
+    const uint8_t *above = surface_row(&task->source, MAX(y - 1, 0));
     uint32_t step = raster_pixel_nbytes(raster);
     for (uint32_t at = lane; at < raster->row_length - 1; at += WARP) {
         uint32_t left = at >= step ? raster_byte(raster, format, row, at - step) : 0;
@@ -24,7 +24,7 @@ KERNEL_FN void pack_rows(const ChunkTask *task, int32_t first_row, uint8_t *out)
     const Raster *raster = &task->raster;
     bool png = raster->kind == RASTER_PNG;
     if (raster->verbatim && !png) {
-        team_copy(out, window_row(&task->source, first_row),
+        team_copy(out, surface_row(&task->source, first_row),
                   (uint32_t)(task->rows.bottom - first_row) * raster->row_length, threadIdx.x, BLOCK_THREADS);
         return;
     }
@@ -32,13 +32,12 @@ KERNEL_FN void pack_rows(const ChunkTask *task, int32_t first_row, uint8_t *out)
     uint32_t nbytes = raster->row_length - png;
     for (int32_t y = first_row + (int32_t)(threadIdx.x / WARP); y < task->rows.bottom; y += BLOCK_WARPS) {
         uint8_t *bytes = out + (size_t)(y - first_row) * raster->row_length + png;
-        const uint8_t *row = window_row(&task->source, y);
+        const uint8_t *row = surface_row(&task->source, y);
         uint8_t filter = PNG_FILTER_NONE;
         if (png) {
-            uint32_t repeats =
-                __ballot_sync(~0U, lane < PNG_PROBE_COUNT &&
-                                       png_probe_repeats(&task->source, task->source.format.pixel_nbytes, y,
-                                                         (int32_t)lane));
+            uint32_t repeats = __ballot_sync(
+                ~0U, lane < PNG_PROBE_COUNT &&
+                         png_probe_repeats(&task->source, task->source.format.layout, y, (int32_t)lane));
             filter = png_pick_filter(raster, (uint32_t)__popc(repeats));
             if (lane == 0)
                 bytes[-1] = filter;
@@ -68,7 +67,7 @@ KERNEL_FN uint32_t format_rows(const ChunkTask *task, int32_t first_row, uint8_t
         UNROLL
         for (uint32_t i = 0; i < PER_THREAD; i++) {
             uint32_t at = MIN(first + i, count - 1);
-            const uint8_t *row = window_row(&task->source, first_row + (int32_t)(at / raster->row_length));
+            const uint8_t *row = surface_row(&task->source, first_row + (int32_t)(at / raster->row_length));
             mine[i] = raster_text_symbol(raster, task->source.format, row, at % raster->row_length);
             nbytes += first + i < count ? text_symbol_nbytes(mine[i]) : 0;
         }

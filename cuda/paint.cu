@@ -14,10 +14,10 @@ enum {
 };
 
 /* The warp copies a tile between an image and shared memory, by words where the image's rows allow it. */
-KERNEL_FN void move_tile(uint32_t *tile, const Window *image, Box box, bool to_image, uint32_t lane) {
-    uint8_t *corner = window_pixel(image, box.left, box.top);
-    size_t pitch = format_row_nbytes(image->format);
-    uint32_t nbytes = (uint32_t)(box.right - box.left) * image->format.pixel_nbytes;
+KERNEL_FN void move_tile(uint32_t *tile, const Surface *image, Box box, bool to_image, uint32_t lane) {
+    uint8_t *corner = surface_pixel(image, box.left, box.top);
+    size_t pitch = (size_t)image->pitch;
+    uint32_t nbytes = (uint32_t)(box.right - box.left) * image->format.layout.pixel_nbytes;
     uint32_t row_count = (uint32_t)(box.bottom - box.top);
     if (((uintptr_t)corner | pitch | nbytes) % 4 == 0) {
 #pragma unroll 8
@@ -52,11 +52,11 @@ KERNEL_FN bool boxes_meet(Box a, Box b) {
 __global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *tasks) {
     __shared__ uint32_t tiles[TILE_WARPS][WARP * TILE_PITCH_WORDS];
     const Task *task = &tasks[blockIdx.y];
-    const Window target = task->target;
+    const Surface target = task->target;
     uint32_t lane = threadIdx.x % WARP;
     uint32_t *tile = tiles[threadIdx.x / WARP];
-    int pixel_nbytes = target.format.pixel_nbytes;
-    int32_t tile_width = MIN(TILE_ROW_NBYTES / pixel_nbytes, (int)TILE_MAX_WIDTH);
+    Layout layout = target.format.layout;
+    int32_t tile_width = MIN(TILE_ROW_NBYTES / layout.pixel_nbytes, (int)TILE_MAX_WIDTH);
     int32_t across = (target.format.width + tile_width - 1) / tile_width;
     int32_t number = (int32_t)(blockIdx.x * TILE_WARPS + threadIdx.x / WARP);
     if (number / across * (int64_t)WARP >= target.rows.bottom - target.rows.top)
@@ -65,7 +65,7 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *
     box.right = MIN(box.left + tile_width, target.format.width);
     box.bottom = MIN(box.top + WARP, target.rows.bottom);
 
-    const Window base = task->base;
+    const Surface base = task->base;
     if (base.pixels)
         move_tile(tile, &base, box, false, lane);
     else
@@ -79,7 +79,7 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *
         uint32_t hits =
             __ballot_sync(~0U, first + lane < count && boxes_meet(marks[first + lane].bounds, box));
         for (; hits; hits &= hits - 1) {
-            paint_mark(&marks[first + lowest_bit(hits)], args, row, pixel_nbytes, box.left, box.right,
+            paint_mark(&marks[first + lowest_bit(hits)], args, row, layout, box.left, box.right,
                        box.top + (int32_t)lane);
             __syncwarp();
         }
@@ -90,13 +90,13 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *
 
 __global__ void filter_kernel(const Task *tasks, uint32_t across) {
     const Task *task = &tasks[blockIdx.y];
-    const Window target = task->target;
+    const Surface target = task->target;
     int32_t x = (int32_t)(blockIdx.x % across * FILTER_BLOCK_WIDTH + threadIdx.x);
     int32_t y = target.rows.top + (int32_t)(blockIdx.x / across * FILTER_BLOCK_ROWS + threadIdx.y);
     ThreadPlace nowhere = {0, 0, 0, 0};
     if (x < target.format.width && y < target.rows.bottom)
-        compute_pixel(task->marks->op, task->args, task->inputs, nowhere, window_pixel(&target, x, y),
-                      target.format.pixel_nbytes, x, y);
+        compute_pixel(task->marks->kernel, task->args, task->inputs, nowhere, surface_pixel(&target, x, y),
+                      target.format.layout, x, y);
 }
 
 /* A job may ask for any block that CUDA allows. */

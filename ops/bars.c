@@ -1,5 +1,6 @@
 #include "ops/bars.h"
 
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { KIND };
@@ -16,7 +17,7 @@ enum { ACROSS = 168, DOWN = 12, PERCENT = 100 };
 
 typedef struct {
     int32_t width, bottom;
-    Color color;
+    int32_t color[3];
 } Bar;
 
 static const Bar SMPTE_BARS[MAX_PATCHES] = {
@@ -46,12 +47,16 @@ static bool prepare(OpContext *context) {
     for (const Bar *bar = context->fields[KIND].choice == EBU ? EBU_BARS : SMPTE_BARS; bar->width; bar++) {
         Box box = {border(format.width, left, ACROSS), border(format.height, top, DOWN),
                    border(format.width, left + bar->width, ACROSS), border(format.height, bar->bottom, DOWN)};
-        bars->patches[bars->count++] = (Patch){box, color_convert(bar->color, PERCENT, format)};
+        bars->patches[bars->count++] =
+            (Patch){box, color_convert(color_make(bar->color[0], bar->color[1], bar->color[2]), PERCENT,
+                                       format.layout)};
         left = (left + bar->width) % ACROSS;
         top = left ? top : bar->bottom;
     }
     return true;
 }
+
+CPU_PAINTER(bars)
 
 const OpSpec bars_op = {
     .name = "bars",
@@ -60,4 +65,5 @@ const OpSpec bars_op = {
     .example = "{op: bars, size: [336, 192], kind: smpte}",
     .fields = FIELDS,
     .prepare = prepare,
+    .paint = bars_paint,
 };

@@ -1,5 +1,6 @@
 #include "ops/blend.h"
 
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { MODE, OPACITY };
@@ -19,18 +20,22 @@ static bool prepare(OpContext *context) {
     if (a.width != b.width || a.height != b.height)
         return op_fail(context, MODE, "blend needs inputs of one size, not %d x %d and %d x %d; use resize",
                        a.width, a.height, b.width, b.height);
-    if (a.type != b.type || a.maxval != b.maxval)
+    if (a.layout.type != b.layout.type || a.layout.maxval != b.layout.maxval)
         return op_fail(context, MODE,
                        "blend needs inputs of one type and maxval, not %s %d and %s %d; use convert",
-                       IMAGE_TYPE_NAMES[a.type], a.maxval, IMAGE_TYPE_NAMES[b.type], b.maxval);
+                       IMAGE_TYPE_NAMES[a.layout.type], a.layout.maxval, IMAGE_TYPE_NAMES[b.layout.type],
+                       b.layout.maxval);
     BlendArgs *blend = op_args(context, sizeof *blend);
     if (!blend)
         return false;
-    *blend = (BlendArgs){context->fields[MODE].choice, a.maxval, to_alpha(context->fields[OPACITY].number)};
+    *blend =
+        (BlendArgs){context->fields[MODE].choice, a.layout.maxval, to_alpha(context->fields[OPACITY].number)};
     if (context->for_instances)
-        *blend = (BlendArgs){BLEND_INSTANCES, a.maxval, blend->opacity ? OPAQUE : 0};
+        *blend = (BlendArgs){BLEND_INSTANCES, a.layout.maxval, blend->opacity ? OPAQUE : 0};
     return true;
 }
+
+CPU_FILTER(blend)
 
 const OpSpec blend_op = {
     .name = "blend",
@@ -41,6 +46,7 @@ const OpSpec blend_op = {
         "{op: blend, inputs: [sky, grid], mode: multiply, opacity: 0.5}",
     .fields = FIELDS,
     .prepare = prepare,
+    .filter = blend_filter,
     .extra_inputs = 1,
     .moves_pixels = true,
 };

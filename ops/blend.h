@@ -43,11 +43,14 @@ KERNEL_FN int32_t blend_sample(const BlendArgs *blend, int32_t a, int32_t b) {
     }
 }
 
-KERNEL_FN Color blend_pixel(const void *args, const Window *inputs, int32_t x, int32_t y) {
+KERNEL_FN Color blend_pixel(const void *args, const Surface *inputs, int32_t x, int32_t y) {
     const BlendArgs *blend = (const BlendArgs *)args;
-    Color a = window_load(&inputs[0], x, y);
-    Color b = window_load(&inputs[1], x, y);
+    Color a = surface_load(&inputs[0], x, y);
+    Color b = surface_load(&inputs[1], x, y);
     Color blended = color_make(blend_sample(blend, a.r, b.r), blend_sample(blend, a.g, b.g),
                                blend_sample(blend, a.b, b.b));
-    return mix_color(a, blended, blend->opacity);
+    /* Where the first input is clear there is nothing to combine with, and the second shows as it is. */
+    blended = mix_color(b, blended, color_opacity(a, (uint32_t)blend->maxval));
+    uint32_t alpha = multiply_alphas(blend->opacity, color_opacity(b, (uint32_t)blend->maxval));
+    return alpha ? compose_color(a, blended, alpha, inputs->format.layout) : a;
 }

@@ -1,5 +1,6 @@
 #include "ops/checker.h"
 
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { CELL, COLORS };
@@ -22,6 +23,8 @@ static bool prepare(OpContext *context) {
     return true;
 }
 
+CPU_PAINTER(checker)
+
 const OpSpec checker_op = {
     .name = "checker",
     .role = OP_PATTERN,
@@ -29,4 +32,5 @@ const OpSpec checker_op = {
     .example = "{op: checker, size: [320, 200], cell: 40, colors: [black, gold]}",
     .fields = FIELDS,
     .prepare = prepare,
+    .paint = checker_paint,
 };

@@ -12,10 +12,8 @@ KERNEL_FN void checker_row(const void *args, const Brush *brush) {
     const Color *colors = (const Color *)(const void *)(checker + 1);
     int32_t column = brush->left / checker->cell_width;
     int32_t turn = (column + brush->y / checker->cell_height) % checker->color_count;
-    Brush cell = *brush;
     for (int32_t x = column * checker->cell_width; x < brush->right; x += checker->cell_width) {
-        cell.color = colors[turn];
-        brush_span(&cell, x, x + checker->cell_width, OPAQUE);
+        brush_span_in(brush, x, x + checker->cell_width, colors[turn]);
         turn = turn + 1 < checker->color_count ? turn + 1 : 0;
     }
 }

@@ -1,6 +1,7 @@
 /* The hidden op between an index-dump and an image sink. Its variant is the DumpField to show. */
 #include "ops/dump_map.h"
 
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { COMFORTABLE_SIDE = 512, MAX_SCALE = 32 };
@@ -24,10 +25,13 @@ static Rows input_rows(const void *args, Rows rows) {
     return (Rows){rows.top / map->scale, (rows.bottom - 1) / map->scale + 1};
 }
 
+CPU_FILTER(dump_map)
+
 const OpSpec dump_map_op = {
     .name = "colour map",
     .role = OP_FILTER,
     .fields = FIELDS,
     .prepare = prepare,
+    .filter = dump_map_filter,
     .input_rows = input_rows,
 };

@@ -1,6 +1,7 @@
 #pragma once
 
-#include "ops/core/image.h"
+#include "ops/core/launch.h"
+#include "pipeline/surface/surface.h"
 
 /* In the order of a sink's `field`. */
 typedef enum { DUMP_BLOCK, DUMP_THREAD, DUMP_XY } DumpField;
@@ -22,10 +23,10 @@ KERNEL_FN Color block_color(uint32_t x, uint32_t y) {
                       (int32_t)(80 + (170 + 67 * x + 73 * y) % 176));
 }
 
-KERNEL_FN Color dump_map_pixel(const void *args, const Window *inputs, int32_t x, int32_t y) {
+KERNEL_FN Color dump_map_pixel(const void *args, const Surface *inputs, int32_t x, int32_t y) {
     const DumpMapArgs *map = (const DumpMapArgs *)args;
     const DumpCell *cell =
-        (const DumpCell *)(const void *)window_pixel(inputs, x / map->scale, y / map->scale);
+        (const DumpCell *)(const void *)surface_pixel(inputs, x / map->scale, y / map->scale);
     if (!cell->reached)
         return (x + y) % 8 < 2 ? color_make(255, 0, 0) : color_gray(24);
     int32_t across = map->block_width * map->scale;

@@ -1,5 +1,6 @@
 #include "ops/ellipse.h"
 
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { CENTER, RADIUS, ANGLE, WIDTH };
@@ -64,6 +65,8 @@ static bool prepare(OpContext *context) {
     return true;
 }
 
+CPU_PAINTER(ellipse)
+
 const OpSpec ellipse_op = {
     .name = "ellipse",
     .role = OP_SHAPE,
@@ -72,4 +75,5 @@ const OpSpec ellipse_op = {
         "{op: ellipse, size: [320, 200], center: [160, 100], radius: [120, 50], angle: -15, antialias: true}",
     .fields = FIELDS,
     .prepare = prepare,
+    .paint = ellipse_paint,
 };

@@ -1,3 +1,6 @@
+#include "ops/fill.h"
+
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { COLOR };
@@ -9,8 +12,11 @@ static const FieldSpec FIELDS[] = {
 
 static bool prepare(OpContext *context) {
     mark_set_color(context->mark, context->fields[COLOR].color);
+    context->mark->opacity = color_opacity(context->fields[COLOR].color, context->format.layout.maxval);
     return true;
 }
+
+CPU_PAINTER(fill)
 
 const OpSpec fill_op = {
     .name = "fill",
@@ -19,4 +25,5 @@ const OpSpec fill_op = {
     .example = "{op: fill, size: [320, 200], color: teal}",
     .fields = FIELDS,
     .prepare = prepare,
+    .paint = fill_paint,
 };

@@ -4,5 +4,5 @@
 
 KERNEL_FN void fill_row(const void *args, const Brush *brush) {
     (void)args;
-    brush_span(brush, brush->left, brush->right, OPAQUE);
+    brush_span(brush, brush->left, brush->right, brush->opacity);
 }

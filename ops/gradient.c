@@ -1,5 +1,6 @@
 #include "ops/gradient.h"
 
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { KIND, COLORS, STOPS, FROM, TO, CENTER, RADIUS };
@@ -75,8 +76,8 @@ static double stop_position(double stop, double end) {
 
 static bool prepare_ramp(OpContext *context, GradientArgs *gradient, uint32_t count) {
     const FieldValue *stops = &context->fields[STOPS];
-    Color plain[] = {color_convert(color_gray(0), 1, context->format),
-                     color_convert(color_gray(1), 1, context->format)};
+    Color plain[] = {color_convert(color_gray(0), 1, context->format.layout),
+                     color_convert(color_gray(1), 1, context->format.layout)};
     const Color *colors = context->fields[COLORS].given ? context->fields[COLORS].colors : plain;
     if (count < 2)
         return op_fail(context, COLORS, "a gradient needs at least two colors; fill paints one");
@@ -127,7 +128,7 @@ static bool prepare(OpContext *context) {
         return false;
     gradient->format = context->format;
     gradient->kind = kind;
-    gradient->half = 0.5 + context->format.maxval * count * 0x1p-50;
+    gradient->half = 0.5 + context->format.layout.maxval * count * 0x1p-50;
     if (kind == GRADIENT_CORNERS)
         return prepare_corners(context, gradient);
     if (kind != GRADIENT_AXES)
@@ -137,6 +138,8 @@ static bool prepare(OpContext *context) {
     return true;
 }
 
+CPU_PAINTER(gradient)
+
 const OpSpec gradient_op = {
     .name = "gradient",
     .role = OP_PATTERN,
@@ -144,4 +147,5 @@ const OpSpec gradient_op = {
     .example = "{op: gradient, size: [320, 200], colors: [navy, orange, white], to: [319, 199]}",
     .fields = FIELDS,
     .prepare = prepare,
+    .paint = gradient_paint,
 };

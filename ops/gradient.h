@@ -41,13 +41,13 @@ KERNEL_FN Color axes_color(const GradientArgs *gradient, double maxval, int32_t 
 
 KERNEL_FN Color shade_axes(const void *args, const Brush *brush, int32_t x) {
     const GradientArgs *gradient = (const GradientArgs *)args;
-    return axes_color(gradient, gradient->format.maxval, x, brush->y);
+    return axes_color(gradient, gradient->format.layout.maxval, x, brush->y);
 }
 
 KERNEL_FN Color shade_gray_axes(const void *args, const Brush *brush, int32_t x) {
     const GradientArgs *gradient = (const GradientArgs *)args;
-    uint32_t maxval = gradient->format.type == IMAGE_BIT ? 255 : gradient->format.maxval;
-    return color_convert(axes_color(gradient, maxval, x, brush->y), maxval, gradient->format);
+    uint32_t maxval = gradient->format.layout.type == IMAGE_BIT ? 255 : gradient->format.layout.maxval;
+    return color_convert(axes_color(gradient, maxval, x, brush->y), maxval, gradient->format.layout);
 }
 
 KERNEL_FN double clamp_position(const GradientArgs *gradient, double position) {
@@ -95,7 +95,7 @@ KERNEL_FN Color shade_corners(const void *args, const Brush *brush, int32_t x) {
 
 KERNEL_FN void gradient_row(const void *args, const Brush *brush) {
     const GradientArgs *gradient = (const GradientArgs *)args;
-    if (gradient->kind == GRADIENT_AXES && gradient->format.type == IMAGE_RGB)
+    if (gradient->kind == GRADIENT_AXES && gradient->format.layout.type == IMAGE_RGB)
         brush_shade(brush, shade_axes, args);
     else if (gradient->kind == GRADIENT_AXES)
         brush_shade(brush, shade_gray_axes, args);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/core/image.h"
+#include "ops/core/launch.h"
 
 KERNEL_FN void index_dump_record(DumpCell *cell, ThreadPlace place, int32_t x, int32_t y) {
     cell->block_x = place.block_x;

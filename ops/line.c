@@ -1,6 +1,7 @@
 #include "ops/line.h"
 
 #include "ops/core/contour.h"
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { FROM, TO, ALGORITHM, WIDTH };
@@ -64,31 +65,84 @@ static void prepare_slope(OpContext *context, LineArgs *line, Point from, Point 
     }
 }
 
-static bool prepare_thick(OpContext *context, LineArgs *line, Point from, Point to) {
+static bool prepare_thick(OpContext *context, Point from, Point to) {
     Point axis = direction_between(from, to);
     double half = context->fields[WIDTH].number / 2;
     Point corners[] = {point_in_frame(from, axis, -half, -half), point_in_frame(to, axis, half, -half),
                        point_in_frame(to, axis, half, half), point_in_frame(from, axis, -half, half)};
-    line->form = LINE_THICK;
-    return contour_fill(context, corners, COUNT_OF(corners));
+    return contour_draw(context, corners, COUNT_OF(corners), NULL);
 }
 
+/* A thin line stays thin under a transform that does not enlarge it. */
 static bool prepare(OpContext *context) {
     const FieldValue *fields = context->fields;
-    LineArgs *line = op_args(context, sizeof *line);
-    if (!line)
-        return false;
+    Point ends[] = {fields[FROM].point, fields[TO].point};
+    op_add_keypoints(context, ends, COUNT_OF(ends));
     bool thick = fields[WIDTH].number != 1 || (context->mark->flags & MARK_ANTIALIAS);
-    if (thick && fields[ALGORITHM].choice == SLOPE)
+    bool slope = fields[ALGORITHM].choice == SLOPE;
+    if (thick && slope)
         return op_fail(context, ALGORITHM, "a slope line is one pixel wide and has no antialias");
-    if (thick)
-        return prepare_thick(context, line, fields[FROM].point, fields[TO].point);
-    if (fields[ALGORITHM].choice == SLOPE)
-        prepare_slope(context, line, fields[FROM].point, fields[TO].point);
+    if (thick || (!slope && transform_stretch(context->transform, ends[0]) > 1 + 1e-9))
+        return prepare_thick(context, ends[0], ends[1]);
+    LineArgs *line = op_args(context, sizeof *line);
+    if (!line || !op_place_point(context, &ends[0]) || !op_place_point(context, &ends[1]))
+        return false;
+    if (context->transform &&
+        MAX(MAX(fabs(ends[0].x), fabs(ends[0].y)), MAX(fabs(ends[1].x), fabs(ends[1].y))) > MAX_COORDINATE)
+        return fail_at(context->error, context->transform_at,
+                       "the transform takes an end of the line over 1e9 pixels away");
+    if (slope)
+        prepare_slope(context, line, ends[0], ends[1]);
     else
-        prepare_midpoint(context, line, rounded(fields[FROM].point), rounded(fields[TO].point));
+        prepare_midpoint(context, line, rounded(ends[0]), rounded(ends[1]));
     return true;
 }
+
+/* Walks an opaque midpoint line through the brush's rows, carrying midpoint_minor's remainder along. */
+KERNEL_FN void walk_midpoint(const LineArgs *line, const Brush *brush, int32_t bottom, ptrdiff_t pitch) {
+    bool along_x = line->form == LINE_ALONG_X;
+    Interval columns = interval_make(brush->left, brush->right);
+    Interval rows = interval_make(brush->y, bottom);
+    Interval steps = rows;
+    if (along_x) {
+        Interval first = midpoint_columns(line, brush->y);
+        Interval last = midpoint_columns(line, bottom - 1);
+        steps = interval_clip(interval_make(MIN(first.start, last.start), MAX(first.end, last.end)), columns);
+    }
+    Interval across = along_x ? rows : columns;
+    int64_t n = midpoint_minor(line, steps.start);
+    int64_t whole = 2 * (int64_t)line->dm;
+    int64_t rest = 2 * (steps.start - line->m0) * line->dn + line->dm - (n - line->n0) * whole;
+    int64_t sign = line->dn < 0 ? -1 : 1;
+    int64_t rise = 2 * sign * line->dn;
+    ptrdiff_t m_stride = along_x ? brush->layout.pixel_nbytes : pitch;
+    ptrdiff_t n_stride = along_x ? pitch : brush->layout.pixel_nbytes;
+    ptrdiff_t offset = along_x ? (steps.start - brush->left) * m_stride : 0;
+    int64_t to_go = sign < 0 ? rest : whole - 1 - rest;
+    n -= across.start;
+    for (int64_t left = steps.end - steps.start; left > 0; left--, offset += m_stride) {
+        if ((uint64_t)n < (uint64_t)(across.end - across.start))
+            pixel_store(brush->pixels + (offset + n * n_stride), brush->layout, brush->color);
+        to_go -= rise;
+        int64_t moves = to_go >> 63;
+        n += moves & sign;
+        to_go += moves & whole;
+    }
+}
+
+/* A line that is nearly level is quicker in spans. */
+KERNEL_FN void line_brush_rows(const void *args, Brush *brush, int32_t bottom, ptrdiff_t pitch) {
+    const LineArgs *line = args;
+    bool steep =
+        line->form == LINE_ALONG_Y || (line->form == LINE_ALONG_X && MAX(line->dn, -line->dn) > line->dm / 8);
+    if (steep && brush->opacity == OPAQUE)
+        walk_midpoint(line, brush, bottom, pitch);
+    else
+        for (; brush->y < bottom; brush->y++, brush->pixels += pitch)
+            line_row(args, brush);
+}
+
+CPU_PAINTER_OF_ROWS(line)
 
 const OpSpec line_op = {
     .name = "line",
@@ -97,4 +151,5 @@ const OpSpec line_op = {
     .example = "{op: line, size: [320, 200], from: [20, 180], to: [300, 20], width: 6, antialias: true}",
     .fields = FIELDS,
     .prepare = prepare,
+    .paint = line_paint,
 };

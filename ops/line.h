@@ -1,10 +1,10 @@
 #pragma once
 
-#include "ops/core/edges.h"
+#include "ops/core/scan.h"
 
-typedef enum { LINE_ALONG_X, LINE_ALONG_Y, LINE_SLOPE, LINE_THICK } LineForm;
+typedef enum { LINE_ALONG_X, LINE_ALONG_Y, LINE_SLOPE } LineForm;
 
-/* m runs along the major axis and n along the minor. A thick line's EdgeList follows. */
+/* m runs along the major axis and n along the minor. */
 typedef struct {
     int32_t form;
     int32_t first, end; /* the steps of m that lie over the image */
@@ -56,10 +56,6 @@ KERNEL_FN int64_t slope_reaches(const LineArgs *line, const Brush *brush, int64_
 KERNEL_FN void line_row(const void *args, const Brush *brush) {
     const LineArgs *line = (const LineArgs *)args;
     int32_t y = brush->y;
-    if (line->form == LINE_THICK) {
-        edges_row(line + 1, brush);
-        return;
-    }
     Interval columns = interval_make(0, 0);
     if (line->form == LINE_ALONG_X) {
         columns = midpoint_columns(line, y);
@@ -73,49 +69,6 @@ KERNEL_FN void line_row(const void *args, const Brush *brush) {
     if (line->form != LINE_ALONG_Y)
         columns = interval_clip(columns, interval_make(line->first, line->end));
     brush_span(brush, columns.start, columns.end, brush->opacity);
-}
-
-/* Walks an opaque midpoint line through the brush's rows, carrying midpoint_minor's remainder along. */
-KERNEL_FN void walk_midpoint(const LineArgs *line, const Brush *brush, int32_t bottom, ptrdiff_t pitch) {
-    bool along_x = line->form == LINE_ALONG_X;
-    Interval columns = interval_make(brush->left, brush->right);
-    Interval rows = interval_make(brush->y, bottom);
-    Interval steps = rows;
-    if (along_x) {
-        Interval first = midpoint_columns(line, brush->y);
-        Interval last = midpoint_columns(line, bottom - 1);
-        steps = interval_clip(interval_make(MIN(first.start, last.start), MAX(first.end, last.end)), columns);
-    }
-    Interval across = along_x ? rows : columns;
-    int64_t n = midpoint_minor(line, steps.start);
-    int64_t whole = 2 * (int64_t)line->dm;
-    int64_t rest = 2 * (steps.start - line->m0) * line->dn + line->dm - (n - line->n0) * whole;
-    int64_t sign = line->dn < 0 ? -1 : 1;
-    int64_t rise = 2 * sign * line->dn;
-    ptrdiff_t m_stride = along_x ? brush->pixel_nbytes : pitch;
-    ptrdiff_t n_stride = along_x ? pitch : brush->pixel_nbytes;
-    ptrdiff_t offset = along_x ? (steps.start - brush->left) * m_stride : 0;
-    int64_t to_go = sign < 0 ? rest : whole - 1 - rest;
-    n -= across.start;
-    for (int64_t left = steps.end - steps.start; left > 0; left--, offset += m_stride) {
-        if ((uint64_t)n < (uint64_t)(across.end - across.start))
-            pixel_store(brush->pixels + (offset + n * n_stride), brush->pixel_nbytes, brush->color);
-        to_go -= rise;
-        int64_t moves = to_go >> 63;
-        n += moves & sign;
-        to_go += moves & whole;
-    }
-}
-
-/* A line that is nearly level is quicker in spans. */
-KERNEL_FN bool line_rows(const void *args, const Brush *brush, int32_t bottom, ptrdiff_t pitch) {
-    const LineArgs *line = (const LineArgs *)args;
-    bool steep =
-        line->form == LINE_ALONG_Y || (line->form == LINE_ALONG_X && MAX(line->dn, -line->dn) > line->dm / 8);
-    if (!steep || brush->opacity != OPAQUE)
-        return false;
-    walk_midpoint(line, brush, bottom, pitch);
-    return true;
 }
 
 KERNEL_FN bool line_step(const void *args, int64_t step, int64_t *x, int64_t *y) {

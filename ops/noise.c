@@ -1,5 +1,6 @@
 #include "ops/noise.h"
 
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { KIND, AMOUNT, MONO, SEED };
@@ -25,10 +26,10 @@ static bool prepare(OpContext *context) {
     if (!noise)
         return false;
     noise->seed = (uint64_t)fields[SEED].number;
-    noise->maxval = context->format.maxval;
+    noise->maxval = context->format.layout.maxval;
     noise->gaussian = fields[KIND].choice == GAUSSIAN;
     noise->adds = !context->on_blank;
-    noise->mono = fields[MONO].choice || context->format.type != IMAGE_RGB;
+    noise->mono = fields[MONO].choice || context->format.layout.type != IMAGE_RGB;
     double share_on_blank = noise->gaussian ? 8 : 2;
     double amount =
         fields[AMOUNT].given ? fields[AMOUNT].number : noise->maxval / (noise->adds ? 16 : share_on_blank);
@@ -37,6 +38,8 @@ static bool prepare(OpContext *context) {
     return true;
 }
 
+CPU_PAINTER(noise)
+
 const OpSpec noise_op = {
     .name = "noise",
     .role = OP_PATTERN,
@@ -44,5 +47,6 @@ const OpSpec noise_op = {
     .example = "{op: gradient, size: [320, 200]}\n{op: noise, kind: gaussian, amount: 12}",
     .fields = FIELDS,
     .prepare = prepare,
+    .paint = noise_paint,
     .is_dense = true,
 };

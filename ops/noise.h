@@ -36,8 +36,10 @@ KERNEL_FN Color shade_noise(const void *args, const Brush *brush, int32_t x) {
             b = normal_radius(open_fraction(words.c)) * exact_sine(360 * open_fraction(words.d), 1);
         }
     }
-    return color_make(noisy_sample(noise, under.r, r), noisy_sample(noise, under.g, noise->mono ? r : g),
-                      noisy_sample(noise, under.b, noise->mono ? r : b));
+    Color noisy =
+        color_make(noisy_sample(noise, under.r, r), noisy_sample(noise, under.g, noise->mono ? r : g),
+                   noisy_sample(noise, under.b, noise->mono ? r : b));
+    return color_with_alpha(noisy, under.a);
 }
 
 KERNEL_FN void noise_row(const void *args, const Brush *brush) {

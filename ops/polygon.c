@@ -22,6 +22,7 @@ static bool prepare_listed(OpContext *context) {
                            FIELDS[field].name);
     if (fields[POINTS].count < 3)
         return op_fail(context, POINTS, "a polygon needs at least 3 points");
+    op_add_keypoints(context, fields[POINTS].points, fields[POINTS].count);
     return contour_draw(context, fields[POINTS].points, fields[POINTS].count, &fields[WIDTH]);
 }
 
@@ -43,6 +44,7 @@ static bool prepare(OpContext *context) {
         Point axis = {exact_cos(degrees), exact_sin(degrees)};
         corners[i] = point_in_frame(fields[CENTER].point, axis, 0, -fields[RADIUS].number);
     }
+    op_add_keypoints(context, corners, count);
     return contour_draw(context, corners, count, &fields[WIDTH]);
 }
 

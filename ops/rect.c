@@ -19,6 +19,7 @@ static bool prepare(OpContext *context) {
     Point corners[] = {
         point_in_frame(center, axis, -half.x, -half.y), point_in_frame(center, axis, half.x, -half.y),
         point_in_frame(center, axis, half.x, half.y), point_in_frame(center, axis, -half.x, half.y)};
+    op_add_keypoints(context, corners, COUNT_OF(corners));
     return contour_draw(context, corners, COUNT_OF(corners), &fields[WIDTH]);
 }
 

@@ -1,5 +1,6 @@
 #include "ops/resize.h"
 
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { TO, FILTER };
@@ -32,6 +33,8 @@ static Rows input_rows(const void *args, Rows rows) {
                   resize_taps(resize->filter, resize->y, rows.bottom - 1).last + 1};
 }
 
+CPU_FILTER(resize)
+
 const OpSpec resize_op = {
     .name = "resize",
     .role = OP_FILTER,
@@ -39,6 +42,7 @@ const OpSpec resize_op = {
     .example = "{op: zone-plate, size: [800, 800]}\n{op: resize, to: [200, 200], filter: box}",
     .fields = FIELDS,
     .prepare = prepare,
+    .filter = resize_filter,
     .moves_pixels = true,
     .input_rows = input_rows,
 };

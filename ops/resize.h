@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/core/image.h"
+#include "ops/core/compose.h"
 
 typedef enum { RESIZE_NEAREST, RESIZE_BOX, RESIZE_BILINEAR } ResizeFilter;
 
@@ -50,18 +50,34 @@ KERNEL_FN uint64_t tap_weight(const Taps *taps, int32_t at) {
     return at == taps->last ? taps->last_weight : taps->inner_weight;
 }
 
-KERNEL_FN Color resize_pixel(const void *args, const Window *inputs, int32_t x, int32_t y) {
+KERNEL_FN Color mean_by_alpha(const Surface *input, const Taps *across, const Taps *down) {
+    ColorSum sum = {0, 0, 0, 0};
+    for (int32_t row = down->first; row <= down->last; row++) {
+        for (int32_t column = across->first; column <= across->last; column++) {
+            Color color = surface_load(input, column, row);
+            color_sum_add(&sum, color,
+                          (double)(tap_weight(down, row) * tap_weight(across, column)) * color.a);
+        }
+    }
+    return color_sum_mean(&sum, (double)across->total * down->total, 1);
+}
+
+KERNEL_FN Color resize_pixel(const void *args, const Surface *inputs, int32_t x, int32_t y) {
     const ResizeArgs *resize = (const ResizeArgs *)args;
     Taps across = resize_taps(resize->filter, resize->x, x);
     Taps down = resize_taps(resize->filter, resize->y, y);
     uint64_t total = (uint64_t)across.total * down.total;
+    if (inputs->format.layout.alpha && resize->filter != RESIZE_NEAREST)
+        return mean_by_alpha(inputs, &across, &down);
+    if (resize->filter == RESIZE_NEAREST)
+        return surface_load(inputs, across.first, down.first);
     uint64_t r = total / 2;
     uint64_t g = total / 2;
     uint64_t b = total / 2;
     for (int32_t row = down.first; row <= down.last; row++) {
         for (int32_t column = across.first; column <= across.last; column++) {
             uint64_t weight = tap_weight(&down, row) * tap_weight(&across, column);
-            Color color = window_load(inputs, column, row);
+            Color color = surface_load(inputs, column, row);
             r += weight * (uint32_t)color.r;
             g += weight * (uint32_t)color.g;
             b += weight * (uint32_t)color.b;

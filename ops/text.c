@@ -1,5 +1,6 @@
 #include "ops/text.h"
 
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/font.h"
 #include "ops/core/registry.h"
 
@@ -63,6 +64,8 @@ static bool prepare(OpContext *context) {
     return true;
 }
 
+CPU_PAINTER(text)
+
 const OpSpec text_op = {
     .name = "text",
     .role = OP_SHAPE,
@@ -70,4 +73,5 @@ const OpSpec text_op = {
     .example = "{op: text, size: [320, 60], text: \"Item {index:03}\", at: [16, 12], scale: 4, color: lime}",
     .fields = FIELDS,
     .prepare = prepare,
+    .paint = text_paint,
 };

@@ -1,5 +1,6 @@
 #include "ops/zone_plate.h"
 
+#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { FREQUENCY, CENTER };
@@ -20,12 +21,14 @@ static bool prepare(OpContext *context) {
         return false;
     Point middle = {(format.width - 1) / 2.0, (format.height - 1) / 2.0};
     Point center = fields[CENTER].given ? fields[CENTER].point : middle;
-    double half = format.maxval / 2.0;
+    double half = format.layout.maxval / 2.0;
     *plate =
         (ZonePlateArgs){center.x, center.y, 360 * fields[FREQUENCY].number / MAX(format.width, format.height),
-                        half, format.type == IMAGE_BIT ? -half : half};
+                        half, format.layout.type == IMAGE_BIT ? -half : half};
     return true;
 }
+
+CPU_PAINTER(zone_plate)
 
 const OpSpec zone_plate_op = {
     .name = "zone-plate",
@@ -34,5 +37,6 @@ const OpSpec zone_plate_op = {
     .example = "{op: zone-plate, size: [256, 256], type: gray, frequency: 0.25}",
     .fields = FIELDS,
     .prepare = prepare,
+    .paint = zone_plate_paint,
     .is_dense = true,
 };

@@ -2,59 +2,48 @@
  * launch, a tile's row on the GPU, a whole row on the CPU. */
 #pragma once
 
-#include "ops/core/image.h"
+#include "ops/core/compose.h"
 
-enum { OPAQUE = 65536 };
-
-/* One layer as drawn: a pattern, or one repetition of a shape. */
-typedef struct {
-    Box bounds;    /* inside the image; nothing outside is painted */
-    uint32_t args; /* where the op's arguments start, in 8-byte words */
-    uint32_t opacity;
-    uint16_t color[3];
-    uint8_t op;
-    uint8_t flags;
-} Mark;
-
-enum {
-    MARK_ANTIALIAS = 1,
-    MARK_STEPWISE = 2, /* a literal launch has a thread per step, not per pixel */
-    MARK_INSTANCE = 4, /* the colour is a shape's number, so it is never blended */
-};
-
-KERNEL_FN void mark_set_color(Mark *mark, Color color) {
-    mark->color[0] = (uint16_t)color.r;
-    mark->color[1] = (uint16_t)color.g;
-    mark->color[2] = (uint16_t)color.b;
-}
+#ifdef __CUDACC__
+#define BRUSH_PIXEL_BY_PIXEL
+#endif
+#ifndef BRUSH_PIXEL_BY_PIXEL
+#include "ops/core/planes.h"
+#endif
 
 typedef struct {
     uint8_t *pixels; /* of column `left` */
     int32_t left, right, y;
-    int32_t pixel_nbytes;
+    Layout layout;
     Color color;
     uint32_t opacity;
     uint32_t flags;
 } Brush;
 
+/* At the top row of `part`. `corner` is the top left pixel of `box`, which holds the part. */
+KERNEL_FN Brush brush_start(const Mark *mark, uint8_t *corner, Layout layout, ptrdiff_t pitch, Box box,
+                            Box part) {
+    Brush brush = {corner + (part.top - box.top) * pitch +
+                       (ptrdiff_t)(part.left - box.left) * layout.pixel_nbytes,
+                   part.left,
+                   part.right,
+                   part.top,
+                   layout,
+                   color_make(mark->color[0], mark->color[1], mark->color[2]),
+                   mark->opacity,
+                   mark->flags};
+    return brush;
+}
+
 KERNEL_FN uint8_t *brush_pixel(const Brush *brush, int32_t x) {
-    return brush->pixels + (ptrdiff_t)(x - brush->left) * brush->pixel_nbytes;
+    return brush->pixels + (ptrdiff_t)(x - brush->left) * brush->layout.pixel_nbytes;
 }
 
 KERNEL_FN Color brush_load(const Brush *brush, int32_t x) {
-    return pixel_load(brush_pixel(brush, x), brush->pixel_nbytes);
+    return pixel_load(brush_pixel(brush, x), brush->layout);
 }
 
-KERNEL_FN int32_t mix_sample(int32_t under, int32_t over, uint32_t alpha) {
-    return (int32_t)(((uint32_t)under * (OPAQUE - alpha) + (uint32_t)over * alpha + OPAQUE / 2) >> 16);
-}
-
-KERNEL_FN Color mix_color(Color under, Color over, uint32_t alpha) {
-    return color_make(mix_sample(under.r, over.r, alpha), mix_sample(under.g, over.g, alpha),
-                      mix_sample(under.b, over.b, alpha));
-}
-
-#ifndef __CUDACC__
+#ifndef BRUSH_PIXEL_BY_PIXEL
 /* Spans are short and their lengths hard to predict, so a few overlapping stores from both ends beat a loop.
  */
 KERNEL_FN void fill_rgb_bytes(uint8_t *start, ptrdiff_t nbytes, Color color) {
@@ -83,19 +72,19 @@ KERNEL_FN void fill_rgb_bytes(uint8_t *start, ptrdiff_t nbytes, Color color) {
 }
 #endif
 
-KERNEL_FN void fill_pixels(uint8_t *pixel, int32_t count, int pixel_nbytes, Color color) {
-#ifndef __CUDACC__
-    if (pixel_nbytes == 3) {
+KERNEL_FN void fill_pixels(uint8_t *pixel, int32_t count, Layout layout, Color color) {
+#ifndef BRUSH_PIXEL_BY_PIXEL
+    if (layout.channels == 3 && layout.sample == SAMPLE_U8) {
         fill_rgb_bytes(pixel, (ptrdiff_t)3 * count, color);
         return;
     }
-    if (pixel_nbytes == 1) {
+    if (layout.channels == 1 && layout.sample == SAMPLE_U8) {
         __builtin_memset(pixel, color.r, (size_t)count);
         return;
     }
 #endif
-    for (; count > 0; count--, pixel += pixel_nbytes)
-        pixel_store(pixel, pixel_nbytes, color);
+    for (; count > 0; count--, pixel += layout.pixel_nbytes)
+        pixel_store(pixel, layout, color);
 }
 
 /* Paints the columns from `left` up to `right`, as far as they lie in the brush's stretch. */
@@ -106,45 +95,43 @@ KERNEL_FN void brush_span(const Brush *brush, int64_t left, int64_t right, uint3
         return;
     uint8_t *pixel = brush_pixel(brush, (int32_t)left);
     int32_t count = (int32_t)(right - left);
-    int pixel_nbytes = brush->pixel_nbytes;
+    Layout layout = brush->layout;
     Color color = brush->color;
     if (alpha == OPAQUE) {
-        fill_pixels(pixel, count, pixel_nbytes, color);
+        fill_pixels(pixel, count, layout, color);
         return;
     }
-    for (; count > 0; count--, pixel += pixel_nbytes)
-        pixel_store(pixel, pixel_nbytes, mix_color(pixel_load(pixel, pixel_nbytes), color, alpha));
+    for (; count > 0; count--, pixel += layout.pixel_nbytes)
+        pixel_store(pixel, layout, compose_color(pixel_load(pixel, layout), color, alpha, layout));
+}
+
+/* The same in a pattern's colour, which may have alpha. */
+KERNEL_FN void brush_span_in(const Brush *brush, int64_t left, int64_t right, Color color) {
+    Brush tinted = *brush;
+    tinted.color = color_make(color.r, color.g, color.b);
+    brush_span(&tinted, left, right, color_opacity(color, brush->layout.maxval));
 }
 
 typedef Color Shader(const void *args, const Brush *brush, int32_t x);
 
 /* Sets each pixel of the stretch to the shader's colour. */
 KERNEL_FN void brush_shade(const Brush *brush, Shader *shader, const void *args) {
-#ifdef __CUDACC__
+#ifdef BRUSH_PIXEL_BY_PIXEL
     for (int32_t x = brush->left; x < brush->right; x++)
-        pixel_store(brush_pixel(brush, x), brush->pixel_nbytes, shader(args, brush, x));
+        pixel_store(brush_pixel(brush, x), brush->layout, shader(args, brush, x));
 #else
-    /* Local planes alias nothing, which lets the compiler vectorise both loops. */
-    enum { BLOCK = 256 };
-    int32_t r[BLOCK];
-    int32_t g[BLOCK];
-    int32_t b[BLOCK];
-    for (int32_t x = brush->left; x < brush->right; x += BLOCK) {
-        ptrdiff_t count = MIN(BLOCK, brush->right - x);
-        for (int32_t i = 0; i < (int32_t)count; i++) {
+    for (int32_t x = brush->left; x < brush->right; x += PLANE_LENGTH) {
+        Planes planes;
+        int32_t count = MIN(PLANE_LENGTH, brush->right - x);
+        for (int32_t i = 0; i < count; i++) {
             Color color = shader(args, brush, x + i);
-            r[i] = color.r;
-            g[i] = color.g;
-            b[i] = color.b;
+            planes.r[i] = color.r;
+            planes.g[i] = color.g;
+            planes.b[i] = color.b;
+            if (brush->layout.alpha)
+                planes.a[i] = color.a;
         }
-        uint8_t *pixels = brush_pixel(brush, x);
-        int pixel_nbytes = brush->pixel_nbytes;
-        if (pixel_nbytes == 3)
-            for (ptrdiff_t i = 0; i < count; i++)
-                pixel_store(pixels + 3 * i, 3, color_make(r[i], g[i], b[i]));
-        else
-            for (ptrdiff_t i = 0; i < count; i++)
-                pixel_store(pixels + pixel_nbytes * i, pixel_nbytes, color_make(r[i], g[i], b[i]));
+        planes_store(&planes, count, brush_pixel(brush, x), brush->layout);
     }
 #endif
 }

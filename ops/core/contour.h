@@ -1,13 +1,30 @@
-/* Turns points into the edge list that edges.h fills. */
+/* Turns points into the edge list that edges.h fills. Points are in the op's own coordinates, and go through
+ * the context's transform. */
 #pragma once
 
 #include "ops/core/op.h"
 
-/* These append the EdgeList to the op's arguments and set the mark's bounds. */
-bool contour_fill(OpContext *context, const Point *points, size_t count);
-/* A closed outline centred on the contour, with mitred corners. */
-bool contour_outline(OpContext *context, const Point *points, size_t count, double width);
-/* An outline if the `width` field is given, else filled. */
+typedef enum { FILL_NONZERO, FILL_EVENODD } FillRule;
+
+/* A shape of several closed contours, under way. Nothing else may add arguments until it is finished. */
+typedef struct {
+    OpContext *context;
+    size_t list_offset;
+    int32_t edge_count;
+    Point low, high;
+    bool failed;
+} Contours;
+
+Contours contours_start(OpContext *context);
+/* `winding` is 1, or -1 to count the contour as if it ran the other way. */
+void contours_add(Contours *contours, const Point *points, size_t count, int winding);
+/* A band centred on the points, with mitred corners and, if it is open, flat ends. It is a union of pieces,
+ * so it needs FILL_NONZERO. */
+void contours_add_stroke(Contours *contours, const Point *points, size_t count, double width, bool closed);
+/* Makes the edges the mark's coverage, and sets its bounds. */
+bool contours_finish(const Contours *contours, FillRule rule);
+
+/* All three steps, for one contour: an outline if `width` is there and given, else filled. */
 bool contour_draw(OpContext *context, const Point *points, size_t count, const FieldValue *width);
 
 /* The unit vector from `from` to `to`; along x if they are equal. */

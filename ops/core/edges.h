@@ -1,4 +1,4 @@
-/* The kernel body of every straight-sided shape: a list of edges, filled by the non-zero winding rule. */
+/* The kernel body of every straight-sided shape: a list of edges. */
 #pragma once
 
 #include "ops/core/scan.h"
@@ -11,7 +11,8 @@ typedef struct {
 
 /* The edges follow. */
 typedef struct {
-    int64_t count;
+    int32_t count;
+    int32_t winding_mask; /* a point is inside if its winding number has one of these bits */
 } EdgeList;
 
 /* The first coordinate on the level line that is on the edge or right of it. Exact. */
@@ -44,7 +45,7 @@ KERNEL_FN Interval edges_next_inside(const void *args, int64_t y, Interval withi
             else
                 next = MIN(next, crossing);
         }
-        if (winding)
+        if (winding & list->winding_mask)
             start = MIN(start, x);
         else if (start < x)
             return interval_make(start, x);

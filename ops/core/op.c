@@ -1,3 +1,19 @@
 #include "ops/core/op.h"
 
 const char *const IMAGE_TYPE_NAMES[] = {"bit", "gray", "rgb", NULL};
+
+bool op_transform_point(OpContext *context, Point *point) {
+    /* Edges are exact up to here; an untransformed shape can reach about as far. */
+    const double farthest = 4 * MAX_COORDINATE;
+    if (!(transform_depth(context->transform, *point) > 0))
+        return fail_at(context->error, context->transform_at,
+                       "the transform puts the point [%.6g, %.6g] of the shape behind the camera", point->x,
+                       point->y);
+    Point placed = transform_point(context->transform, *point);
+    if (!(__builtin_fabs(placed.x) <= farthest && __builtin_fabs(placed.y) <= farthest))
+        return fail_at(context->error, context->transform_at,
+                       "the transform takes the point [%.6g, %.6g] of the shape over 4e9 pixels away",
+                       point->x, point->y);
+    *point = placed;
+    return true;
+}

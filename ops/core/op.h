@@ -1,7 +1,9 @@
 /* What an op declares: a table of fields, and a step that turns their values into kernel arguments. */
 #pragma once
 
-#include "ops/core/brush.h"
+#include "ops/core/compose.h"
+#include "ops/core/launch.h"
+#include "ops/core/transform.h"
 #include "pipeline/base/buffer.h"
 #include "pipeline/base/exact_math.h"
 
@@ -47,10 +49,6 @@ typedef struct {
 #define OUTLINE_FIELD                                                                                        \
     { "width", FIELD_NUMBER, "Draws an outline of this thickness, centred on the edge.", ANY_LENGTH }
 
-typedef struct {
-    double x, y;
-} Point;
-
 /* The member that the field's type names holds the value. */
 typedef struct {
     union {
@@ -85,12 +83,23 @@ typedef struct {
     bool on_blank;      /* the op started the image */
     bool for_instances; /* a filter should move shape numbers, not mix colours */
     Launch input_launch;
-    Mark *mark;    /* starts out covering the image */
-    int64_t steps; /* of a stepwise mark */
+    const Transform *transform; /* from a shape's coordinates to the image's; NULL if they are the same */
+    Position transform_at;
+    Point low, high;   /* the corners of the shape's box, on the image or off it; op_set_bounds sets them */
+    Buffer *keypoints; /* of Point; NULL unless the labels want the shape's own */
+    Mark *mark;        /* starts out covering the image */
+    int64_t steps;     /* of a stepwise mark */
     Buffer *args;
     const char *warning;
     Error *error;
 } OpContext;
+
+/* Paints the part of each mark that lies in `box`, up to the first mark that has another kernel or a picture.
+ * Returns how many that was. */
+typedef size_t MarkPainter(const Mark *marks, size_t count, const uint64_t *all_args, const Surface *target,
+                           Box box);
+/* Works out these rows of the target. False when memory runs out. */
+typedef bool RowFilter(const void *args, const Surface *inputs, const Surface *target, Rows rows);
 
 typedef struct {
     const char *name;
@@ -99,6 +108,9 @@ typedef struct {
     const char *example; /* entries of `ops` that make a whole job */
     const FieldSpec *fields;
     bool (*prepare)(OpContext *context);
+    /* The CPU's way to run the kernel body; see cpu_kernel.h. */
+    MarkPainter *paint;
+    RowFilter *filter;
     bool is_dense; /* every pixel differs and takes real arithmetic: slow to paint, and hardly compresses */
     /* Filters only. */
     int extra_inputs;
@@ -115,6 +127,19 @@ static inline void *op_args(OpContext *context, size_t nbytes) {
     return args ? memset(args, 0, round_up(nbytes, 8)) : NULL;
 }
 
+bool op_transform_point(OpContext *context, Point *point);
+
+/* Takes a point of the shape into the image. Fails if it lands behind the camera, or out of range. */
+static inline bool op_place_point(OpContext *context, Point *point) {
+    return !context->transform || op_transform_point(context, point);
+}
+
+/* The points that the labels follow by default, in the shape's coordinates. */
+static inline void op_add_keypoints(OpContext *context, const Point *points, size_t count) {
+    if (context->keypoints)
+        buffer_append(context->keypoints, points, count * sizeof *points);
+}
+
 static inline int32_t pixel_within(double coordinate, int32_t side) {
     return (int32_t)CLAMP(coordinate, 0.0, (double)side);
 }
@@ -123,6 +148,8 @@ static inline int32_t pixel_within(double coordinate, int32_t side) {
  * A pixel reaches half a unit from its centre, and snapping to 1/256 moves an edge a little more. */
 static inline void op_set_bounds(OpContext *context, Point low, Point high) {
     Format format = context->format;
+    context->low = low;
+    context->high = high;
     context->mark->bounds =
         (Box){pixel_within(low.x + 0.48, format.width), pixel_within(low.y + 0.48, format.height),
               pixel_within(high.x + 1.52, format.width), pixel_within(high.y + 1.52, format.height)};

@@ -15,5 +15,11 @@ typedef enum {
 
 extern const OpSpec *const OP_SPECS[OP_KIND_COUNT];
 
+extern MarkPainter *const EDGES_PAINTER;
+
+static inline MarkPainter *kernel_painter(int kernel) {
+    return kernel < OP_KIND_COUNT ? OP_SPECS[kernel]->paint : EDGES_PAINTER;
+}
+
 /* Among the ops that jobs can name. Returns -1 and an error with a hint if there is none. */
 int op_kind_named(const char *name, Position at, Error *error);

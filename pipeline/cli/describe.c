@@ -3,7 +3,7 @@
 #include "ops/core/op.h"
 
 void describe_color(Buffer *out, Color color, Format format) {
-    if (format.type == IMAGE_RGB)
+    if (format.layout.type == IMAGE_RGB)
         buffer_printf(out, "[%d, %d, %d]", color.r, color.g, color.b);
     else
         buffer_printf(out, "%d", color.r);
@@ -11,7 +11,7 @@ void describe_color(Buffer *out, Color color, Format format) {
 
 void describe_format(Buffer *out, Format format) {
     buffer_printf(out, "%d x %d %s", format.width, format.height,
-                  format.type == IMAGE_DUMP ? "index dump" : IMAGE_TYPE_NAMES[format.type]);
-    if (format.type == IMAGE_GRAY || format.type == IMAGE_RGB)
-        buffer_printf(out, ", maxval %d", format.maxval);
+                  format.layout.type == IMAGE_DATA ? "index dump" : IMAGE_TYPE_NAMES[format.layout.type]);
+    if (format.layout.type == IMAGE_GRAY || format.layout.type == IMAGE_RGB)
+        buffer_printf(out, ", maxval %d", format.layout.maxval);
 }

@@ -1,8 +1,8 @@
 /* Pixels and images in words. */
 #pragma once
 
-#include "ops/core/image.h"
 #include "pipeline/base/buffer.h"
+#include "pipeline/surface/surface.h"
 
 /* [r, g, b], or one number; JSON as well. */
 void describe_color(Buffer *out, Color color, Format format);

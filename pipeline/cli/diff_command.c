@@ -20,7 +20,8 @@ static bool pixels_differ(const ImageDiff *diff) {
 }
 
 static void put_pixels_text(Buffer *out, const ImageDiff *diff) {
-    if (!diff->same_size || diff->a.type != diff->b.type || diff->a.maxval != diff->b.maxval) {
+    if (!diff->same_size || diff->a.layout.type != diff->b.layout.type ||
+        diff->a.layout.maxval != diff->b.layout.maxval) {
         buffer_puts(out, diff->same_size ? "" : "the sizes differ: ");
         describe_format(out, diff->a);
         buffer_puts(out, " against ");

@@ -18,10 +18,10 @@ static void put_touch(Buffer *out, const Item *item, const Touch *touch, int32_t
         describe_color(out, touch->before, touch->before_format);
         buffer_puts(out, " -> ");
     }
-    if (format.type != IMAGE_DUMP)
+    if (format.layout.type != IMAGE_DATA)
         describe_color(out, touch->after, format);
     const ThreadPlace *place = &touch->place;
-    const char *joint = format.type == IMAGE_DUMP ? "" : ", ";
+    const char *joint = format.layout.type == IMAGE_DATA ? "" : ", ";
     if (touch->launched && touch->reached)
         buffer_printf(out, "%sby block (%u, %u), thread (%u, %u), warp %u", joint, place->block_x,
                       place->block_y, place->thread_x, place->thread_y, touch->warp);
@@ -40,7 +40,7 @@ static bool explain_image(Buffer *out, const Item *item, uint32_t op, int32_t x,
         buffer_printf(out, "%s (", item->job->ops[op].title);
         describe_format(out, format);
         buffer_printf(out, "), item %u, pixel %d,%d", item->index, x, y);
-        if (format.type != IMAGE_DUMP) {
+        if (format.layout.type != IMAGE_DATA) {
             buffer_puts(out, " = ");
             describe_color(out, value, format);
         }

@@ -14,7 +14,7 @@ static void pack_row(const Raster *shared, Format format, const uint8_t *row, ui
     const Raster raster = *shared;
     if (raster.verbatim) {
         memcpy(out, row, nbytes);
-    } else if (raster.sample_bits == 16 && raster.maxval == format.maxval &&
+    } else if (raster.sample_bits == 16 && raster.maxval == format.layout.maxval &&
                nbytes == format_row_nbytes(format)) {
         for (size_t at = 0; at < nbytes; at += 2) {
             out[at] = row[at + 1];
@@ -41,12 +41,13 @@ AVX2_FN static void paeth_row_avx2(const uint8_t *row, const uint8_t *above, siz
 
 /* Stops probing once the rest cannot change the choice. */
 static uint8_t pick_filter(const ChunkTask *task, int32_t y) {
-    int pixel_nbytes = task->source.format.pixel_nbytes;
+    Layout layout = task->source.format.layout;
+    Layout rgb = layout_make(IMAGE_RGB, 255, false);
     uint32_t repeats = 0;
     for (int32_t probe = 0;
          probe < PNG_PROBE_COUNT && png_pick_filter(&task->raster, repeats) != PNG_FILTER_NONE; probe++)
-        repeats += pixel_nbytes == 3 ? png_probe_repeats(&task->source, 3, y, probe)
-                                     : png_probe_repeats(&task->source, pixel_nbytes, y, probe);
+        repeats += same_layout(layout, rgb) ? png_probe_repeats(&task->source, rgb, y, probe)
+                                            : png_probe_repeats(&task->source, layout, y, probe);
     return png_pick_filter(&task->raster, repeats);
 }
 
@@ -55,13 +56,13 @@ static void pack_png_row(const ChunkTask *task, int32_t y, uint8_t *spare, uint8
     const Raster *raster = &task->raster;
     uint32_t nbytes = raster->row_length - 1;
     out[0] = pick_filter(task, y);
-    pack_row(raster, task->source.format, window_row(&task->source, y), nbytes,
+    pack_row(raster, task->source.format, surface_row(&task->source, y), nbytes,
              out[0] == PNG_FILTER_NONE ? out + 1 : spare);
     if (out[0] == PNG_FILTER_NONE)
         return;
     uint8_t *above = spare + nbytes;
     if (y > 0)
-        pack_row(raster, task->source.format, window_row(&task->source, y - 1), nbytes, above);
+        pack_row(raster, task->source.format, surface_row(&task->source, y - 1), nbytes, above);
     else
         memset(above, 0, nbytes);
     if (isa_has_avx2())
@@ -77,7 +78,7 @@ static bool pack_rows(const ChunkTask *task, int32_t first_row, ChunkScratch *sc
         if (raster->kind == RASTER_PNG)
             pack_png_row(task, y, spare, out);
         else
-            pack_row(raster, task->source.format, window_row(&task->source, y), raster->row_length, out);
+            pack_row(raster, task->source.format, surface_row(&task->source, y), raster->row_length, out);
     }
     return spare != NULL;
 }
@@ -119,7 +120,7 @@ static size_t format_rows(const ChunkTask *task, int32_t first_row, uint8_t *tex
     const Format format = task->source.format;
     uint8_t *out = text;
     for (int32_t y = first_row; y < task->rows.bottom; y++) {
-        const uint8_t *row = window_row(&task->source, y);
+        const uint8_t *row = surface_row(&task->source, y);
         if (raster.verbatim && !symbols) {
             out = format_verbatim_row(&raster, row, out);
             continue;
@@ -146,7 +147,7 @@ static bool gather_symbols(const ChunkTask *task, ChunkScratch *scratch, Symbols
     symbols->history = (task->rows.top - first_row) * (int32_t)raster->row_length;
     symbols->length = (task->rows.bottom - task->rows.top) * (int32_t)raster->row_length;
     if (raster->kind == RASTER_BINARY && raster->verbatim) {
-        symbols->bytes = window_row(&task->source, task->rows.top);
+        symbols->bytes = surface_row(&task->source, task->rows.top);
         return true;
     }
     size_t total = (size_t)symbols->history + (size_t)symbols->length;

@@ -146,10 +146,10 @@ static bool put_png_header(Container *container, Format image, const Raster *ras
     uint8_t header[13] = {BIG_ENDIAN_BYTES(image.width), BIG_ENDIAN_BYTES(image.height), raster->sample_bits,
                           raster->channels == 3 ? 2 : 0};
     uint8_t significant[3];
-    memset(significant, (int)highest_bit(image.maxval) + 1, sizeof significant);
+    memset(significant, (int)highest_bit(image.layout.maxval) + 1, sizeof significant);
     return writer_put(container->out, "\x89PNG\r\n\x1a\n", 8, error) &&
            put_png_chunk(container, "IHDR", header, sizeof header, error) &&
-           (raster->maxval == image.maxval ||
+           (raster->maxval == image.layout.maxval ||
             put_png_chunk(container, "sBIT", significant, raster->channels, error));
 }
 

@@ -31,7 +31,7 @@ bool file_format_from_path(const char *path, Position at, FileFormat *file, Erro
 }
 
 ImageType file_image_type(FileKind kind, Format image) {
-    return kind <= FILE_PPM ? (ImageType)kind : (ImageType)image.type;
+    return kind <= FILE_PPM ? (ImageType)kind : (ImageType)image.layout.type;
 }
 
 static void lay_out_text(Raster *raster, bool line_per_row) {
@@ -59,29 +59,30 @@ static void choose_candidates(Raster *raster) {
 }
 
 bool raster_for_file(FileFormat file, Format image, Position at, Raster *raster, Error *error) {
-    *raster = (Raster){.kind = RASTER_BINARY, .symbol_nbytes = 1, .maxval = image.maxval, .sample_bits = 8};
-    if (image.type == IMAGE_DUMP) {
+    *raster =
+        (Raster){.kind = RASTER_BINARY, .symbol_nbytes = 1, .maxval = image.layout.maxval, .sample_bits = 8};
+    if (image.layout.type == IMAGE_DATA) {
         raster->row_length = (uint32_t)format_row_nbytes(image);
         raster->verbatim = true;
         return true;
     }
     ImageType type = file_image_type(file.kind, image);
-    if (type < image.type)
+    if (type < image.layout.type)
         return fail_at(error, at,
                        "a .%s file cannot hold a%s %s image; add a convert op with type: %s, or write .pnm",
-                       FILE_EXTENSIONS[file.kind], image.type == IMAGE_RGB ? "n" : "",
-                       IMAGE_TYPE_NAMES[image.type], IMAGE_TYPE_NAMES[type]);
+                       FILE_EXTENSIONS[file.kind], image.layout.type == IMAGE_RGB ? "n" : "",
+                       IMAGE_TYPE_NAMES[image.layout.type], IMAGE_TYPE_NAMES[type]);
     bool png = file.kind == FILE_PNG;
-    raster->inverts = image.type == IMAGE_BIT && (type != IMAGE_BIT || file.kind >= FILE_PAM);
-    if (type != IMAGE_BIT && (png || image.type == IMAGE_BIT))
-        raster->maxval = image.maxval > 255 ? MAX_MAXVAL : 255;
+    raster->inverts = image.layout.type == IMAGE_BIT && (type != IMAGE_BIT || file.kind >= FILE_PAM);
+    if (type != IMAGE_BIT && (png || image.layout.type == IMAGE_BIT))
+        raster->maxval = image.layout.maxval > 255 ? MAX_MAXVAL : 255;
     if (type == IMAGE_BIT && file.kind != FILE_PAM)
         raster->sample_bits = 1;
     else if (raster->maxval > 255)
         raster->sample_bits = 16;
     raster->channels = type == IMAGE_RGB ? 3 : 1;
-    raster->verbatim =
-        type == image.type && type != IMAGE_BIT && raster->sample_bits == 8 && raster->maxval == image.maxval;
+    raster->verbatim = type == image.layout.type && type != IMAGE_BIT && raster->sample_bits == 8 &&
+                       raster->maxval == image.layout.maxval;
     raster->row_samples = (uint32_t)image.width * raster->channels;
     raster->row_length = (raster->row_samples * raster->sample_bits + 7) / 8 + png;
     if (png)

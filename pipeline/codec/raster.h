@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "ops/core/image.h"
+#include "pipeline/surface/surface.h"
 
 typedef enum { RASTER_BINARY, RASTER_PNG, RASTER_TEXT } RasterKind;
 enum { CANDIDATE_COUNT = 8, PNG_FILTER_NONE = 0, PNG_FILTER_PAETH = 4, PNG_PROBE_COUNT = 16 };
@@ -24,7 +24,7 @@ typedef struct {
 
 /* Whole rows that are encoded together. */
 typedef struct {
-    Window source;
+    Surface source;
     Raster raster;
     Rows rows;
     uint8_t *scratch;
@@ -56,13 +56,13 @@ KERNEL_FN Rows chunk_source_rows(const Raster *raster, Rows rows) {
 }
 
 KERNEL_FN uint32_t raster_sample(const Raster *raster, Format format, const uint8_t *row, uint32_t at) {
-    if (raster->channels != format_channels(format))
+    if (raster->channels != format.layout.channels)
         at /= 3;
-    uint32_t sample = format.maxval > 255 ? ((const uint16_t *)(const void *)row)[at] : row[at];
+    uint32_t sample = format.layout.maxval > 255 ? ((const uint16_t *)(const void *)row)[at] : row[at];
     if (raster->inverts)
         sample = 1 - sample;
-    if (raster->maxval != format.maxval)
-        sample = (uint32_t)rescale_sample((int32_t)sample, format.maxval, raster->maxval);
+    if (raster->maxval != format.layout.maxval)
+        sample = (uint32_t)rescale_sample((int32_t)sample, format.layout.maxval, raster->maxval);
     return sample;
 }
 
@@ -91,24 +91,21 @@ KERNEL_FN int32_t paeth_predict(int32_t left, int32_t above, int32_t corner) {
     return to_left <= MIN(to_above, to_corner) ? left : other;
 }
 
-KERNEL_FN bool same_color(Color a, Color b) {
-    return a.r == b.r && a.g == b.g && a.b == b.b;
-}
-
 /* Whether one of PNG_PROBE_COUNT pixels spread over a row repeats a neighbour. */
-KERNEL_FN bool png_probe_repeats(const Window *source, int pixel_nbytes, int32_t y, int32_t probe) {
+KERNEL_FN bool png_probe_repeats(const Surface *source, Layout layout, int32_t y, int32_t probe) {
+    int pixel_nbytes = layout.pixel_nbytes;
     int32_t width = source->format.width;
     int32_t x = (int32_t)((uint32_t)((2 * probe + 1) * width) / (2 * PNG_PROBE_COUNT));
-    const uint8_t *pixel = window_row(source, y) + (ptrdiff_t)x * pixel_nbytes;
-    Color color = pixel_load(pixel, pixel_nbytes);
+    const uint8_t *pixel = surface_row(source, y) + (ptrdiff_t)x * pixel_nbytes;
+    Color color = pixel_load(pixel, layout);
     if (y > 0) {
-        const uint8_t *above = pixel - (ptrdiff_t)width * pixel_nbytes;
-        if (same_color(color, pixel_load(above, pixel_nbytes)) ||
-            (x + 1 < width && same_color(color, pixel_load(above + pixel_nbytes, pixel_nbytes))) ||
-            (x > 0 && same_color(color, pixel_load(above - pixel_nbytes, pixel_nbytes))))
+        const uint8_t *above = pixel - source->pitch;
+        if (same_color(color, pixel_load(above, layout)) ||
+            (x + 1 < width && same_color(color, pixel_load(above + pixel_nbytes, layout))) ||
+            (x > 0 && same_color(color, pixel_load(above - pixel_nbytes, layout))))
             return true;
     }
-    return x > 0 && same_color(color, pixel_load(pixel - pixel_nbytes, pixel_nbytes));
+    return x > 0 && same_color(color, pixel_load(pixel - pixel_nbytes, layout));
 }
 
 /* Drawn images repeat their pixels, and a filter would only break those matches. Smooth ones need it. */

@@ -78,10 +78,10 @@ static void run_strip(void *context, size_t turn) {
                  all.top + (int32_t)(height * (strip + 1) / loop->turns_each)};
     if (rows.top == rows.bottom)
         return;
-    if (loop->node->kind == NODE_FILTER)
-        cpu_filter_rows(task, rows);
-    else
+    if (loop->node->kind != NODE_FILTER)
         cpu_paint_rows(task, &task->target, rows);
+    else if (!cpu_filter_rows(task, rows))
+        loop->lane->out_of_memory = true;
 }
 
 /* Splits along whichever side has more blocks. */
@@ -115,7 +115,7 @@ static void run_literal(Pool *pool, Loop loop) {
 /* Painting a chunk's rows just before they are encoded keeps them in the core's cache. */
 static bool paint_source(const CpuLane *lane, ChunkTask *chunk, ThreadScratch *scratch) {
     chunk->source.rows = chunk_source_rows(&chunk->raster, chunk->rows);
-    chunk->source.pixels = make_room(&scratch->pixels, window_nbytes(&chunk->source));
+    chunk->source.pixels = make_room(&scratch->pixels, surface_nbytes(&chunk->source));
     if (chunk->source.pixels)
         cpu_paint_rows(&lane->batch->tasks[chunk->painter], &chunk->source, chunk->source.rows);
     return chunk->source.pixels != NULL;

@@ -2,6 +2,7 @@
 
 #include "ops/core/dispatch.h"
 #include "pipeline/cpu/cpu_backend.h"
+#include "pipeline/cpu/executors.h"
 #include "pipeline/item/launch.h"
 #include "pipeline/plan/batch.h"
 
@@ -31,7 +32,7 @@ static bool render_pixel(const Item *item, uint32_t op, int32_t x, int32_t y, Co
         batch_build(&builder, lane, &(Slice){.item = item, .last_node_rows = {y, y + 1}}, 1, &batch, error) &&
         backend->run(lane, &batch, &pieces, error);
     if (ok)
-        *value = window_load(&builder.windows[plan.node_count - 1], x, y);
+        *value = surface_load(&builder.windows[plan.node_count - 1], x, y);
     if (lane)
         backend->close_lane(lane);
     batch_builder_free(&builder);
@@ -46,7 +47,7 @@ static int64_t find_step(const Scene *scene, uint32_t number, int32_t x, int32_t
     const Mark *mark = scene_mark(scene, number);
     int64_t step = 0;
     for (int64_t step_x = 0, step_y = 0;
-         locate_step(mark->op, scene_args(scene) + mark->args, step, &step_x, &step_y); step++)
+         locate_step(mark->kernel, scene_args(scene) + mark->args, step, &step_x, &step_y); step++)
         if (step_x == x && step_y == y)
             break;
     return step;
@@ -78,12 +79,10 @@ static void find_thread(const Scene *scene, uint32_t number, Touch *touch) {
 
 static Color painted_over(const Scene *scene, const Mark *mark, Format format, const Touch *touch,
                           Color under) {
-    /* More than a pixel: the compiler cannot see that wide stores are never reached. */
-    uint16_t pixel[16] = {0};
-    pixel_store((uint8_t *)pixel, format.pixel_nbytes, under);
-    paint_mark(mark, scene_args(scene), (uint8_t *)pixel, format.pixel_nbytes, touch->x, touch->x + 1,
-               touch->y);
-    return pixel_load((uint8_t *)pixel, format.pixel_nbytes);
+    uint16_t pixel[4] = {0};
+    pixel_store((uint8_t *)pixel, format.layout, under);
+    cpu_paint_pixel(mark, scene_args(scene), (uint8_t *)pixel, format.layout, touch->x, touch->y);
+    return pixel_load((uint8_t *)pixel, format.layout);
 }
 
 /* A shape touches the pixel if it would show on black or on white, even where it changes nothing. */
@@ -92,7 +91,7 @@ static Color explain_layer(const Item *item, Touch touch, Buffer *touches) {
     const SceneOp *op = &scene->ops[touch.op];
     for (; touch.repetition < op->mark_count; touch.repetition++) {
         const Mark *mark = scene_mark(scene, op->first_mark + touch.repetition);
-        Color white = color_gray(op->format.maxval);
+        Color white = color_gray(op->format.layout.maxval);
         if (item->job->ops[touch.op].spec->role == OP_SHAPE &&
             same_color(painted_over(scene, mark, op->format, &touch, color_gray(0)), color_gray(0)) &&
             same_color(painted_over(scene, mark, op->format, &touch, white), white))
@@ -120,7 +119,7 @@ static Spot spot_in_input(const Item *item, uint32_t op, uint32_t input, Spot sp
     return (Spot){true,
                   (int32_t)((2 * (int64_t)spot.x + 1) * from.width / (2 * (int64_t)to.width)),
                   (int32_t)((2 * (int64_t)spot.y + 1) * from.height / (2 * (int64_t)to.height)),
-                  {0, 0, 0}};
+                  {0}};
 }
 
 static bool explain_op(const Item *item, uint32_t place, Spot *spots, Buffer *touches, Error *error) {
@@ -159,7 +158,7 @@ bool explain_pixel(const Item *item, uint32_t op, int32_t x, int32_t y, Buffer *
     Spot *spots = calloc((size_t)op + 1, sizeof *spots);
     if (!spots)
         return fail_memory(error);
-    spots[op] = (Spot){true, x, y, {0, 0, 0}};
+    spots[op] = (Spot){true, x, y, {0}};
     for (uint32_t place = op + 1; place-- > 0;) {
         for (uint32_t i = 0; spots[place].followed && i < job->ops[place].input_count; i++) {
             uint32_t input = named_input(job, &job->ops[place], i);

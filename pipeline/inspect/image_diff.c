@@ -4,18 +4,19 @@
 #include <string.h>
 
 Color color_look(Color color, Format format, int32_t maxval) {
-    return color_convert(format.type == IMAGE_BIT ? color_gray(1 - color.r) : color, format.maxval,
-                         format_make(1, 1, IMAGE_RGB, maxval));
+    return color_convert(format.layout.type == IMAGE_BIT ? color_gray(1 - color.r) : color,
+                         format.layout.maxval, layout_make(IMAGE_RGB, maxval, false));
 }
 
 static void compare_row(ImageDiff *diff, const uint8_t *a_row, const uint8_t *b_row, int32_t y) {
     Format a = diff->a;
     Format b = diff->b;
-    if (a.type == b.type && a.maxval == b.maxval && memcmp(a_row, b_row, format_row_nbytes(a)) == 0)
+    if (a.layout.type == b.layout.type && a.layout.maxval == b.layout.maxval &&
+        memcmp(a_row, b_row, format_row_nbytes(a)) == 0)
         return;
     for (int32_t x = 0; x < a.width; x++) {
-        Color a_color = pixel_load(a_row + (size_t)x * a.pixel_nbytes, a.pixel_nbytes);
-        Color b_color = pixel_load(b_row + (size_t)x * b.pixel_nbytes, b.pixel_nbytes);
+        Color a_color = pixel_load(a_row + (size_t)x * a.layout.pixel_nbytes, a.layout);
+        Color b_color = pixel_load(b_row + (size_t)x * b.layout.pixel_nbytes, b.layout);
         Color a_look = color_look(a_color, a, diff->maxval);
         Color b_look = color_look(b_color, b, diff->maxval);
         int32_t gap = MAX(abs(a_look.r - b_look.r), MAX(abs(a_look.g - b_look.g), abs(a_look.b - b_look.b)));
@@ -39,7 +40,7 @@ bool diff_pictures(PictureReader *a, PictureReader *b, ImageDiff *diff, Error *e
     if (ok) {
         *diff = (ImageDiff){.a = picture_format(a), .b = picture_format(b)};
         diff->same_size = diff->a.width == diff->b.width && diff->a.height == diff->b.height;
-        diff->maxval = MAX(diff->a.maxval, diff->b.maxval);
+        diff->maxval = MAX(diff->a.layout.maxval, diff->b.layout.maxval);
     }
     for (int32_t y = 0; ok && diff->same_size && y < diff->a.height; y++) {
         const uint8_t *a_row = picture_read_row(a, error);

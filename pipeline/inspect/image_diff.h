@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ops/core/image.h"
 #include "pipeline/reader/picture.h"
+#include "pipeline/surface/surface.h"
 
 /* Images are compared by their look: as RGB, at the larger maxval. */
 typedef struct {

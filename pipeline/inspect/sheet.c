@@ -29,7 +29,7 @@ typedef struct {
     const char *folder;
     const SampledImage *images;
     const Reporter *reporter;
-    Window canvas;
+    Surface canvas;
     int32_t columns;
     int32_t *heights; /* of the thumbnails; 0 where an image could not be read */
 } Sheet;
@@ -46,7 +46,7 @@ typedef struct {
 } Bin;
 
 static void put_pixel(const Sheet *sheet, int32_t x, int32_t y, Color color) {
-    pixel_store(window_pixel(&sheet->canvas, x, y), 3, color);
+    surface_store(&sheet->canvas, x, y, color);
 }
 
 static void put_block(const Sheet *sheet, int32_t left, int32_t top, int32_t side, const Bin *bin) {
@@ -79,7 +79,7 @@ static bool draw_thumbnail(const Sheet *sheet, PictureReader *reader, Thumbnail 
         if (!row)
             return false;
         for (int32_t x = 0; x < format.width; x++) {
-            Color color = pixel_load(row + (size_t)x * format.pixel_nbytes, format.pixel_nbytes);
+            Color color = pixel_load(row + (size_t)x * format.layout.pixel_nbytes, format.layout);
             Color look = thumbnail->false_colors ? instance_color(color.r) : color_look(color, format, 255);
             largest = MAX(largest, color.r);
             Bin *bin = &bins[x * width / format.width];
@@ -94,8 +94,8 @@ static bool draw_thumbnail(const Sheet *sheet, PictureReader *reader, Thumbnail 
         memset(bins, 0, sizeof bins);
     }
     thumbnail->height = height * zoom;
-    thumbnail->looks_like_mask =
-        format.type == IMAGE_GRAY && format.maxval == MAX_MAXVAL && largest && largest < MASK_SAMPLE_LIMIT;
+    thumbnail->looks_like_mask = format.layout.type == IMAGE_GRAY && format.layout.maxval == MAX_MAXVAL &&
+                                 largest && largest < MASK_SAMPLE_LIMIT;
     return true;
 }
 
@@ -145,7 +145,7 @@ static void draw_cell(void *context, size_t turn) {
 /* Moves each row of cells up over the room that its tallest thumbnail leaves. False if there is none at all.
  */
 static bool close_up_rows(Sheet *sheet, int32_t count) {
-    Window *canvas = &sheet->canvas;
+    Surface *canvas = &sheet->canvas;
     int32_t bottom = MARGIN;
     bool has_thumbnail = false;
     for (int32_t first = 0, top = MARGIN; first < count; first += sheet->columns, top += CELL_HEIGHT) {
@@ -153,17 +153,17 @@ static bool close_up_rows(Sheet *sheet, int32_t count) {
         for (int32_t cell = first; cell < MIN(first + sheet->columns, count); cell++)
             tallest = MAX(tallest, sheet->heights[cell]);
         int32_t spare = THUMB_SIDE - tallest;
-        memmove(window_pixel(canvas, 0, bottom), window_pixel(canvas, 0, top + spare),
+        memmove(surface_pixel(canvas, 0, bottom), surface_pixel(canvas, 0, top + spare),
                 (size_t)(CELL_HEIGHT - spare) * format_row_nbytes(canvas->format));
         bottom += CELL_HEIGHT - spare;
         has_thumbnail = has_thumbnail || tallest;
     }
     *canvas =
-        (Window){canvas->pixels, {0, bottom}, format_make(canvas->format.width, bottom, IMAGE_RGB, 255)};
+        surface_make(canvas->pixels, format_make(canvas->format.width, bottom, IMAGE_RGB, 255), 0, bottom);
     return has_thumbnail;
 }
 
-static bool write_png(const Window *canvas, Pool *pool, Writer out, Error *error) {
+static bool write_png(const Surface *canvas, Pool *pool, Writer out, Error *error) {
     FileFormat file = {.kind = FILE_PNG};
     ChunkTask chunk = {.source = *canvas};
     ChunkScratch scratch = {0};
@@ -194,12 +194,12 @@ bool write_sheet(const char *folder, const SampledImage *images, size_t count, P
     int32_t row_count = ((int32_t)count + sheet.columns - 1) / sheet.columns;
     Format format =
         format_make(MARGIN + sheet.columns * CELL_WIDTH, MARGIN + row_count * CELL_HEIGHT, IMAGE_RGB, 255);
-    sheet.canvas = (Window){NULL, {0, format.height}, format};
-    sheet.canvas.pixels = malloc(window_nbytes(&sheet.canvas));
+    sheet.canvas = surface_make(NULL, format, 0, format.height);
+    sheet.canvas.pixels = malloc(surface_nbytes(&sheet.canvas));
     sheet.heights = calloc(count, sizeof *sheet.heights);
     bool ok = (sheet.canvas.pixels && sheet.heights) || fail_memory(error);
     if (ok) {
-        memset(sheet.canvas.pixels, PAPER_LEVEL, window_nbytes(&sheet.canvas));
+        memset(sheet.canvas.pixels, PAPER_LEVEL, surface_nbytes(&sheet.canvas));
         pool_for(pool, count, draw_cell, &sheet);
         ok = (close_up_rows(&sheet, (int32_t)count) ||
               fail(error, ERROR_SYSTEM, "none of the sampled images of %s can be read", folder)) &&

@@ -9,7 +9,7 @@ static uint32_t count_parts(const FieldColumn *column, Format format) {
         return type == FIELD_NUMBER || type == FIELD_PAIR;
     uint32_t count = column->expr->operand_count;
     bool is_point = count == 2 && (type == FIELD_POINT || type == FIELD_PAIR);
-    bool is_rgb = count == 3 && type == FIELD_COLOR && format.type == IMAGE_RGB;
+    bool is_rgb = count == 3 && type == FIELD_COLOR && format.layout.type == IMAGE_RGB;
     return is_point || is_rgb ? count : 0;
 }
 
@@ -35,7 +35,7 @@ bool column_eval(FieldColumn *column, const Scope *scope, Format format, Error *
         Value *part = column->parts[i];
         if (!expr_eval(count == 1 ? column->expr : column->expr->operands[i], scope, part, error))
             return false;
-        fits = spec->type == FIELD_COLOR ? all_fit(part, scope->length, 0, format.maxval, 0x1p52)
+        fits = spec->type == FIELD_COLOR ? all_fit(part, scope->length, 0, format.layout.maxval, 0x1p52)
                                          : all_fit(part, scope->length, spec->min, spec->max, 0);
     }
     column->checked_parts = fits ? count : 0;

@@ -13,7 +13,7 @@ static void put_point(Buffer *out, Point point) {
 }
 
 static void put_color(Buffer *out, Color color, Format format) {
-    if (format.type == IMAGE_RGB)
+    if (format.layout.type == IMAGE_RGB)
         put_numbers(out, (const double[]){color.r, color.g, color.b}, 3);
     else
         buffer_put_whole(out, color.r, 0, ' ');

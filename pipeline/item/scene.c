@@ -55,7 +55,7 @@ bool scene_start(Scene *scene, const Job *job, Error *error) {
 size_t scene_nbytes(const Scene *scene) {
     size_t nbytes = scene->marks.size + scene->notes.size + scene->args.size + scene->labels.size;
     for (uint32_t i = 0; i < scene->op_count; i++)
-        nbytes += sizeof(SceneOp) + (scene->ops[i].owns_picture ? window_nbytes(&scene->ops[i].picture) : 0);
+        nbytes += sizeof(SceneOp) + (scene->ops[i].owns_picture ? surface_nbytes(&scene->ops[i].picture) : 0);
     return nbytes;
 }
 
@@ -107,8 +107,9 @@ static bool settle_format(Preparation *work) {
     int type = common[COMMON_TYPE].given ? common[COMMON_TYPE].choice : IMAGE_RGB;
     int maxval = common[COMMON_MAXVAL].given ? (int)common[COMMON_MAXVAL].number : 255;
     Point size = common[COMMON_SIZE].point;
-    work->result->format =
-        format_make((int32_t)size.x, (int32_t)size.y, op->spec->role == OP_PROBE ? IMAGE_DUMP : type, maxval);
+    work->result->format = format_make((int32_t)size.x, (int32_t)size.y, type, maxval);
+    if (op->spec->role == OP_PROBE)
+        work->result->format.layout = layout_of_data(sizeof(DumpCell) / sizeof(uint32_t));
     /* A job that sweeps the type may well keep one maxval for all. */
     bool both_fixed = common[COMMON_TYPE].given && op->common[COMMON_TYPE].expr->kind == EXPR_CONSTANT;
     return !both_fixed || type != IMAGE_BIT || !common[COMMON_MAXVAL].given || maxval == 1 ||
@@ -174,8 +175,8 @@ static bool add_mark(Preparation *work, OpContext *context) {
     context->mark = buffer_extend(&scene->marks, sizeof(Mark));
     if (!context->mark)
         return fail_memory(work->error);
-    *context->mark =
-        (Mark){{0, 0, context->format.width, context->format.height}, args, OPAQUE, .op = (uint8_t)op->kind};
+    *context->mark = (Mark){
+        {0, 0, context->format.width, context->format.height}, args, OPAQUE, .kernel = (uint8_t)op->kind};
     if (op->spec->role == OP_SHAPE) {
         mark_set_color(context->mark, common[COMMON_COLOR].color);
         context->mark->opacity = to_alpha(common[COMMON_OPACITY].number);
@@ -228,7 +229,7 @@ static bool prepare_from_fields(Preparation *work) {
             return false;
     if (!op->common[COMMON_COLOR].expr)
         work->common[COMMON_COLOR] =
-            (FieldValue){.color = color_gray(work->result->format.maxval), .given = true};
+            (FieldValue){.color = color_gray(work->result->format.layout.maxval), .given = true};
     for (size_t i = 0; op->spec->fields[i].name; i++)
         if (!read_when_needed(work, &op->spec->fields[i], op->fields[i], &work->fields[i]))
             return false;

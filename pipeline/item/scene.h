@@ -10,7 +10,7 @@ typedef struct {
     uint64_t peak_nbytes; /* of the largest image from here upstream */
     uint32_t instances;   /* in a mask: the shapes so far, this op's included */
     size_t labels_start, labels_end;
-    Window picture;
+    Surface picture;
     bool owns_picture, ready;
     const char *warning;
 } SceneOp;

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "ops/core/image.h"
 #include "pipeline/base/text.h"
+#include "pipeline/surface/surface.h"
 
 /* A CSS name, #rgb or #rrggbb, at maxval 255. */
 bool color_from_word(const char *word, Color *color);

@@ -68,12 +68,12 @@ KERNEL_FN bool read_point(const Reading *reading, Value value, Point *point) {
 }
 
 KERNEL_FN bool read_sample(const Reading *reading, Value value, int32_t *sample) {
-    if (!(value >= 0 && value <= reading->format.maxval)) {
+    if (!(value >= 0 && value <= reading->format.layout.maxval)) {
         if (!value_is_number(value))
             return mistyped(reading, "numbers inside [r, g, b]", value);
         return fail_at(reading->error, reading->at,
                        "a sample in %s must be from 0 to the maxval, %d, not %.15g", reading->spec->name,
-                       reading->format.maxval, value);
+                       reading->format.layout.maxval, value);
     }
     *sample = (int32_t)value;
     return *sample == value || check_whole(reading, value);
@@ -81,7 +81,7 @@ KERNEL_FN bool read_sample(const Reading *reading, Value value, int32_t *sample)
 
 static bool read_color_word(const Reading *reading, const char *word, Color *color) {
     if (color_from_word(word, color)) {
-        *color = color_convert(*color, 255, reading->format);
+        *color = color_convert(*color, 255, reading->format.layout);
         return true;
     }
     error_set(reading->error, ERROR_INPUT, reading->at, "unknown colour '%.80s'", word);
@@ -100,10 +100,11 @@ KERNEL_FN bool read_color(const Reading *reading, Value value, Color *color) {
     if (list && list->count != 3)
         return mistyped(reading, "three samples, as [r, g, b]", value);
     const Value *samples = list ? list->items : (const Value[]){value, value, value};
+    *color = color_gray(0);
     if (!read_sample(reading, samples[0], &color->r) || !read_sample(reading, samples[1], &color->g) ||
         !read_sample(reading, samples[2], &color->b))
         return false;
-    if (reading->format.type != IMAGE_RGB)
+    if (reading->format.layout.type != IMAGE_RGB)
         *color = color_gray(color_luma(*color));
     return true;
 }

@@ -48,8 +48,8 @@ typedef struct {
     /* These three cover the ops upstream too. */
     Uses uses;
     Digest digest;
-    bool varies;    /* from item to item */
-    Window picture; /* of a source whose path is the same for all items */
+    bool varies;     /* from item to item */
+    Surface picture; /* of a source whose path is the same for all items */
 } Op;
 
 typedef struct {

@@ -169,7 +169,7 @@ static uint32_t add_mirror(Loader *loader, uint32_t place, const uint32_t *mirro
         op.common[COMMON_BLOCK].expr = NULL;
     }
     op.title = loader_format(loader, "%s, instances", op.title);
-    op.picture = (Window){0};
+    op.picture = (Surface){0};
     op.hidden = true;
     op.labelled = false;
     op.mirrors = place;

@@ -14,7 +14,7 @@ typedef struct {
     ChunkTask *chunks;
     uint32_t *chunk_order;
     uint32_t task_count, chunk_count;
-} Layout;
+} Packing;
 
 Rows band_rows(const Item *item, uint32_t sink, uint64_t band, uint64_t band_count) {
     uint64_t chunk_count = (uint64_t)item_chunk_count(item, sink);
@@ -25,10 +25,10 @@ Rows band_rows(const Item *item, uint32_t sink, uint64_t band, uint64_t band_cou
 }
 
 bool batch_builder_start(BatchBuilder *builder, const Plan *plan, const Backend *backend,
-                         const Window *shared, Error *error) {
+                         const Surface *shared, Error *error) {
     *builder = (BatchBuilder){.plan = plan, .backend = backend, .shared = shared};
     Arena *arena = &builder->arena;
-    builder->windows = ARENA_NEW(arena, Window, plan->node_count);
+    builder->windows = ARENA_NEW(arena, Surface, plan->node_count);
     builder->steps = ARENA_NEW(arena, Step, plan->node_count);
     builder->node_order = ARENA_NEW(arena, uint32_t, plan->node_count);
     builder->filled = ARENA_NEW(arena, uint32_t, plan->node_count);
@@ -54,9 +54,9 @@ static bool is_empty(Rows rows) {
     return rows.top >= rows.bottom;
 }
 
-static bool runs_now(const Layout *layout, uint32_t place) {
-    const BatchBuilder *builder = layout->builder;
-    bool in_shared_pass = !layout->slice->sink_rows && is_empty(layout->slice->last_node_rows);
+static bool runs_now(const Packing *packing, uint32_t place) {
+    const BatchBuilder *builder = packing->builder;
+    bool in_shared_pass = !packing->slice->sink_rows && is_empty(packing->slice->last_node_rows);
     return builder->plan->nodes[place].shared == in_shared_pass && !is_empty(builder->windows[place].rows);
 }
 
@@ -64,15 +64,15 @@ static bool has_buffer(const BatchBuilder *builder, const Node *node) {
     return node->kind != NODE_ENCODE && !(node->feeds_encoder && builder->backend->paints_on_demand);
 }
 
-static void need_rows(Window *window, Rows rows) {
+static void need_rows(Surface *window, Rows rows) {
     rows = (Rows){MAX(rows.top, 0), MIN(rows.bottom, window->format.height)};
     if (!is_empty(window->rows))
         rows = (Rows){MIN(rows.top, window->rows.top), MAX(rows.bottom, window->rows.bottom)};
     window->rows = rows;
 }
 
-static Rows rows_read(const Layout *layout, const Node *node, Rows rows) {
-    const Item *item = layout->slice->item;
+static Rows rows_read(const Packing *packing, const Node *node, Rows rows) {
+    const Item *item = packing->slice->item;
     const OpSpec *spec = item->job->ops[node->last_op].spec;
     if (node->kind == NODE_ENCODE)
         return chunk_source_rows(&item->outputs[node->sink].raster, rows);
@@ -83,98 +83,94 @@ static Rows rows_read(const Layout *layout, const Node *node, Rows rows) {
 }
 
 /* Backwards from the sinks, each node takes the rows that its readers need. */
-static void find_rows(Layout *layout) {
-    const Plan *plan = layout->builder->plan;
-    const Slice *slice = layout->slice;
-    Window *windows = layout->builder->windows;
+static void find_rows(Packing *packing) {
+    const Plan *plan = packing->builder->plan;
+    const Slice *slice = packing->slice;
+    Surface *windows = packing->builder->windows;
     for (uint32_t place = 0; place < plan->node_count; place++) {
         const Node *node = &plan->nodes[place];
         Format format = slice->item->scene.ops[node->last_op].format;
-        windows[place] = (Window){NULL, {0, node->shared ? format.height : 0}, format};
+        windows[place] = surface_make(NULL, format, 0, node->shared ? format.height : 0);
         if (node->kind == NODE_ENCODE && slice->sink_rows)
             windows[place].rows = slice->sink_rows[node->sink];
-        if (node->shared && layout->builder->shared)
-            windows[place].pixels = layout->builder->shared[place].pixels;
+        if (node->shared && packing->builder->shared)
+            windows[place].pixels = packing->builder->shared[place].pixels;
     }
     if (!is_empty(slice->last_node_rows))
         windows[plan->node_count - 1].rows = slice->last_node_rows;
     for (uint32_t place = plan->node_count; place-- > 0;) {
         const Node *node = &plan->nodes[place];
-        for (uint32_t i = 0; runs_now(layout, place) && i < node->input_count; i++)
-            need_rows(&windows[node->inputs[i]], rows_read(layout, node, windows[place].rows));
+        for (uint32_t i = 0; runs_now(packing, place) && i < node->input_count; i++)
+            need_rows(&windows[node->inputs[i]], rows_read(packing, node, windows[place].rows));
     }
 }
 
-static uint8_t *work_at(const Layout *layout, size_t offset) {
-    return layout->memory.work ? layout->memory.work + offset : NULL;
+static uint8_t *work_at(const Packing *packing, size_t offset) {
+    return packing->memory.work ? packing->memory.work + offset : NULL;
 }
 
-static size_t take_work(Layout *layout, size_t nbytes) {
-    size_t offset = layout->work_used;
-    layout->work_used += round_up(nbytes, WORK_ALIGNMENT);
+static size_t take_work(Packing *packing, size_t nbytes) {
+    size_t offset = packing->work_used;
+    packing->work_used += round_up(nbytes, WORK_ALIGNMENT);
     return offset;
 }
 
-static size_t take_table(Layout *layout, size_t nbytes) {
-    size_t offset = layout->table_used;
-    layout->table_used += round_up(nbytes, 16);
+static size_t take_table(Packing *packing, size_t nbytes) {
+    size_t offset = packing->table_used;
+    packing->table_used += round_up(nbytes, 16);
     return offset;
 }
 
-static void place_buffers(Layout *layout) {
-    BatchBuilder *builder = layout->builder;
+static void place_buffers(Packing *packing) {
+    BatchBuilder *builder = packing->builder;
     const Plan *plan = builder->plan;
     size_t *offsets = builder->buffer_offsets;
     memset(offsets, 0, plan->buffer_count * sizeof *offsets);
     for (uint32_t place = 0; place < plan->node_count; place++) {
         const Node *node = &plan->nodes[place];
-        if (runs_now(layout, place) && has_buffer(builder, node))
-            offsets[node->buffer] = MAX(offsets[node->buffer], window_nbytes(&builder->windows[place]));
+        if (runs_now(packing, place) && has_buffer(builder, node))
+            offsets[node->buffer] = MAX(offsets[node->buffer], surface_nbytes(&builder->windows[place]));
     }
     for (uint32_t buffer = 0; buffer < plan->buffer_count; buffer++)
-        offsets[buffer] = take_work(layout, offsets[buffer]);
+        offsets[buffer] = take_work(packing, offsets[buffer]);
     for (uint32_t place = 0; place < plan->node_count; place++)
-        if (runs_now(layout, place) && has_buffer(builder, &plan->nodes[place]))
-            builder->windows[place].pixels = work_at(layout, offsets[plan->nodes[place].buffer]);
+        if (runs_now(packing, place) && has_buffer(builder, &plan->nodes[place]))
+            builder->windows[place].pixels = work_at(packing, offsets[plan->nodes[place].buffer]);
 }
 
-static bool same_format(Format a, Format b) {
-    return a.width == b.width && a.height == b.height && a.type == b.type && a.maxval == b.maxval;
-}
-
-static Window upload_picture(Layout *layout, const Window *picture, Rows rows) {
-    Window copy = {NULL, rows, picture->format};
-    size_t offset = take_table(layout, window_nbytes(&copy));
-    if (layout->memory.staging) {
-        memcpy(layout->memory.staging + offset, window_row(picture, rows.top), window_nbytes(&copy));
-        copy.pixels = layout->memory.tables + offset;
+static Surface upload_picture(Packing *packing, const Surface *picture, Rows rows) {
+    Surface copy = surface_make(NULL, picture->format, rows.top, rows.bottom);
+    size_t offset = take_table(packing, surface_nbytes(&copy));
+    if (packing->memory.staging) {
+        memcpy(packing->memory.staging + offset, surface_row(picture, rows.top), surface_nbytes(&copy));
+        copy.pixels = packing->memory.tables + offset;
     }
     return copy;
 }
 
-static Task start_task(Layout *layout, uint32_t place) {
-    const Node *node = &layout->builder->plan->nodes[place];
-    const Window *windows = layout->builder->windows;
-    const Item *item = layout->slice->item;
-    const Window *picture = &item->scene.ops[node->first_op].picture;
+static Task start_task(Packing *packing, uint32_t place) {
+    const Node *node = &packing->builder->plan->nodes[place];
+    const Surface *windows = packing->builder->windows;
+    const Item *item = packing->slice->item;
+    const Surface *picture = &item->scene.ops[node->first_op].picture;
     Task task = {.target = windows[place], .begins = true};
     for (uint32_t i = 0; i < node->input_count; i++)
         task.inputs[i] = windows[node->inputs[i]];
-    const Window *before =
+    const Surface *before =
         &task.inputs[item->job->ops[node->first_op].spec->extra_passes ? node->input_count - 1 : 0];
     if (picture->pixels)
-        task.base = upload_picture(layout, picture, task.target.rows);
+        task.base = upload_picture(packing, picture, task.target.rows);
     else if (node->input_count && same_format(before->format, task.target.format))
         task.base = *before;
     return task;
 }
 
-static void add_task(Layout *layout, uint32_t place, const Task *task) {
-    Step *step = &layout->builder->steps[place];
-    layout->task_count++;
-    if (layout->tasks)
-        layout->tasks[step->first + layout->builder->filled[place]] = *task;
-    layout->builder->filled[place]++;
+static void add_task(Packing *packing, uint32_t place, const Task *task) {
+    Step *step = &packing->builder->steps[place];
+    packing->task_count++;
+    if (packing->tasks)
+        packing->tasks[step->first + packing->builder->filled[place]] = *task;
+    packing->builder->filled[place]++;
     step->max_width = MAX(step->max_width, task->target.format.width);
     step->max_row_nbytes = MAX(step->max_row_nbytes, (int32_t)format_row_nbytes(task->target.format));
     step->max_rows = MAX(step->max_rows, task->target.rows.bottom - task->target.rows.top);
@@ -217,9 +213,9 @@ static Box find_busy_blocks(const Task *task, const Mark *mark, Work work) {
     return blocks;
 }
 
-static void add_launch(Layout *layout, uint32_t place, Task *task, uint32_t op, uint32_t number,
+static void add_launch(Packing *packing, uint32_t place, Task *task, uint32_t op, uint32_t number,
                        const Mark *mark) {
-    const Scene *scene = &layout->slice->item->scene;
+    const Scene *scene = &packing->slice->item->scene;
     Work work = mark_work(scene, number, task->target.format);
     task->mark_count = 1;
     task->origin_x = task->origin_y = 0;
@@ -228,7 +224,7 @@ static void add_launch(Layout *layout, uint32_t place, Task *task, uint32_t op, 
     else
         aim_own_launch(task, mark, work);
     task->busy_blocks = find_busy_blocks(task, mark, work);
-    add_task(layout, place, task);
+    add_task(packing, place, task);
     task->begins = false;
 }
 
@@ -241,9 +237,9 @@ typedef struct {
     uint32_t op, first, end; /* the current run */
 } MarkRuns;
 
-static MarkRuns start_mark_runs(const Layout *layout, const Node *node, const Window *target) {
-    const Plan *plan = layout->builder->plan;
-    const Scene *scene = &layout->slice->item->scene;
+static MarkRuns start_mark_runs(const Packing *packing, const Node *node, const Surface *target) {
+    const Plan *plan = packing->builder->plan;
+    const Scene *scene = &packing->slice->item->scene;
     /* Looking at each mark pays only in a band, or where each one costs a launch. */
     bool takes_all =
         plan->job->ops[node->first_op].spec->role == OP_FILTER ||
@@ -279,37 +275,37 @@ static uint32_t run_args_words(const MarkRuns *runs) {
 }
 
 /* Copies the marks in paint order, each with its arguments. */
-static void add_node_tasks(Layout *layout, uint32_t place) {
-    const Node *node = &layout->builder->plan->nodes[place];
-    const Scene *scene = &layout->slice->item->scene;
-    Task task = start_task(layout, place);
+static void add_node_tasks(Packing *packing, uint32_t place) {
+    const Node *node = &packing->builder->plan->nodes[place];
+    const Scene *scene = &packing->slice->item->scene;
+    Task task = start_task(packing, place);
     uint32_t count = 0;
     size_t word_count = 0;
-    for (MarkRuns runs = start_mark_runs(layout, node, &task.target); next_mark_run(&runs);) {
+    for (MarkRuns runs = start_mark_runs(packing, node, &task.target); next_mark_run(&runs);) {
         count += runs.end - runs.first;
         word_count += run_args_words(&runs);
     }
-    size_t marks_offset = take_table(layout, count * sizeof(Mark));
-    size_t args_offset = take_table(layout, word_count * 8);
+    size_t marks_offset = take_table(packing, count * sizeof(Mark));
+    size_t args_offset = take_table(packing, word_count * 8);
     bool literal = node->kind == NODE_LITERAL && count;
-    if (!layout->memory.staging) {
-        layout->builder->filled[place] += literal ? count : 1;
-        layout->task_count += literal ? count : 1;
+    if (!packing->memory.staging) {
+        packing->builder->filled[place] += literal ? count : 1;
+        packing->task_count += literal ? count : 1;
         return;
     }
-    Mark *marks = (Mark *)(void *)(layout->memory.staging + marks_offset);
-    uint64_t *args = (uint64_t *)(void *)(layout->memory.staging + args_offset);
-    task.marks = (const Mark *)(void *)(layout->memory.tables + marks_offset);
-    task.args = (const uint64_t *)(void *)(layout->memory.tables + args_offset);
+    Mark *marks = (Mark *)(void *)(packing->memory.staging + marks_offset);
+    uint64_t *args = (uint64_t *)(void *)(packing->memory.staging + args_offset);
+    task.marks = (const Mark *)(void *)(packing->memory.tables + marks_offset);
+    task.args = (const uint64_t *)(void *)(packing->memory.tables + args_offset);
     uint32_t used_words = 0;
-    for (MarkRuns runs = start_mark_runs(layout, node, &task.target); next_mark_run(&runs);) {
+    for (MarkRuns runs = start_mark_runs(packing, node, &task.target); next_mark_run(&runs);) {
         uint32_t first_word = scene_mark(scene, runs.first)->args;
         memcpy(args + used_words, scene_args(scene) + first_word, (size_t)run_args_words(&runs) * 8);
         memcpy(marks, scene_mark(scene, runs.first), (runs.end - runs.first) * sizeof(Mark));
         for (uint32_t i = runs.first; i < runs.end; i++, marks++) {
             marks->args += used_words - first_word;
             if (literal) {
-                add_launch(layout, place, &task, runs.op, i, marks);
+                add_launch(packing, place, &task, runs.op, i, marks);
                 task.marks++;
             }
         }
@@ -317,55 +313,55 @@ static void add_node_tasks(Layout *layout, uint32_t place) {
     }
     task.mark_count = count;
     if (!literal)
-        add_task(layout, place, &task);
+        add_task(packing, place, &task);
 }
 
-static void add_chunks(Layout *layout, uint32_t sink) {
-    BatchBuilder *builder = layout->builder;
-    const Output *output = &layout->slice->item->outputs[sink];
+static void add_chunks(Packing *packing, uint32_t sink) {
+    BatchBuilder *builder = packing->builder;
+    const Output *output = &packing->slice->item->outputs[sink];
     uint32_t place = builder->encoders[sink];
     uint32_t input = builder->plan->nodes[place].inputs[0];
-    Rows rows = layout->slice->sink_rows[sink];
+    Rows rows = packing->slice->sink_rows[sink];
     for (int32_t top = rows.top; top < rows.bottom; top += output->chunk_rows) {
         Rows chunk_rows = {top, MIN(top + output->chunk_rows, rows.bottom)};
         int32_t row_count = chunk_rows.bottom - top;
-        size_t offset = take_work(layout, builder->backend->chunk_nbytes(&output->raster, row_count));
+        size_t offset = take_work(packing, builder->backend->chunk_nbytes(&output->raster, row_count));
         if (builder->backend->gathers_pieces)
-            layout->output_nbytes += round_up(piece_bound(&output->raster, row_count), PIECE_ALIGNMENT);
+            packing->output_nbytes += round_up(piece_bound(&output->raster, row_count), PIECE_ALIGNMENT);
         uint32_t chunk = builder->steps[place].first + builder->filled[place]++;
-        if (layout->chunks) {
-            layout->chunks[chunk] =
-                (ChunkTask){builder->windows[input], output->raster, chunk_rows, work_at(layout, offset),
+        if (packing->chunks) {
+            packing->chunks[chunk] =
+                (ChunkTask){builder->windows[input], output->raster, chunk_rows, work_at(packing, offset),
                             builder->steps[input].first + builder->filled[input] - 1};
-            layout->chunk_order[layout->chunk_count] = chunk;
+            packing->chunk_order[packing->chunk_count] = chunk;
         }
-        layout->chunk_count++;
+        packing->chunk_count++;
     }
 }
 
-static void lay_out(Layout *layout, const Slice *slices, size_t count) {
-    const Plan *plan = layout->builder->plan;
-    memset(layout->builder->filled, 0, plan->node_count * sizeof(uint32_t));
-    for (layout->slice = slices; layout->slice < slices + count; layout->slice++) {
-        find_rows(layout);
-        place_buffers(layout);
+static void pack_slices(Packing *packing, const Slice *slices, size_t count) {
+    const Plan *plan = packing->builder->plan;
+    memset(packing->builder->filled, 0, plan->node_count * sizeof(uint32_t));
+    for (packing->slice = slices; packing->slice < slices + count; packing->slice++) {
+        find_rows(packing);
+        place_buffers(packing);
         for (uint32_t place = 0; place < plan->node_count; place++)
-            if (runs_now(layout, place) && plan->nodes[place].kind != NODE_ENCODE)
-                add_node_tasks(layout, place);
-        for (uint32_t sink = 0; layout->slice->sink_rows && sink < plan->job->sink_count; sink++)
-            if (!is_empty(layout->slice->sink_rows[sink]))
-                add_chunks(layout, sink);
+            if (runs_now(packing, place) && plan->nodes[place].kind != NODE_ENCODE)
+                add_node_tasks(packing, place);
+        for (uint32_t sink = 0; packing->slice->sink_rows && sink < plan->job->sink_count; sink++)
+            if (!is_empty(packing->slice->sink_rows[sink]))
+                add_chunks(packing, sink);
     }
 }
 
-static size_t task_tables_nbytes(const Layout *layout) {
-    return layout->task_count * sizeof(Task) + layout->chunk_count * (sizeof(ChunkTask) + sizeof(uint32_t));
+static size_t task_tables_nbytes(const Packing *packing) {
+    return packing->task_count * sizeof(Task) + packing->chunk_count * (sizeof(ChunkTask) + sizeof(uint32_t));
 }
 
 size_t slice_nbytes(BatchBuilder *builder, const Slice *slice) {
-    Layout layout = {.builder = builder};
-    lay_out(&layout, slice, 1);
-    return layout.table_used + task_tables_nbytes(&layout) + layout.work_used + layout.output_nbytes;
+    Packing packing = {.builder = builder};
+    pack_slices(&packing, slice, 1);
+    return packing.table_used + task_tables_nbytes(&packing) + packing.work_used + packing.output_nbytes;
 }
 
 static void number_steps(BatchBuilder *builder) {
@@ -380,21 +376,21 @@ static void number_steps(BatchBuilder *builder) {
 
 bool batch_build(BatchBuilder *builder, Lane *lane, const Slice *slices, size_t count, Batch *batch,
                  Error *error) {
-    Layout measured = {.builder = builder, .work_used = WORK_MARGIN};
-    lay_out(&measured, slices, count);
+    Packing measured = {.builder = builder, .work_used = WORK_MARGIN};
+    pack_slices(&measured, slices, count);
     number_steps(builder);
     size_t table_nbytes = measured.table_used + task_tables_nbytes(&measured);
-    Layout layout = {.builder = builder, .work_used = WORK_MARGIN};
+    Packing packing = {.builder = builder, .work_used = WORK_MARGIN};
     if (!builder->backend->reserve(lane, table_nbytes,
-                                   measured.work_used + measured.output_nbytes + WORK_MARGIN, &layout.memory,
+                                   measured.work_used + measured.output_nbytes + WORK_MARGIN, &packing.memory,
                                    error))
         return false;
-    layout.tasks = (Task *)(void *)(layout.memory.staging + measured.table_used);
-    layout.chunks = (ChunkTask *)(void *)(layout.tasks + measured.task_count);
-    layout.chunk_order = (uint32_t *)(void *)(layout.chunks + measured.chunk_count);
-    lay_out(&layout, slices, count);
+    packing.tasks = (Task *)(void *)(packing.memory.staging + measured.table_used);
+    packing.chunks = (ChunkTask *)(void *)(packing.tasks + measured.task_count);
+    packing.chunk_order = (uint32_t *)(void *)(packing.chunks + measured.chunk_count);
+    pack_slices(&packing, slices, count);
     *batch =
-        (Batch){builder->plan, builder->steps, builder->node_order, layout.memory,      table_nbytes,
-                layout.tasks,  layout.chunks,  layout.chunk_order,  layout.chunk_count, layout.work_used};
+        (Batch){builder->plan, builder->steps, builder->node_order, packing.memory,      table_nbytes,
+                packing.tasks, packing.chunks, packing.chunk_order, packing.chunk_count, packing.work_used};
     return true;
 }

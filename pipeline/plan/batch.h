@@ -15,8 +15,8 @@ Rows band_rows(const Item *item, uint32_t sink, uint64_t band, uint64_t band_cou
 typedef struct {
     const Plan *plan;
     const Backend *backend;
-    const Window *shared; /* by node, once the shared ones have run */
-    Window *windows;      /* by node, of the last slice */
+    const Surface *shared; /* by node, once the shared ones have run */
+    Surface *windows;      /* by node, of the last slice */
     Arena arena;
     Step *steps;
     uint32_t *node_order, *filled, *encoders;
@@ -25,7 +25,7 @@ typedef struct {
 
 /* batch_builder_free follows either way. */
 bool batch_builder_start(BatchBuilder *builder, const Plan *plan, const Backend *backend,
-                         const Window *shared, Error *error);
+                         const Surface *shared, Error *error);
 void batch_builder_free(BatchBuilder *builder);
 
 /* The back end's memory that a slice needs. */

@@ -13,14 +13,14 @@ KERNEL_FN void run_literal_thread(const Task *task, ThreadPlace place) {
     if (mark->flags & MARK_STEPWISE) {
         int64_t block = (int64_t)place.block_y * launch->grid_x + place.block_x;
         int64_t step = (block * launch->block_y + place.thread_y) * launch->block_x + place.thread_x;
-        if (!locate_step(mark->op, args, step, &x, &y))
+        if (!locate_step(mark->kernel, args, step, &x, &y))
             return;
     }
-    const Window *target = &task->target;
+    const Surface *target = &task->target;
     if (x < 0 || x >= target->format.width || y < target->rows.top || y >= target->rows.bottom)
         return;
-    uint8_t *pixel = window_pixel(target, (int32_t)x, (int32_t)y);
-    int pixel_nbytes = target->format.pixel_nbytes;
-    if (!compute_pixel(mark->op, args, task->inputs, place, pixel, pixel_nbytes, (int32_t)x, (int32_t)y))
-        paint_mark(mark, task->args, pixel, pixel_nbytes, (int32_t)x, (int32_t)x + 1, (int32_t)y);
+    uint8_t *pixel = surface_pixel(target, (int32_t)x, (int32_t)y);
+    Layout layout = target->format.layout;
+    if (!compute_pixel(mark->kernel, args, task->inputs, place, pixel, layout, (int32_t)x, (int32_t)y))
+        paint_mark(mark, task->args, pixel, layout, (int32_t)x, (int32_t)x + 1, (int32_t)y);
 }

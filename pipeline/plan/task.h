@@ -1,12 +1,13 @@
 /* One node's work on one image, as both back ends read it. Its pointers are in the back end's memory. */
 #pragma once
 
-#include "ops/core/brush.h"
+#include "ops/core/launch.h"
+#include "ops/core/mark.h"
 
 typedef struct {
-    Window target;
-    Window base; /* what the target starts as: zeros if it has no pixels; it may be the target itself */
-    Window inputs[2];
+    Surface target;
+    Surface base; /* what the target starts as: zeros if it has no pixels; it may be the target itself */
+    Surface inputs[2];
     const Mark *marks;
     const uint64_t *args;
     uint32_t mark_count;

@@ -118,7 +118,7 @@ bool netpbm_read_samples(PictureReader *reader) {
     if (reader->netpbm_kind <= 3)
         return read_plain_samples(reader, count);
     bool packed = reader->netpbm_kind == 4;
-    size_t nbytes = packed ? (count + 7) / 8 : count << (reader->format.maxval > 255);
+    size_t nbytes = packed ? (count + 7) / 8 : count << (reader->format.layout.maxval > 255);
     if (gzread(reader->file, reader->bytes, (unsigned)nbytes) != (int)nbytes)
         return reader_fail_short(reader);
     if (!packed)

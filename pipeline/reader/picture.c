@@ -51,7 +51,7 @@ bool reader_set_format(PictureReader *reader, uint64_t width, uint64_t height, u
 
 void reader_unpack(PictureReader *reader, const uint8_t *bytes) {
     size_t count = (size_t)reader->format.width * (size_t)reader->depth;
-    bool wide = reader->format.maxval > 255;
+    bool wide = reader->format.layout.maxval > 255;
     for (size_t i = 0; i < count; i++)
         reader->samples[i] = (uint16_t)(wide ? bytes[2 * i] << 8 | bytes[2 * i + 1] : bytes[i]);
 }
@@ -95,20 +95,21 @@ Format picture_format(const PictureReader *reader) {
 
 static bool store_row(PictureReader *reader) {
     Format format = reader->format;
-    int channels = format_channels(format);
+    int channels = format.layout.channels;
     const uint16_t *pixel = reader->samples;
     for (int32_t x = 0; x < format.width; x++, pixel += reader->depth) {
         int32_t levels[3] = {0};
         for (int i = 0; i < reader->depth; i++)
-            if (pixel[i] > format.maxval)
+            if (pixel[i] > format.layout.maxval)
                 return reader_fail(reader, "row %d has a sample above its maxval %d", reader->next_y,
-                                   format.maxval);
+                                   format.layout.maxval);
         for (int i = 0; i < channels; i++) {
-            levels[i] = reader->depth > channels ? rescale_sample(pixel[i], format.maxval, pixel[channels])
-                                                 : pixel[i];
+            levels[i] = reader->depth > channels
+                            ? rescale_sample(pixel[i], format.layout.maxval, pixel[channels])
+                            : pixel[i];
             levels[i] ^= reader->inverts;
         }
-        pixel_store(reader->row + (size_t)x * format.pixel_nbytes, format.pixel_nbytes,
+        pixel_store(reader->row + (size_t)x * format.layout.pixel_nbytes, format.layout,
                     color_make(levels[0], levels[1], levels[2]));
     }
     return true;
@@ -143,13 +144,13 @@ void picture_close(PictureReader *reader) {
     free(reader);
 }
 
-bool picture_load(const char *path, Window *image, Error *error) {
+bool picture_load(const char *path, Surface *image, Error *error) {
     PictureReader *reader = picture_open(path, error);
     if (!reader)
         return false;
     Format format = reader->format;
-    *image = (Window){NULL, {0, format.height}, format};
-    bool ok = window_nbytes(image) <= MAX_PICTURE_NBYTES ||
+    *image = surface_make(NULL, format, 0, format.height);
+    bool ok = surface_nbytes(image) <= MAX_PICTURE_NBYTES ||
               reader_fail(reader, "at %d x %d it is over the limit of 4 GiB of pixels", format.width,
                           format.height);
     /* Grows with the rows that arrive, so a header alone cannot claim the memory. */

@@ -1,8 +1,8 @@
 /* Reads image files: P1 to P7 and PNG, gzipped or not, told apart by content. Alpha is laid over black. */
 #pragma once
 
-#include "ops/core/image.h"
 #include "pipeline/base/error.h"
+#include "pipeline/surface/surface.h"
 
 #define MAX_PICTURE_NBYTES MIB(4096)
 
@@ -17,4 +17,4 @@ const uint8_t *picture_read_row(PictureReader *reader, Error *error);
 void picture_close(PictureReader *reader);
 
 /* The whole image. The caller frees `pixels`. */
-bool picture_load(const char *path, Window *image, Error *error);
+bool picture_load(const char *path, Surface *image, Error *error);

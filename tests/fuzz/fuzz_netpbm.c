@@ -12,7 +12,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t nbytes) {
         Format format = picture_format(reader);
         REQUIRE(format.width >= 1 && format.width <= MAX_SIDE);
         REQUIRE(format.height >= 1 && format.height <= MAX_SIDE);
-        REQUIRE(format.maxval >= 1 && format.maxval <= MAX_MAXVAL);
+        REQUIRE(format.layout.maxval >= 1 && format.layout.maxval <= MAX_MAXVAL);
         size_t row_count = MIN((size_t)format.height, 1 + MAX_READ_NBYTES / format_row_nbytes(format));
         for (size_t y = 0; ok && y < row_count; y++)
             ok = picture_read_row(reader, &error) != NULL;

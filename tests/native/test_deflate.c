@@ -45,10 +45,10 @@ static void expect_inflates_to(Buffer *stream, const uint8_t *raw, size_t raw_nb
 typedef enum { FLAT, NOISE, FEW_LEVELS, DRAWN, LOOK_COUNT } Look;
 
 /* DRAWN copies runs from nearby, at distances that the matcher knows and some that it does not. */
-static Window make_image(Format format, Look look, Random *random) {
-    Window image = {NULL, {0, format.height}, format};
-    image.pixels = allocate(window_nbytes(&image));
-    int64_t channels = format_channels(format);
+static Surface make_image(Format format, Look look, Random *random) {
+    Surface image = surface_make(NULL, format, 0, format.height);
+    image.pixels = allocate(surface_nbytes(&image));
+    int64_t channels = format.layout.channels;
     int64_t row = format.width * channels;
     uint16_t *wide = (uint16_t *)(void *)image.pixels;
     int64_t back = 0;
@@ -57,12 +57,13 @@ static Window make_image(Format format, Look look, Random *random) {
             run = random_between(random, 1, 1 << random_between(random, 0, 11));
             back = random_between(random, 0, 2) * row + random_between(random, -3, 3) * channels;
         }
-        int sample = format.maxval / 3;
+        int sample = format.layout.maxval / 3;
         if (back > 0 && back <= at)
-            sample = format.maxval > 255 ? wide[at - back] : image.pixels[at - back];
+            sample = format.layout.maxval > 255 ? wide[at - back] : image.pixels[at - back];
         else if (look != FLAT)
-            sample = random_between(random, 0, look == FEW_LEVELS ? MIN(format.maxval, 2) : format.maxval);
-        if (format.maxval > 255)
+            sample = random_between(random, 0,
+                                    look == FEW_LEVELS ? MIN(format.layout.maxval, 2) : format.layout.maxval);
+        if (format.layout.maxval > 255)
             wide[at] = (uint16_t)sample;
         else
             image.pixels[at] = (uint8_t)sample;
@@ -83,7 +84,7 @@ static Piece append_chunk(ChunkTask task, ChunkScratch *scratch, Buffer *out) {
 
 /* Checks one image in one kind of file, and returns the deflated size over the raw size. */
 static double check_image(Format format, Look look, FileFormat file, Random *random) {
-    Window image = make_image(format, look, random);
+    Surface image = make_image(format, look, random);
     ChunkTask task = {.source = image};
     ChunkScratch scratch = {0};
     Buffer raw = {0};

@@ -1,7 +1,0 @@
-#pragma once
-
-#include "ops/core/edges.h"
-
-KERNEL_FN void polygon_row(const void *args, const Brush *brush) {
-    edges_row(args, brush);
-}
