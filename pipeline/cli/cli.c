@@ -11,6 +11,7 @@
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -225,7 +226,16 @@ static void plug_closed_streams(void) {
             open("/dev/null", (stream == STDIN_FILENO ? O_WRONLY : O_RDONLY) | O_CLOEXEC);
 }
 
+/* The usual soft limit of 1,024 is there for programs that use select(), and a thread may hold several files.
+ */
+static void raise_open_file_limit(void) {
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_NOFILE, &limit) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
+}
+
 int cli_main(int argc, char **argv) {
+    raise_open_file_limit();
     plug_closed_streams();
     json_watch_memory();
     /* Ignored, these two become write errors, which get a message. */

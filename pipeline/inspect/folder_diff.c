@@ -1,7 +1,7 @@
 #include "pipeline/inspect/folder_diff.h"
 
 #include "pipeline/base/json_memory.h"
-#include "pipeline/output/manifest.h"
+#include "pipeline/output/manifest_reader.h"
 
 #include <fcntl.h>
 #include <jansson.h>

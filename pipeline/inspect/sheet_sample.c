@@ -1,6 +1,6 @@
 #include "pipeline/inspect/sheet_sample.h"
 
-#include "pipeline/output/manifest.h"
+#include "pipeline/output/manifest_reader.h"
 #include "pipeline/output/tar.h"
 
 #include <fcntl.h>

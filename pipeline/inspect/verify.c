@@ -1,6 +1,7 @@
 #include "pipeline/inspect/verify.h"
 
-#include "pipeline/output/manifest.h"
+#include "pipeline/output/manifest_reader.h"
+#include "pipeline/output/manifest_writer.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,5 +1,6 @@
 #include "pipeline/output/commit.h"
 
+#include "pipeline/output/manifest_writer.h"
 #include "pipeline/output/tidy.h"
 
 #include <fcntl.h>
@@ -131,7 +132,7 @@ static bool place_if_staged(void *context, uint64_t slot, Record *record, Error 
         return false;
     if (renameat(folder->work, staged_name(record->recipe).text, parent, name) != 0)
         return fail_system(error, "cannot replace %s/%s", folder->path, entry.path);
-    record->stamp = stamp_of(parent, name);
+    record->stamp = record_stamp(record, stamp_of(parent, name));
     return ledger_note(commit->ledger, slot, record, 1, error);
 }
 
@@ -163,11 +164,7 @@ static bool covers_all(const CommitRequest *request) {
 
 static bool write_stamps(Commit *commit, Error *error) {
     const Folder *folder = commit->ledger->folder;
-    bool sharded = folder->shard.count > 0;
-    Seal seal = {SEAL_MAGIC,
-                 sharded ? stamp_of(folder->state, part_name(folder->shard).text)
-                         : stamp_of(folder->root, MANIFEST_NAME),
-                 stamp_of(folder->root, SUMS_NAME), commit->request->header.job, covers_all(commit->request)};
+    Seal seal = seal_make(folder, commit->request->header.job, covers_all(commit->request));
     OutFile *stamps = &commit->stamps;
     if (!for_each_record(commit->ledger->journal, 0, add_stamp, commit, error) ||
         !out_file_close(stamps, error))

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/resource.h>
 #include <unistd.h>
 
 ShortName tagged_name(const char *prefix, Shard shard) {
@@ -15,6 +16,10 @@ ShortName tagged_name(const char *prefix, Shard shard) {
     else
         snprintf(name.text, sizeof name.text, "%sall", prefix);
     return name;
+}
+
+ShortName part_name(Shard shard) {
+    return tagged_name(PART_PREFIX, shard);
 }
 
 const char *parse_tag(const char *text, Shard *shard) {
@@ -38,6 +43,10 @@ int open_plain_file(int parent, const char *name) {
         errno = S_ISDIR(status.st_mode) ? EISDIR : EINVAL;
     }
     return file;
+}
+
+bool is_no_plain_file(int code) {
+    return code == ENOENT || code == ENOTDIR || code == ELOOP || code == EISDIR || code == EINVAL;
 }
 
 /* `shown` is its path inside the output folder. */
@@ -104,6 +113,8 @@ static bool take_lock(Folder *folder, Error *error) {
 
 bool folder_open(Folder *folder, const char *path, Shard shard, Error *error) {
     *folder = (Folder){path, shard, -1, -1, -1, -1, 0};
+    struct rlimit limit;
+    folder->max_open_files = getrlimit(RLIMIT_NOFILE, &limit) == 0 ? limit.rlim_cur / 4 : 0;
     if (!make_path(path, error))
         return false;
     folder->root = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -124,6 +135,10 @@ void folder_warn_if_unlocked(const Folder *folder, const Reporter *reporter) {
         report(reporter, SEVERITY_WARNING, NOWHERE,
                "the file system of %s has no locks; see to it that no other run writes the same items there",
                folder->path);
+}
+
+bool folder_ignores_case(const Folder *folder) {
+    return faccessat(folder->state, "LOCK", F_OK, 0) == 0;
 }
 
 void folder_close(Folder *folder) {
@@ -186,17 +201,20 @@ bool check_replaceable(const Folder *folder, int parent, const char *name, const
            fail_system(error, "cannot write %s/%s", folder->path, path);
 }
 
-void for_each_name(int parent, const char *prefix, NameVisitor *visit, void *context) {
+bool for_each_name(int parent, const char *prefix, NameVisitor *visit, void *context) {
     int own = parent < 0 ? -1 : open_subfolder(parent, ".");
     DIR *listing = own < 0 ? NULL : fdopendir(own);
     if (!listing) {
         close_quietly(&own);
-        return;
+        return false;
     }
-    for (const struct dirent *entry; (entry = readdir(listing));)
+    for (const struct dirent *entry; errno = 0, (entry = readdir(listing));)
         if (has_prefix(entry->d_name, prefix))
             visit(context, parent, entry->d_name);
+    int code = errno;
     closedir(listing);
+    errno = code;
+    return !code;
 }
 
 static void remove_one(void *context, int parent, const char *name) {

@@ -29,17 +29,23 @@ typedef struct {
     Shard shard;
     int root, state, work, lock;
     atomic_uint_fast64_t temp_count;
-    bool is_locked; /* false where the file system has no locks */
+    atomic_uint_fast64_t open_file_count;
+    uint64_t max_open_files; /* that may stay open between writes */
+    bool is_locked;          /* false where the file system has no locks */
 } Folder;
 
 /* Makes the folder if need be, and locks the shard's part of it. folder_close follows either way. */
 bool folder_open(Folder *folder, const char *path, Shard shard, Error *error);
 void folder_warn_if_unlocked(const Folder *folder, const Reporter *reporter);
+/* Whether a.png and A.png are one file there. */
+bool folder_ignores_case(const Folder *folder);
 void folder_close(Folder *folder);
 /* One sync for everything written so far. */
 bool folder_sync(const Folder *folder, Error *error);
 
 ShortName tagged_name(const char *prefix, Shard shard);
+/* Of a shard's own manifest. */
+ShortName part_name(Shard shard);
 /* Returns the text after the tag, or NULL if there is no tag. */
 const char *parse_tag(const char *text, Shard *shard);
 
@@ -60,8 +66,11 @@ bool check_replaceable(const Folder *folder, int parent, const char *name, const
 
 /* For reading; refuses links and anything but a plain file. Sets errno on failure. */
 int open_plain_file(int parent, const char *name);
+/* Whether that errno says that no such file is there, rather than that it could not be opened. */
+bool is_no_plain_file(int code);
 int open_subfolder(int parent, const char *name);
 
 typedef void NameVisitor(void *context, int parent, const char *name);
-void for_each_name(int parent, const char *prefix, NameVisitor *visit, void *context);
+/* Sets errno and returns false if the folder cannot be read to its end. */
+bool for_each_name(int parent, const char *prefix, NameVisitor *visit, void *context);
 void remove_named(int parent, const char *prefix);

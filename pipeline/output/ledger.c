@@ -5,22 +5,16 @@
 #include <inttypes.h>
 #include <unistd.h>
 
-static uint64_t stamp_from_status(const struct stat *status) {
-    uint64_t parts[] = {status->st_ino, (uint64_t)status->st_size,
-                        (uint64_t)status->st_mtim.tv_sec << 30 ^ (uint64_t)status->st_mtim.tv_nsec,
-                        (uint64_t)status->st_ctim.tv_sec << 30 ^ (uint64_t)status->st_ctim.tv_nsec};
-    uint64_t stamp = 0;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        stamp = (stamp ^ parts[i]) * UINT64_C(0x9e3779b97f4a7c15);
-        stamp ^= stamp >> 29;
-    }
-    return MAX(stamp, 1);
+uint64_t record_stamp(const Record *record, uint64_t file_stamp) {
+    uint64_t facts[] = {record->recipe, record->nbytes};
+    return stamp_tie(stamp_tie(file_stamp, facts, sizeof facts), &record->sha256, sizeof record->sha256);
 }
 
-uint64_t stamp_of(int parent, const char *name) {
-    struct stat status;
-    bool plain = fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) == 0 && S_ISREG(status.st_mode);
-    return plain ? stamp_from_status(&status) : 0;
+Seal seal_make(const Folder *folder, Digest job, uint64_t covers_all) {
+    uint64_t listed = folder->shard.count ? stamp_of(folder->state, part_name(folder->shard).text)
+                                          : stamp_of(folder->root, MANIFEST_NAME);
+    listed = stamp_tie(stamp_tie(listed, &job, sizeof job), &covers_all, sizeof covers_all);
+    return (Seal){SEAL_MAGIC, listed, stamp_of(folder->root, SUMS_NAME), job, covers_all};
 }
 
 ShortName staged_name(uint64_t recipe) {
@@ -141,14 +135,14 @@ static bool check_seal(Ledger *ledger, const Job *job) {
     const Folder *folder = ledger->folder;
     bool sharded = folder->shard.count > 0;
     int file = open_plain_file(folder->state, tagged_name(STAMPS_PREFIX, folder->shard).text);
-    uint64_t manifest_stamp = sharded ? stamp_of(folder->state, part_name(folder->shard).text)
-                                      : stamp_of(folder->root, MANIFEST_NAME);
-    Seal seal;
-    bool current = read_seal(file, &seal) && seal.manifest_stamp == manifest_stamp;
+    Seal seal = {0};
+    bool sealed = read_seal(file, &seal);
     close_quietly(&file);
-    ledger->has_manifest = manifest_stamp != 0;
+    Seal found = seal_make(folder, seal.job, seal.covers_all);
+    bool current = sealed && stamps_match(seal.manifest_stamp, found.manifest_stamp);
+    ledger->has_manifest = found.manifest_stamp != STAMP_NONE;
     ledger->settled = current && digest_equal(&seal.job, &job->digest) &&
-                      (sharded || seal.sums_stamp == stamp_of(folder->root, SUMS_NAME));
+                      (sharded || stamps_match(seal.sums_stamp, found.sums_stamp));
     ledger->covers_all = ledger->settled && seal.covers_all;
     return current;
 }
@@ -162,6 +156,24 @@ static bool start_journal(Ledger *ledger, Error *error) {
             return fail_system(error, "cannot write in %s/" STATE_FOLDER_NAME, ledger->folder->path);
     }
     return true;
+}
+
+bool manifest_check_replaceable(const Folder *folder, Error *error) {
+    if (!check_replaceable(folder, folder->root, MANIFEST_NAME, MANIFEST_NAME, error) ||
+        !check_replaceable(folder, folder->root, SUMS_NAME, SUMS_NAME, error))
+        return false;
+    /* Opening fails with ERROR_SYSTEM on a newer format; a damaged manifest only costs work. */
+    ManifestReader reader;
+    bool retired = false;
+    bool ok = manifest_open_last(&reader, folder, &retired, error) || error->kind == ERROR_INPUT;
+    manifest_close(&reader);
+    if (ok && folder->shard.count && !manifest_open_part(&reader, folder, folder->shard, error)) {
+        ok = error->kind == ERROR_INPUT;
+        if (ok && reader.file)
+            unlinkat(folder->state, part_name(folder->shard).text, 0);
+    }
+    manifest_close(&reader);
+    return ok;
 }
 
 bool ledger_open(Ledger *ledger, Folder *folder, const Job *job, const Selection *selection,
@@ -198,15 +210,19 @@ void ledger_close(Ledger *ledger) {
     key_table_free(&ledger->known);
 }
 
+/* Leaves errno 0 if the file was read to its end, or is not there to be read. */
 static bool has_content(int parent, const char *name, const Record *record) {
     int file = open_plain_file(parent, name);
     struct stat status;
     Digest digest;
     uint64_t nbytes = 0;
-    bool same = file >= 0 && fstat(file, &status) == 0 && (uint64_t)status.st_size == record->nbytes &&
-                digest_file(file, &digest, &nbytes) && digest_equal(&digest, &record->sha256);
+    bool sized = file >= 0 && fstat(file, &status) == 0;
+    bool same_size = sized && (uint64_t)status.st_size == record->nbytes;
+    bool was_read = same_size && digest_file(file, &digest, &nbytes);
     close_quietly(&file);
-    return same;
+    if (was_read || (sized && !same_size) || (file < 0 && is_no_plain_file(errno)))
+        errno = 0;
+    return was_read && digest_equal(&digest, &record->sha256);
 }
 
 bool ledger_check(Ledger *ledger, ParentCache *cache, const char *path, bool force, Record *record,
@@ -221,8 +237,8 @@ bool ledger_check(Ledger *ledger, ParentCache *cache, const char *path, bool for
     if (fstatat(parent, name, &status, AT_SYMLINK_NOFOLLOW) != 0)
         return errno == ENOENT || fail_system(error, "cannot write %s/%s", folder->path, path);
     const Record *known = force ? NULL : key_table_find(&ledger->known, record->recipe);
-    uint64_t stamp = stamp_from_status(&status);
-    bool in_place = known && (known->stamp == stamp || has_content(parent, name, known));
+    uint64_t stamp = known ? record_stamp(known, stamp_from_status(&status)) : STAMP_NONE;
+    bool in_place = known && (stamps_match(known->stamp, stamp) || has_content(parent, name, known));
     if (!in_place && !check_replaceable(folder, parent, name, path, error))
         return false;
     *found = FOUND_OTHER;
@@ -230,7 +246,7 @@ bool ledger_check(Ledger *ledger, ParentCache *cache, const char *path, bool for
         return true;
     *found = FOUND_INTACT;
     *record = (Record){known->recipe, in_place ? stamp : 0, known->nbytes,
-                       known->sha256, record->index,        known->count};
+                       known->sha256, record->index,        record->count};
     if (!in_place)
         ledger->has_staged = true;
     if (known->stamp != stamp || known->index != record->index)
@@ -241,7 +257,8 @@ bool ledger_check(Ledger *ledger, ParentCache *cache, const char *path, bool for
 static bool matches_entry(const Ledger *ledger, int parent, const char *name, const ManifestEntry *entry) {
     const Record *known = key_table_find(&ledger->known, entry->recipe);
     return (known && known->stamp && digest_equal(&known->sha256, &entry->sha256) &&
-            known->nbytes == entry->nbytes && known->stamp == stamp_of(parent, name)) ||
+            known->nbytes == entry->nbytes &&
+            stamps_match(known->stamp, record_stamp(known, stamp_of(parent, name)))) ||
            has_content(parent, name, &(Record){.nbytes = entry->nbytes, .sha256 = entry->sha256});
 }
 
@@ -250,8 +267,19 @@ bool ledger_confirm(const Ledger *ledger, ParentCache *cache, const ManifestEntr
     int parent = open_parent(ledger->folder, cache, entry->path, false, &name, error);
     if (parent < 0 && error->kind != ERROR_NONE)
         return false;
-    return (parent >= 0 && matches_entry(ledger, parent, name, entry)) ||
-           fail(error, ERROR_INPUT, "%s/%s is missing or changed", ledger->folder->path, entry->path);
+    if (parent >= 0 && matches_entry(ledger, parent, name, entry))
+        return true;
+    return parent >= 0 && errno
+               ? fail_system(error, "cannot read %s/%s", ledger->folder->path, entry->path)
+               : fail(error, ERROR_INPUT, "%s/%s is missing or changed", ledger->folder->path, entry->path);
+}
+
+bool ledger_knows_content(const Ledger *ledger, const Digest *sha256) {
+    const Record *records = BUFFER_ITEMS(&ledger->known.records, Record);
+    for (size_t i = 0; i < BUFFER_COUNT(&ledger->known.records, Record); i++)
+        if (digest_equal(&records[i].sha256, sha256))
+            return true;
+    return false;
 }
 
 bool ledger_publish(Ledger *ledger, ParentCache *cache, OutFile *file, bool replaces, Record *record,
@@ -266,7 +294,7 @@ bool ledger_publish(Ledger *ledger, ParentCache *cache, OutFile *file, bool repl
     int parent = open_parent(ledger->folder, cache, file->path, true, &name, error);
     if (parent < 0 || !out_file_move(file, parent, name, error))
         return false;
-    record->stamp = stamp_of(parent, name);
+    record->stamp = record_stamp(record, stamp_of(parent, name));
     return record->stamp ||
            fail_system(error, "%s/%s went away as it was written", ledger->folder->path, file->path);
 }

@@ -7,7 +7,9 @@
 #pragma once
 
 #include "pipeline/base/key_table.h"
-#include "pipeline/output/manifest.h"
+#include "pipeline/output/manifest_reader.h"
+#include "pipeline/output/out_file.h"
+#include "pipeline/output/stamp.h"
 
 typedef struct {
     uint64_t recipe;
@@ -28,6 +30,11 @@ typedef struct {
 
 #define SEAL_MAGIC UINT64_C(0x317370616d617473)
 
+/* For the manifest, or the shard's part, as it is now. */
+Seal seal_make(const Folder *folder, Digest job, uint64_t covers_all);
+/* What a record stores of its file's stamp. */
+uint64_t record_stamp(const Record *record, uint64_t file_stamp);
+
 typedef struct {
     Folder *folder;
     KeyTable known; /* of Record, by recipe; read-only once loaded */
@@ -39,6 +46,9 @@ typedef struct {
     atomic_bool changed, has_staged;
 } Ledger;
 
+/* Fails unless new files can take the places of the manifest, SHA256SUMS and the shard's part. Removes a
+ * damaged part. */
+bool manifest_check_replaceable(const Folder *folder, Error *error);
 /* ledger_close follows either way. */
 bool ledger_open(Ledger *ledger, Folder *folder, const Job *job, const Selection *selection,
                  const Reporter *reporter, Error *error);
@@ -48,7 +58,7 @@ void ledger_close(Ledger *ledger);
 
 typedef enum { FOUND_NOTHING, FOUND_OTHER, FOUND_INTACT } Found;
 
-/* Takes `record` with its recipe and index, and fills in the rest if the file is intact. */
+/* Takes `record` with its recipe, index and count, and fills in the rest if the file is intact. */
 bool ledger_check(Ledger *ledger, ParentCache *cache, const char *path, bool force, Record *record,
                   Found *found, Error *error);
 /* Gives a closed file its name, or stages it, and stamps the record. */
@@ -58,8 +68,8 @@ bool ledger_note(Ledger *ledger, uint64_t first_slot, const Record *records, siz
 
 /* Whether the file is still as the entry says. If it is missing or changed, the error is ERROR_INPUT. */
 bool ledger_confirm(const Ledger *ledger, ParentCache *cache, const ManifestEntry *entry, Error *error);
-/* 0 if there is no plain file of that name. */
-uint64_t stamp_of(int parent, const char *name);
+/* Whether some run wrote a file with this digest. */
+bool ledger_knows_content(const Ledger *ledger, const Digest *sha256);
 ShortName staged_name(uint64_t recipe);
 
 typedef bool RecordVisitor(void *context, uint64_t slot, Record *record, Error *error);

@@ -1,4 +1,4 @@
-#include "pipeline/output/manifest.h"
+#include "pipeline/output/manifest_reader.h"
 
 #include "pipeline/base/json_memory.h"
 
@@ -21,7 +21,7 @@ static bool read_object(ManifestReader *reader, Error *error) {
         errno = 0;
         length = getline(&reader->line, &reader->line_room, reader->file);
         error->kind = ERROR_NONE;
-        if (length < 0)
+        if (length < 0 || ferror(reader->file))
             return errno && fail_system(error, "cannot read %s", reader->name);
         while (length > 0 && (uint8_t)reader->line[length - 1] <= ' ')
             reader->line[--length] = 0;
@@ -79,6 +79,7 @@ bool manifest_open(ManifestReader *reader, int file, const char *folder, const c
     get_count(reader->json, "shards", &header->shard.count);
     get_count(reader->json, "encoder", &header->encoder);
     get_count(reader->json, "failed", &header->failed_count);
+    header->has_end = json_object_get(reader->json, "has_end") != NULL;
     return true;
 }
 
@@ -86,10 +87,14 @@ bool manifest_next(ManifestReader *reader, ManifestEntry *entry, Error *error) {
     if (!read_object(reader, error))
         return false;
     const json_t *json = reader->json;
+    if (reader->header.has_end && has_prefix(reader->line, PART_END_OPENING))
+        return false;
     *entry = (ManifestEntry){.path = json_string_value(json_object_get(json, "path")),
                              .recipe = get_recipe(json, "recipe"),
                              .into = json_string_value(json_object_get(json, "into")),
-                             .into_recipe = get_recipe(json, "into_recipe")};
+                             .into_recipe = get_recipe(json, "into_recipe"),
+                             .into_sum = get_recipe(json, "into_sum"),
+                             .partial = json_is_true(json_object_get(json, "partial"))};
     if (!entry->path || !get_count(json, "bytes", &entry->nbytes) ||
         !get_count(json, "index", &entry->index) ||
         !get_hex(json, "sha256", entry->sha256.bytes, sizeof entry->sha256.bytes))
@@ -135,9 +140,37 @@ bool manifest_open_last(ManifestReader *reader, const Folder *folder, bool *reti
     return open_own(reader, folder, folder->state, RETIRED_NAME, STATE_FOLDER_NAME "/" RETIRED_NAME, error);
 }
 
+/* Reads beside the stream, which stays where it is. */
+static bool check_part_end(const ManifestReader *reader, Error *error) {
+    enum { HEX_AT = sizeof PART_END_OPENING - 1, HEX_LENGTH = 2 * sizeof(Digest) };
+    char block[1 << 14];
+    const off_t end_nbytes = HEX_AT + HEX_LENGTH + sizeof PART_END_CLOSING - 1;
+    int file = fileno(reader->file);
+    struct stat status;
+    ssize_t got = fstat(file, &status) == 0 ? 1 : -1;
+    off_t at = 0;
+    Hasher hasher;
+    hasher_start(&hasher);
+    for (; got > 0 && at < status.st_size - end_nbytes; at += MAX(got, 0)) {
+        got = pread(file, block, MIN(sizeof block, (size_t)(status.st_size - end_nbytes - at)), at);
+        hasher_add(&hasher, block, (size_t)MAX(got, 0));
+    }
+    if (got < 0 || (got = pread(file, block, (size_t)end_nbytes, at)) < 0)
+        return fail_system(error, "cannot read %s", reader->name);
+    block[HEX_AT + HEX_LENGTH] = 0;
+    Digest found = hasher_finish(&hasher);
+    Digest stored;
+    bool ends = got == end_nbytes && has_prefix(block, PART_END_OPENING) &&
+                parse_hex(block + HEX_AT, stored.bytes, sizeof stored.bytes);
+    bool intact = ends && digest_equal(&stored, &found);
+    return intact || (!ends && !reader->header.has_end) ||
+           fail(error, ERROR_INPUT, "%s is damaged", reader->name);
+}
+
 bool manifest_open_part(ManifestReader *reader, const Folder *folder, Shard shard, Error *error) {
     return open_own(reader, folder, folder->state, part_name(shard).text,
-                    tagged_name(STATE_FOLDER_NAME "/" PART_PREFIX, shard).text, error);
+                    tagged_name(STATE_FOLDER_NAME "/" PART_PREFIX, shard).text, error) &&
+           check_part_end(reader, error);
 }
 
 bool manifest_open_in(ManifestReader *reader, const char *folder, Error *error) {

@@ -1,13 +1,10 @@
-#include "pipeline/output/manifest.h"
+#include "pipeline/output/manifest_writer.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <stdio.h>
 #include <unistd.h>
-
-ShortName part_name(Shard shard) {
-    return tagged_name(PART_PREFIX, shard);
-}
 
 bool manifest_writer_start(ManifestWriter *writer, Folder *folder, const ManifestHeader *header,
                            Error *error) {
@@ -17,7 +14,9 @@ bool manifest_writer_start(ManifestWriter *writer, Folder *folder, const Manifes
     buffer_put_hex(text, header->job.bytes, sizeof header->job.bytes);
     buffer_printf(text, "\", \"encoder\": %d, \"items\": %" PRIu64, ENCODER_VERSION, header->item_count);
     if (header->shard.count)
-        buffer_printf(text, ", \"shard\": %" PRIu64 ", \"shards\": %" PRIu64 ", \"failed\": %" PRIu64,
+        buffer_printf(text,
+                      ", \"shard\": %" PRIu64 ", \"shards\": %" PRIu64 ", \"failed\": %" PRIu64
+                      ", \"has_end\": true",
                       header->shard.number, header->shard.count, header->failed_count);
     buffer_puts(text, "}\n");
     return out_file_start(&writer->manifest, folder, MANIFEST_NAME, error) &&
@@ -53,7 +52,10 @@ static void put_entry(Buffer *text, const ManifestEntry *entry) {
         buffer_puts(text, ", \"into\": ");
         buffer_put_json_string(text, entry->into);
         put_recipe(text, ", \"into_recipe\": \"", entry->into_recipe);
+        if (entry->into_sum)
+            put_recipe(text, ", \"into_sum\": \"", entry->into_sum);
         put_count(text, ", \"level\": ", entry->zlib_level);
+        buffer_puts(text, entry->partial ? ", \"partial\": true" : "");
     }
     buffer_putc(text, '}');
 }
@@ -80,8 +82,16 @@ bool manifest_writer_add(ManifestWriter *writer, const ManifestEntry *entry, con
     return writer_put_buffer(out_file_writer(&writer->sums), text, error);
 }
 
+static bool put_part_end(ManifestWriter *writer, Error *error) {
+    Digest digest = out_file_digest_so_far(&writer->manifest);
+    buffer_puts(&writer->text, PART_END_OPENING);
+    buffer_put_hex(&writer->text, digest.bytes, sizeof digest.bytes);
+    buffer_puts(&writer->text, PART_END_CLOSING);
+    return writer_put_buffer(out_file_writer(&writer->manifest), &writer->text, error);
+}
+
 bool manifest_writer_close(ManifestWriter *writer, Error *error) {
-    return out_file_close(&writer->manifest, error) &&
+    return (writer->has_sums || put_part_end(writer, error)) && out_file_close(&writer->manifest, error) &&
            (!writer->has_sums || out_file_close(&writer->sums, error));
 }
 
@@ -99,21 +109,6 @@ void manifest_writer_free(ManifestWriter *writer) {
     out_file_free(&writer->manifest);
     out_file_free(&writer->sums);
     buffer_free(&writer->text);
-}
-
-bool manifest_check_replaceable(const Folder *folder, Error *error) {
-    if (!check_replaceable(folder, folder->root, MANIFEST_NAME, MANIFEST_NAME, error) ||
-        !check_replaceable(folder, folder->root, SUMS_NAME, SUMS_NAME, error))
-        return false;
-    /* Opening fails with ERROR_SYSTEM on a newer format; a damaged manifest only costs work. */
-    ManifestReader reader;
-    bool retired = false;
-    bool ok = manifest_open_last(&reader, folder, &retired, error) || error->kind == ERROR_INPUT;
-    manifest_close(&reader);
-    if (ok && folder->shard.count)
-        ok = manifest_open_part(&reader, folder, folder->shard, error) || error->kind == ERROR_INPUT;
-    manifest_close(&reader);
-    return ok;
 }
 
 bool manifest_retire(const Folder *folder, Error *error) {

@@ -2,6 +2,7 @@
 
 #include "pipeline/codec/container.h"
 #include "pipeline/output/commit.h"
+#include "pipeline/output/manifest_writer.h"
 #include "pipeline/output/tidy.h"
 
 #include <errno.h>
@@ -114,7 +115,8 @@ static bool fail_no_shards(const char *path, Error *error) {
 }
 
 static bool find_shards(Merge *merge, Error *error) {
-    for_each_name(merge->folder.state, PART_PREFIX, note_part, &merge->shards);
+    if (!for_each_name(merge->folder.state, PART_PREFIX, note_part, &merge->shards))
+        return fail_system(error, "cannot read %s/" STATE_FOLDER_NAME, merge->folder.path);
     Shard *shards = BUFFER_ITEMS(&merge->shards, Shard);
     size_t count = merge->totals->shard_count = BUFFER_COUNT(&merge->shards, Shard);
     if (merge->shards.failed)
@@ -158,6 +160,8 @@ static bool join_lines(Merge *merge, const ManifestEntry *part, Error *error) {
               copy_file(file, part->path, container_plain_writer(&joined->container), error);
     close_quietly(&file);
     joined->entry.count += part->count;
+    joined->entry.recipe += part->into_sum;
+    joined->entry.partial = joined->entry.partial || part->partial;
     return ok;
 }
 
@@ -211,7 +215,7 @@ static bool finish_joined(Merge *merge, Error *error) {
             return false;
         joined->entry.nbytes = joined->file.nbytes;
         joined->entry.sha256 = joined->file.digest;
-        if (joined->entry.count != merge->header.item_count)
+        if (joined->entry.partial || joined->entry.count != merge->header.item_count)
             joined->entry.recipe = ~joined->entry.recipe; /* so that a later run completes it */
         if (!add_entry(merge, &joined->entry, NULL, error))
             return false;
@@ -276,9 +280,11 @@ bool merge_shards(const char *path, Pool *pool, const Reporter *reporter, MergeT
     if (access(state, F_OK) != 0 && errno == ENOENT)
         return fail_no_shards(path, error);
     Merge merge = {.pool = pool, .paths = {.record_nbytes = sizeof(uint64_t)}, .totals = totals};
-    bool ok = folder_open(&merge.folder, path, (Shard){0}, error) &&
-              manifest_check_replaceable(&merge.folder, error) && find_shards(&merge, error) &&
-              merge_found(&merge, reporter, error);
+    bool ok = folder_open(&merge.folder, path, (Shard){0}, error);
+    if (ok)
+        folder_warn_if_unlocked(&merge.folder, reporter);
+    ok = ok && manifest_check_replaceable(&merge.folder, error) && find_shards(&merge, error) &&
+         merge_found(&merge, reporter, error);
     for (Joined *joined = merge.joined; joined; joined = joined->next) {
         out_file_free(&joined->file);
         container_free(&joined->container);

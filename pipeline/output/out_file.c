@@ -17,6 +17,32 @@ static bool cannot_write(const OutFile *file, Error *error) {
     return fail_system(error, "cannot write %s/%s", file->folder->path, file->path);
 }
 
+static bool take_descriptor(OutFile *file, int descriptor, Error *error) {
+    file->descriptor = descriptor;
+    file->is_open = descriptor >= 0;
+    file->folder->open_file_count += file->is_open;
+    return file->is_open || cannot_write(file, error);
+}
+
+static bool close_descriptor(OutFile *file) {
+    if (!file->is_open)
+        return true;
+    file->is_open = false;
+    file->folder->open_file_count--;
+    return close(file->descriptor) == 0;
+}
+
+/* An item in bands writes to all its sinks in turn, and they may be more than a process can keep open. */
+static bool close_if_crowded(OutFile *file, Error *error) {
+    return file->folder->open_file_count <= file->folder->max_open_files || close_descriptor(file) ||
+           cannot_write(file, error);
+}
+
+static bool reopen(OutFile *file, Error *error) {
+    int flags = O_WRONLY | O_APPEND | O_NOFOLLOW | O_CLOEXEC;
+    return file->is_open || take_descriptor(file, openat(file->folder->work, file->temp.text, flags), error);
+}
+
 bool out_file_start(OutFile *file, Folder *folder, const char *path, Error *error) {
     out_file_drop(file);
     *file = (OutFile){.folder = folder, .path = path, .held = file->held};
@@ -24,20 +50,21 @@ bool out_file_start(OutFile *file, Folder *folder, const char *path, Error *erro
     hasher_start(&file->hasher);
     if (!folder)
         return true;
-    file->descriptor = create_temp(folder, &file->temp);
-    file->is_open = file->has_temp = file->descriptor >= 0;
-    return file->is_open || cannot_write(file, error);
+    file->has_temp = take_descriptor(file, create_temp(folder, &file->temp), error);
+    return file->has_temp && close_if_crowded(file, error);
 }
 
 static bool write_through(void *context, const void *bytes, size_t nbytes, Error *error) {
     OutFile *file = context;
+    if (file->folder && !reopen(file, error))
+        return false;
     for (size_t done = 0; done < nbytes; done += STEP_NBYTES) {
         size_t step = MIN(nbytes - done, STEP_NBYTES);
         hasher_add(&file->hasher, (const uint8_t *)bytes + done, step);
         if (file->folder && !write_fully(file->descriptor, (const uint8_t *)bytes + done, step))
             return cannot_write(file, error);
     }
-    return true;
+    return !file->folder || close_if_crowded(file, error);
 }
 
 static bool flush(OutFile *file, Error *error) {
@@ -57,12 +84,17 @@ Writer out_file_writer(OutFile *file) {
     return (Writer){write_bytes, file};
 }
 
+Digest out_file_digest_so_far(const OutFile *file) {
+    Hasher hasher = file->hasher;
+    hasher_add(&hasher, file->held.bytes, file->held.size);
+    return hasher_finish(&hasher);
+}
+
 bool out_file_close(OutFile *file, Error *error) {
     if (!flush(file, error))
         return false;
     file->digest = hasher_finish(&file->hasher);
-    file->is_open = false;
-    return !file->folder || close(file->descriptor) == 0 || cannot_write(file, error);
+    return close_descriptor(file) || cannot_write(file, error);
 }
 
 bool out_file_move(OutFile *file, int parent, const char *name, Error *error) {
@@ -71,11 +103,10 @@ bool out_file_move(OutFile *file, int parent, const char *name, Error *error) {
 }
 
 void out_file_drop(OutFile *file) {
-    if (file->is_open)
-        close_quietly(&file->descriptor);
+    close_descriptor(file);
     if (file->has_temp)
         unlinkat(file->folder->work, file->temp.text, 0);
-    file->is_open = file->has_temp = false;
+    file->has_temp = false;
 }
 
 void out_file_free(OutFile *file) {

@@ -20,6 +20,7 @@ typedef struct {
 /* `path` is for messages, and must last until the file is moved or dropped. */
 bool out_file_start(OutFile *file, Folder *folder, const char *path, Error *error);
 Writer out_file_writer(OutFile *file);
+Digest out_file_digest_so_far(const OutFile *file);
 bool out_file_close(OutFile *file, Error *error);
 bool out_file_move(OutFile *file, int parent, const char *name, Error *error);
 /* Removes the temporary file, if there still is one. */

@@ -12,6 +12,7 @@ struct Archive {
     Record record;
     Turnstile turn; /* for the rest */
     OutFile file;
+    Hasher recipe; /* of the items so far */
     uint64_t item_count;
     atomic_bool broken;
 };
@@ -31,25 +32,23 @@ void archive_free(Archive *archive) {
     free(archive);
 }
 
-/* An item with a fault is left out here; rendering it will report that. */
-static bool find_recipe(Worker *worker, Archive *archive, uint64_t unit, Error *error) {
+/* Fills in the record as a run without faults would. A fault is left for the rendering to report. */
+static bool predict_record(Worker *worker, Archive *archive, uint64_t item_count) {
     const Run *run = worker->run;
     const Job *job = run->job;
     Item *item = &worker->pending[0].item;
-    Hasher hasher;
-    hasher_start(&hasher);
-    hasher_add_text(&hasher, buffer_text(&archive->path));
-    archive->record.index = (uint32_t)(unit * run->selection->unit_items);
-    for (uint64_t i = 0; i < unit_item_count(run->selection, unit) && !run->status->cancelled; i++) {
-        bool loaded =
-            item_load(item, job, archive->record.index + i, error) && item_find_recipes(item, error);
-        if (!loaded && error->kind != ERROR_INPUT)
+    Hasher hasher = archive->recipe;
+    Error ignored;
+    for (uint64_t i = 0; i < item_count; i++) {
+        if (run->status->cancelled || !item_load(item, job, archive->record.index + i, &ignored) ||
+            !item_find_recipes(item, &ignored))
             return false;
         for (uint32_t sink = 0; sink < job->sink_count; sink++)
             if (!job->sinks[sink].whole_job)
-                hasher_add_whole(&hasher, loaded ? item->outputs[sink].recipe : 0);
+                hasher_add_whole(&hasher, item->outputs[sink].recipe);
     }
     archive->record.recipe = hasher_finish_key(&hasher);
+    archive->record.count = (uint32_t)item_count + 1;
     return true;
 }
 
@@ -57,15 +56,23 @@ static bool decide(Worker *worker, Archive *archive, Error *error) {
     Run *run = worker->run;
     uint64_t unit = selection_unit(run->selection, archive->ordinal);
     Found found = FOUND_NOTHING;
-    if (!job_expand_path(run->job, run->job->archive_path, unit, &archive->path, error) ||
-        !find_recipe(worker, archive, unit, error) ||
-        !result_check(run, &worker->parent, buffer_text(&archive->path), &archive->record, &found, error))
+    if (!job_expand_path(run->job, run->job->archive_path, unit, &archive->path, error))
+        return false;
+    const char *path = buffer_text(&archive->path);
+    archive->record.index = (uint32_t)(unit * run->selection->unit_items);
+    hasher_start(&archive->recipe);
+    hasher_add_text(&archive->recipe, path);
+    if (!result_find(run, &worker->parent, path, &found, error))
+        return false;
+    if (found == FOUND_OTHER && !run->options->force &&
+        predict_record(worker, archive, unit_item_count(run->selection, unit)) &&
+        !result_check(run, &worker->parent, path, &archive->record, &found, error))
         return false;
     if (found == FOUND_INTACT)
         return ledger_note(&run->ledger, run->lines_file_count + archive->ordinal, &archive->record, 1,
                            error);
     archive->replaces = found == FOUND_OTHER;
-    archive->wanted = out_file_start(&archive->file, run->folder, buffer_text(&archive->path), error);
+    archive->wanted = out_file_start(&archive->file, run->folder, path, error);
     return archive->wanted;
 }
 
@@ -83,6 +90,7 @@ bool archive_wants_items(Worker *worker) {
 
 static bool finish(Worker *worker, Archive *archive, Error *error) {
     Run *run = worker->run;
+    archive->record.recipe = hasher_finish_key(&archive->recipe);
     /* Under --keep-going an archive may lack items. Its recipe then matches nothing, so it is tried again. */
     if (archive->item_count <
         unit_item_count(run->selection, selection_unit(run->selection, archive->ordinal)))
@@ -93,12 +101,21 @@ static bool finish(Worker *worker, Archive *archive, Error *error) {
                           run->lines_file_count + archive->ordinal, &archive->record, error);
 }
 
+static void add_recipes(const Worker *worker, Archive *archive) {
+    const Job *job = worker->run->job;
+    for (size_t i = 0; i < (worker->claim.end - worker->claim.first) * job->sink_count; i++)
+        if (!job->sinks[i % job->sink_count].whole_job)
+            hasher_add_whole(&archive->recipe, worker->records[i].recipe);
+}
+
 void archive_take_claim(Worker *worker) {
     const Claim *claim = &worker->claim;
     Archive *archive = claim->archive;
     Error error;
     turnstile_enter(&archive->turn, claim->ticket);
     archive->item_count += worker->items_whole;
+    if (archive->wanted)
+        add_recipes(worker, archive);
     if (worker->ordered_broken)
         archive->broken = true;
     if (archive->wanted && !archive->broken &&

@@ -4,14 +4,18 @@
 #include "pipeline/item/labels.h"
 #include "pipeline/run/state.h"
 
+#include <unistd.h>
 #include <zlib.h>
 
 typedef struct {
     Run *run;
     const Sink *sink;
+    const Selection *selection; /* the run's, or else `whole_shard` */
+    Selection whole_shard;
     Container container;
     Turnstile turn;
     atomic_uint_fast64_t next_claim;
+    atomic_uint_fast64_t recipe_sum; /* of the items, if they read files */
     atomic_bool failed;
     bool reports_faults;
     /* Guarded by the turnstile. */
@@ -67,7 +71,35 @@ bool describe_lines_file(const Run *run, uint32_t number, Arena *arena, Manifest
     int length = snprintf(path, sizeof path, STATE_FOLDER_NAME "/%s.%u",
                           tagged_name(LINES_PART_PREFIX, run->options->shard).text, number);
     entry->path = arena_text(arena, path, (size_t)length);
+    LinesOutcome outcome = BUFFER_ITEMS(&run->lines_outcomes, LinesOutcome)[number];
+    entry->into_sum = outcome.recipe_sum;
+    entry->partial = outcome.partial;
     return entry->path || fail_memory(error);
+}
+
+/* A sum, so that threads and shards can add their items in any order. */
+static bool add_item_recipe(LinesFile *lines, Item *item, Error *error) {
+    if (!lines->sink->sources.count)
+        return true;
+    if (!item_find_recipes(item, error))
+        return false;
+    lines->recipe_sum += item->outputs[lines->sink - item->job->sinks].recipe;
+    return true;
+}
+
+/* A fault is left for the writing to report. */
+static void sum_recipes(void *context, size_t turn) {
+    LinesFile *lines = context;
+    const Run *run = lines->run;
+    Item item = {0};
+    Error ignored;
+    for (uint64_t ordinal = turn; !lines->failed && ordinal < lines->selection->item_count;
+         ordinal += (uint64_t)pool_thread_count(run->pool))
+        if (run->status->cancelled ||
+            !item_load(&item, run->job, selection_item(lines->selection, ordinal), &ignored) ||
+            !add_item_recipe(lines, &item, &ignored))
+            lines->failed = true;
+    item_free(&item);
 }
 
 static void read_old_line(LinesFile *lines) {
@@ -85,7 +117,7 @@ static void read_old_line(LinesFile *lines) {
 }
 
 static bool keep_old_lines_before(LinesFile *lines, uint64_t index, Error *error) {
-    const Selection *selection = lines->run->selection;
+    const Selection *selection = lines->selection;
     for (; lines->old_index < MIN(index, selection->end_item); read_old_line(lines)) {
         if (lines->old_index < selection->first_item || selection_has_item(selection, lines->old_index))
             continue;
@@ -93,7 +125,11 @@ static bool keep_old_lines_before(LinesFile *lines, uint64_t index, Error *error
         if (!writer_put_buffer(container_plain_writer(&lines->container), &lines->old_line, error))
             return false;
     }
-    return !lines->old_line.failed || fail_memory(error);
+    int code = Z_OK;
+    const char *cause = lines->old ? gzerror(lines->old, &code) : "";
+    return (code == Z_OK ||
+            fail(error, ERROR_SYSTEM, "cannot read the earlier %s: %s", lines->sink->written_path, cause)) &&
+           (!lines->old_line.failed || fail_memory(error));
 }
 
 /* A line's text ends at `end` in the claim's buffer. */
@@ -105,10 +141,10 @@ typedef struct {
 static bool make_lines(LinesFile *lines, Item *item, uint64_t claim, Buffer *text, Buffer *ends,
                        Error *error) {
     Run *run = lines->run;
-    uint64_t end = MIN((claim + 1) * run->claim_size, run->selection->item_count);
+    uint64_t end = MIN((claim + 1) * run->claim_size, lines->selection->item_count);
     for (uint64_t ordinal = claim * run->claim_size; ordinal < end; ordinal++) {
-        if (item_load(item, run->job, selection_item(run->selection, ordinal), error) &&
-            item_prepare(item, NULL, error)) {
+        if (item_load(item, run->job, selection_item(lines->selection, ordinal), error) &&
+            item_prepare(item, NULL, error) && add_item_recipe(lines, item, error)) {
             labels_put_item(text, run->job, lines->sink, item->values, &item->scene);
             buffer_append(ends, &(LineEnd){item->index, text->size}, sizeof(LineEnd));
             continue;
@@ -119,7 +155,7 @@ static bool make_lines(LinesFile *lines, Item *item, uint64_t claim, Buffer *tex
         if (lines->reports_faults)
             run_fail(run, error, 1);
     }
-    if (!run->has_item_sinks)
+    if (!run->has_item_sinks && lines->selection == run->selection)
         run->status->progress += (end - claim * run->claim_size) * PROGRESS_PER_ITEM / run->lines_file_count;
     return (!run->status->cancelled || fail(error, ERROR_CANCELLED, "stopped")) &&
            (!(text->failed || ends->failed) || fail_memory(error));
@@ -144,7 +180,7 @@ static void work_on_lines(void *context, size_t turn) {
     Buffer text = {0};
     Buffer ends = {0};
     for (uint64_t claim;
-         !lines->failed && (claim = lines->next_claim++) * run->claim_size < run->selection->item_count;) {
+         !lines->failed && (claim = lines->next_claim++) * run->claim_size < lines->selection->item_count;) {
         Error error;
         buffer_clear(&text);
         buffer_clear(&ends);
@@ -161,15 +197,27 @@ static void work_on_lines(void *context, size_t turn) {
     buffer_free(&ends);
 }
 
+/* Lines are kept only from a file that is as a run left it. Any other is written anew, with every line. */
 static bool open_old(LinesFile *lines, ParentCache *parent, const char *path, Error *error) {
+    Run *run = lines->run;
     const char *name = NULL;
-    int folder = open_parent(lines->run->folder, parent, path, false, &name, error);
+    int folder = open_parent(run->folder, parent, path, false, &name, error);
     int file = folder < 0 ? -1 : open_plain_file(folder, name);
-    lines->old = file < 0 ? NULL : gzdopen(file, "rb");
+    Digest digest;
+    uint64_t nbytes = 0;
+    bool was_read = file >= 0 && digest_file(file, &digest, &nbytes) && lseek(file, 0, SEEK_SET) == 0;
+    if (was_read && !ledger_knows_content(&run->ledger, &digest)) {
+        close_quietly(&file);
+        report(run->options->reporter, SEVERITY_WARNING, NOWHERE,
+               "%s/%s is not as a run left it, so all its lines are written again", run->folder->path, path);
+        lines->selection = &lines->whole_shard;
+        return selection_make(&lines->whole_shard, run->job, NULL, run->options->shard, error);
+    }
+    lines->old = was_read ? gzdopen(file, "rb") : NULL;
     if (!lines->old)
         close_quietly(&file);
     read_old_line(lines);
-    return lines->old || fail_system(error, "cannot read %s/%s", lines->run->folder->path, path);
+    return lines->old || fail_system(error, "cannot read %s/%s", run->folder->path, path);
 }
 
 static bool fill(LinesFile *lines, OutFile *file, Error *error) {
@@ -185,30 +233,60 @@ static bool fill(LinesFile *lines, OutFile *file, Error *error) {
            container_finish(&lines->container, error);
 }
 
+static Record lines_record(const LinesFile *lines, const char *path, uint64_t line_count) {
+    const Run *run = lines->run;
+    uint64_t recipe = lines_recipe(run->job, lines->sink, path);
+    if (run->options->shard.count)
+        recipe = part_recipe(recipe, run->selection);
+    return (Record){.recipe = recipe + lines->recipe_sum,
+                    .index = (uint32_t)run->selection->first_item,
+                    .count = (uint32_t)line_count + 1};
+}
+
+/* Where items read files, the recipe takes them all, which a run with --only should not have to. */
+static bool check_old(LinesFile *lines, ParentCache *parent, const char *path, Record *record, Found *found,
+                      Error *error) {
+    Run *run = lines->run;
+    const Selection *selection = run->selection;
+    if (!result_find(run, parent, path, found, error))
+        return false;
+    if (*found == FOUND_NOTHING || run->options->force ||
+        (lines->sink->sources.count && !selection_fills_shard(selection)))
+        return true;
+    if (lines->sink->sources.count)
+        pool_for(run->pool, (size_t)pool_thread_count(run->pool), sum_recipes, lines);
+    *record = lines_record(lines, path, selection->end_item - selection->first_item);
+    return atomic_exchange(&lines->failed, false) || result_check(run, parent, path, record, found, error);
+}
+
 static bool write_lines_file(LinesFile *lines, uint32_t number, ParentCache *parent, Arena *arena,
                              Error *error) {
     Run *run = lines->run;
-    const Selection *selection = run->selection;
+    LinesOutcome *outcome = buffer_extend(&run->lines_outcomes, sizeof *outcome);
+    if (!outcome) {
+        run->stopping = true;
+        return fail_memory(error);
+    }
+    *outcome = (LinesOutcome){0};
     ManifestEntry entry = {0};
-    if (!describe_lines_file(run, number, arena, &entry, error))
-        return false;
-    Record record = {.recipe = lines_recipe(run->job, lines->sink, entry.path),
-                     .index = (uint32_t)selection->first_item};
-    if (run->options->shard.count)
-        record.recipe = part_recipe(record.recipe, selection);
+    Record record;
     Found found = FOUND_NOTHING;
-    if (!result_check(run, parent, entry.path, &record, &found, error))
+    if (!describe_lines_file(run, number, arena, &entry, error) ||
+        !check_old(lines, parent, entry.path, &record, &found, error))
         return false;
+    outcome->recipe_sum = atomic_exchange(&lines->recipe_sum, 0);
     if (found == FOUND_INTACT)
         return ledger_note(&run->ledger, number, &record, 1, error);
     OutFile file = {0};
-    bool ok = (found != FOUND_OTHER || selection_fills_shard(selection) ||
+    bool ok = (found != FOUND_OTHER || selection_fills_shard(run->selection) ||
                open_old(lines, parent, entry.path, error)) &&
               out_file_start(&file, run->folder, entry.path, error) && fill(lines, &file, error);
+    *outcome = (LinesOutcome){lines->recipe_sum, !selection_fills_shard(lines->selection) ||
+                                                     lines->line_count != lines->selection->item_count};
+    record = lines_record(lines, entry.path, lines->line_count);
     /* A file with gaps or older lines gets a recipe that matches nothing, so that a whole run redoes it. */
-    if (!selection_fills_shard(selection) || lines->line_count != selection->item_count)
+    if (outcome->partial)
         record.recipe = ~record.recipe;
-    record.count = (uint32_t)lines->line_count + 1;
     ok = ok && result_publish(run, parent, &file, found == FOUND_OTHER, number, &record, error);
     out_file_free(&file);
     return ok;
@@ -220,6 +298,7 @@ void write_lines_files(Run *run) {
     for (uint32_t number = 0; number < run->lines_file_count && !run_is_stopping(run); number++) {
         LinesFile lines = {.run = run,
                            .sink = lines_sink(run->job, number),
+                           .selection = run->selection,
                            .turn = TURNSTILE_START,
                            .reports_faults = !run->has_item_fault && !number,
                            .old_index = UINT64_MAX};
@@ -231,6 +310,7 @@ void write_lines_files(Run *run) {
         if (lines.old)
             gzclose(lines.old);
         buffer_free(&lines.old_line);
+        selection_free(&lines.whole_shard);
         container_free(&lines.container);
         parent_cache_free(&parent);
         arena_free(&arena);

@@ -19,6 +19,11 @@ bool result_check(Run *run, ParentCache *parent, const char *path, Record *recor
     return true;
 }
 
+bool result_find(Run *run, ParentCache *parent, const char *path, Found *found, Error *error) {
+    *found = FOUND_NOTHING;
+    return !run->folder || ledger_check(&run->ledger, parent, path, true, &(Record){0}, found, error);
+}
+
 static void note_difference(Run *run, const char *path, const char *how) {
     run->options->note_difference(run->options->difference_context, path, how);
 }

@@ -108,6 +108,7 @@ bool run_job(const Item *sample, const Selection *selection, const RunOptions *o
         report_error(options->reporter, &error);
     engine_close(&run.engine);
     key_table_free(&run.expected);
+    buffer_free(&run.lines_outcomes);
     pool_destroy(run.pool);
     return ok && !status->failed && !run_is_stopping(&run);
 }

@@ -9,6 +9,12 @@
 
 typedef struct Archive Archive;
 
+/* What the manifest must know of a .jsonl file besides its record. */
+typedef struct {
+    uint64_t recipe_sum; /* of its items, where they read files */
+    bool partial;
+} LinesOutcome;
+
 typedef struct {
     const Job *job;
     const Selection *selection;
@@ -23,6 +29,7 @@ typedef struct {
 
     /* Journal slots: the .jsonl files, then each archive, or each item's sinks. */
     uint32_t lines_file_count;
+    Buffer lines_outcomes;
     bool has_item_sinks, has_stdout;
 
     pthread_mutex_t claim_lock;
@@ -110,6 +117,8 @@ void delivery_free(Delivery *delivery);
 /* results.c: a file's fate, whether the run writes it or compares it. */
 bool result_check(Run *run, ParentCache *parent, const char *path, Record *record, Found *found,
                   Error *error);
+/* Only whether some file is there, for when its recipe is dear to work out. */
+bool result_find(Run *run, ParentCache *parent, const char *path, Found *found, Error *error);
 bool result_publish(Run *run, ParentCache *parent, OutFile *file, bool replaces, uint64_t slot,
                     Record *record, Error *error);
 bool expected_load(Run *run, Error *error);

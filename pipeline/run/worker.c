@@ -69,12 +69,13 @@ static uint32_t find_needs(Worker *worker, Pending *pending, bool *has_records) 
         Found found = FOUND_NOTHING;
         Error error;
         bool usable = !job->sinks[sink].whole_job && !(job->sinks[sink].to_stdout && run->options->compares);
+        records[sink] = (Record){.recipe = output->recipe, .index = pending->item.index, .count = 1};
         if (usable && !job->sinks[sink].to_stdout && !worker->claim.archive) {
-            records[sink] = (Record){.recipe = output->recipe, .index = pending->item.index};
             usable = result_check(run, &worker->parent, output->path, &records[sink], &found, &error);
             if (!usable)
                 run_fail(run, &error, 1);
         }
+        records[sink].count = found == FOUND_INTACT;
         pending->needs[sink] = (Need){usable && found != FOUND_INTACT, found == FOUND_OTHER};
         wanted_count += pending->needs[sink].wanted;
         *has_records = *has_records || found == FOUND_INTACT;
@@ -92,7 +93,7 @@ static bool load_pending(Worker *worker, Pending *pending, uint64_t ordinal, boo
     pending->progress = 0;
     uint32_t wanted_count = run->job->sink_count - run->lines_file_count;
     bool ok = item_load(item, run->job, selection_item(run->selection, ordinal), &error) &&
-              (worker->claim.archive || item_find_recipes(item, &error));
+              item_find_recipes(item, &error);
     if (ok)
         wanted_count = find_needs(worker, pending, has_records);
     ok = ok && (!wanted_count || item_prepare(item, NULL, &error));

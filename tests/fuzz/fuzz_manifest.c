@@ -1,4 +1,4 @@
-#include "pipeline/output/manifest.h"
+#include "pipeline/output/manifest_reader.h"
 #include "tests/fuzz/harness.h"
 
 static void require_in_folder(const char *path) {
