@@ -3,13 +3,12 @@ include(GNUInstallDirs)
 
 set(man_page "${PROJECT_BINARY_DIR}/generated/render.1")
 set(completion "${PROJECT_BINARY_DIR}/generated/render.bash")
-add_custom_command(OUTPUT "${man_page}" "${completion}"
+# With the program itself, so that a build of that alone can be installed.
+add_custom_command(TARGET render POST_BUILD
   COMMAND render help --format man > "${man_page}"
   COMMAND render help --format bash > "${completion}"
-  DEPENDS render
-  COMMENT "Writing the man page and the bash completion"
+  BYPRODUCTS "${man_page}" "${completion}"
   VERBATIM)
-add_custom_target(render-manual ALL DEPENDS "${man_page}" "${completion}")
 
 install(TARGETS render)
 install(FILES "${man_page}" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
@@ -25,6 +24,8 @@ set(CPACK_PACKAGE_CONTACT "The render project" CACHE STRING "The package's Maint
 set(CPACK_PACKAGE_DESCRIPTION "Draws, encodes and checksums sets of netpbm and PNG images, with the same bytes\non a CUDA GPU and on the CPU.")
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
+# Debian's raster3d also has bin/render and its man page.
+set(CPACK_DEBIAN_PACKAGE_CONFLICTS raster3d)
 # cudart is static and finds a driver at run time, so the package depends on nothing from NVIDIA.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_SOURCE_GENERATOR "")

@@ -1,8 +1,6 @@
 #include "pipeline/base/pool.h"
 
-#include <sched.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 typedef struct Loop {
     struct Loop *older;
@@ -118,14 +116,6 @@ void pool_for(Pool *pool, size_t turn_count, PoolBody *body, void *context) {
         pthread_cond_wait(&loop.all_ended, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_destroy(&loop.all_ended);
-}
-
-int usable_core_count(void) {
-    cpu_set_t allowed;
-    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
-        return CPU_COUNT(&allowed);
-    long online = sysconf(_SC_NPROCESSORS_ONLN);
-    return (int)MAX(online, 1);
 }
 
 void turnstile_enter(Turnstile *turnstile, uint64_t ticket) {

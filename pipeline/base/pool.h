@@ -1,6 +1,7 @@
 /* Parallel loops, which may nest: a thread with nothing to do joins the newest loop. */
 #pragma once
 
+#include "pipeline/base/cores.h"
 #include "pipeline/base/portable.h"
 
 #include <pthread.h>
@@ -16,9 +17,6 @@ int pool_thread_count(const Pool *pool);
 int pool_thread_number(void);
 /* Turns start in rising order, and the call returns when all have ended. */
 void pool_for(Pool *pool, size_t turn_count, PoolBody *body, void *context);
-
-/* The cores that this process may use. */
-int usable_core_count(void);
 
 /* Lets the holders of tickets 0, 1, 2... through one at a time. */
 typedef struct {

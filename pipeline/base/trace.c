@@ -3,6 +3,7 @@
 #include "pipeline/base/buffer.h"
 #include "pipeline/base/pool.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <time.h>
@@ -65,10 +66,13 @@ static void put_span(Trace *trace, int group, int track, const char *name, doubl
     }
     buffer_clear(&trace->quoted);
     buffer_put_json_string(&trace->quoted, name);
+    /* Both ends are rounded first, or a span that touches the next could cross it, which Perfetto refuses. */
+    double start_ns = floor((start - trace->origin) * 1e9);
+    double end_ns = floor((end - trace->origin) * 1e9);
     if (!trace->quoted.failed)
         fprintf(trace->file, ",\n{\"ph\":\"X\",\"name\":%s,\"pid\":%d,\"tid\":%d,\"ts\":%.3f,\"dur\":%.3f}",
-                buffer_text(&trace->quoted), group, group * 10000 + track, (start - trace->origin) * 1e6,
-                (end - start) * 1e6);
+                buffer_text(&trace->quoted), group, group * 10000 + track, start_ns / 1e3,
+                (end_ns - start_ns) / 1e3);
     pthread_mutex_unlock(&trace->lock);
 }
 

@@ -97,3 +97,12 @@ def test_each_task_gets_a_gpu_where_there_are_any(slurm, render, flags, wants_gp
     assert [task.get("TresPerNode", "").endswith("gpu:1") for task in tasks] == [wants_gpu] * 2
     assert "TresPerNode" not in merge
     assert_same_as_unsharded(render, merge)
+
+
+@pytest.mark.parametrize("slurm", [True], indirect=True)
+def test_a_dependency_and_per_gpu_flags_leave_the_merge_waiting_for_the_array(slurm, render):
+    render.write(JOB, JOB_NAME)
+    flags = ["--dependency=singleton", "--gpus=1", "--cpus-per-gpu=1", "--mem-per-gpu=50M"]
+    tasks, merge = submit(slurm, render, *flags, "3", JOB_NAME, OUT, "--backend", "cpu")
+    assert [task["JobState"] for task in tasks] == ["COMPLETED"] * 3
+    assert_same_as_unsharded(render, merge)

@@ -1,5 +1,8 @@
 #include "tests/native/unit.h"
 
+#include <limits.h>
+#include <sys/stat.h>
+
 enum { OUTER_TURNS = 23, INNER_TURNS = 41, MOST_THREADS = 9 };
 
 typedef struct {
@@ -91,11 +94,42 @@ TEST(turns_pass_a_turnstile_in_order) {
     pool_destroy(pool);
 }
 
+static int quota_of(const char *membership) {
+    write_file("membership", membership);
+    return cgroup_core_quota("membership", "groups");
+}
+
+TEST(the_tightest_quota_above_a_process_counts) {
+    static const char *const FOLDERS[] = {"groups", "groups/pod", "groups/pod/task", "groups/cpu",
+                                          "groups/cpu/a"};
+    enter_scratch_folder();
+    for (size_t i = 0; i < COUNT_OF(FOLDERS); i++)
+        assert_int_equal(mkdir(FOLDERS[i], 0700), 0);
+    write_file("groups/pod/task/cpu.max", "max 100000\n");
+    assert_int_equal(quota_of("0::/pod/task\n"), INT_MAX);
+    write_file("groups/pod/cpu.max", "250000 100000\n");
+    assert_int_equal(quota_of("0::/pod/task\n"), 3);
+    write_file("groups/pod/task/cpu.max", "5000 100000\n");
+    assert_int_equal(quota_of("0::/pod/task\n"), 1);
+    assert_int_equal(quota_of("0::/\n"), INT_MAX);
+
+    write_file("groups/cpu/a/cpu.cfs_quota_us", "-1\n");
+    write_file("groups/cpu/a/cpu.cfs_period_us", "100000\n");
+    assert_int_equal(quota_of("3:cpu,cpuacct:/a\n0::/\n"), INT_MAX);
+    write_file("groups/cpu/cpu.cfs_quota_us", "200000\n");
+    write_file("groups/cpu/cpu.cfs_period_us", "50000\n");
+    assert_int_equal(quota_of("3:cpu,cpuacct:/a\n0::/\n"), 4);
+    assert_int_equal(quota_of("3:cpuacct,cpu:/docker/seen-only-by-the-host\n"), 4);
+    assert_int_equal(quota_of("4:cpuset:/a\nnonsense\n"), INT_MAX);
+    assert_int_equal(cgroup_core_quota("absent", "groups"), INT_MAX);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(nested_loops_take_every_turn_once),
         cmocka_unit_test(all_threads_work_at_once),
         cmocka_unit_test(turns_pass_a_turnstile_in_order),
+        cmocka_unit_test(the_tightest_quota_above_a_process_counts),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
