@@ -48,5 +48,5 @@ const OpSpec blend_op = {
     .prepare = prepare,
     .filter = blend_filter,
     .extra_inputs = 1,
-    .moves_pixels = true,
+    .traits = OP_MOVES_PIXELS,
 };

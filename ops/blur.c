@@ -32,14 +32,14 @@ static void fill_weights(uint32_t *middle, int32_t radius, double sigma) {
     middle[0] = OPAQUE - 2 * given;
 }
 
-static bool prepare(OpContext *context) {
+static bool prepare_pass(OpContext *context, bool vertical) {
     double sigma = context->fields[SIGMA].number;
     int32_t radius = (int32_t)ceil(SIGMAS_IN_RADIUS * sigma);
     BlurArgs *blur = op_args(context, sizeof *blur + (size_t)(2 * radius + 1) * sizeof(uint32_t));
     if (!blur)
         return false;
     Format original = context->original;
-    *blur = (BlurArgs){radius, context->variant, (uint32_t)(MAX_MAXVAL / original.layout.maxval)};
+    *blur = (BlurArgs){radius, vertical, (uint32_t)(MAX_MAXVAL / original.layout.maxval)};
     fill_weights((uint32_t *)(blur + 1) + radius, radius, sigma);
     context->format = original;
     if (!blur->vertical)
@@ -48,9 +48,21 @@ static bool prepare(OpContext *context) {
     return true;
 }
 
+static bool prepare_rows(OpContext *context) {
+    return prepare_pass(context, false);
+}
+
+static bool prepare_columns(OpContext *context) {
+    return prepare_pass(context, true);
+}
+
+static double cost(const void *args) {
+    return 12 + 2.5 * (2 * ((const BlurArgs *)args)->radius + 1);
+}
+
 static Rows input_rows(const void *args, Rows rows) {
     const BlurArgs *blur = args;
-    return blur->vertical ? (Rows){rows.top - blur->radius, rows.bottom + blur->radius} : rows;
+    return (Rows){rows.top - blur->radius, rows.bottom + blur->radius};
 }
 
 enum { BLUR_BLOCK_SAMPLES = 1024 };
@@ -123,14 +135,18 @@ static bool blur_filter(const void *args, const Surface *inputs, const Surface *
     return true;
 }
 
+static const OpSpec ALONG_ROWS = {
+    .name = "blur", .role = OP_FILTER, .fields = FIELDS, .prepare = prepare_rows, .cost = cost};
+
 const OpSpec blur_op = {
     .name = "blur",
     .role = OP_FILTER,
     .help = "Applies a Gaussian blur that reaches 4 sigma; edge pixels repeat outwards.",
     .example = "{op: checker, size: [320, 200], cell: 40}\n{op: blur, sigma: 5}",
     .fields = FIELDS,
-    .prepare = prepare,
+    .prepare = prepare_columns,
+    .cost = cost,
     .filter = blur_filter,
-    .extra_passes = 1,
+    .first_pass = &ALONG_ROWS,
     .input_rows = input_rows,
 };

@@ -1,4 +1,4 @@
-/* The hidden op between an index-dump and an image sink. Its variant is the DumpField to show. */
+/* The hidden op between an index-dump and an image sink. */
 #include "ops/dump_map.h"
 
 #include "ops/core/cpu_kernel.h"
@@ -6,7 +6,7 @@
 
 enum { COMFORTABLE_SIDE = 512, MAX_SCALE = 32 };
 
-static const FieldSpec FIELDS[] = {{0}};
+static const FieldSpec FIELDS[] = {{"field", FIELD_WHOLE, "A DumpField.", .min = 0, .max = UINT8_MAX}, {0}};
 
 static bool prepare(OpContext *context) {
     DumpMapArgs *map = op_args(context, sizeof *map);
@@ -14,7 +14,7 @@ static bool prepare(OpContext *context) {
         return false;
     Format dump = context->inputs[0];
     int32_t scale = CLAMP(COMFORTABLE_SIDE / MAX(dump.width, dump.height), 1, MAX_SCALE);
-    *map = (DumpMapArgs){context->variant, scale, (int32_t)context->input_launch.block_x,
+    *map = (DumpMapArgs){(int32_t)context->fields[0].number, scale, (int32_t)context->input_launch.block_x,
                          (int32_t)context->input_launch.block_y};
     context->format = format_make(dump.width * scale, dump.height * scale, IMAGE_RGB, 255);
     return true;

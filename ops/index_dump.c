@@ -9,4 +9,5 @@ const OpSpec index_dump_op = {
         "Has each thread of a launch record its block index, thread index and pixel. A sink picks the field.",
     .example = "{op: index-dump, size: [20, 12], launch: {block: [8, 4]}}",
     .fields = FIELDS,
+    .shown_by = &dump_map_op,
 };

@@ -48,5 +48,5 @@ const OpSpec noise_op = {
     .fields = FIELDS,
     .prepare = prepare,
     .paint = noise_paint,
-    .is_dense = true,
+    .traits = OP_DENSE,
 };

@@ -33,6 +33,23 @@ static Rows input_rows(const void *args, Rows rows) {
                   resize_taps(resize->filter, resize->y, rows.bottom - 1).last + 1};
 }
 
+/* The images' outer edges coincide. */
+static double rescaled(double coordinate, int32_t from, int32_t to) {
+    return (coordinate + 0.5) * to / from - 0.5;
+}
+
+static Point map_point(const void *args, Point point) {
+    const ResizeArgs *resize = args;
+    return (Point){rescaled(point.x, resize->x.from, resize->x.to),
+                   rescaled(point.y, resize->y.from, resize->y.to)};
+}
+
+static Point source_point(const void *args, Point point) {
+    const ResizeArgs *resize = args;
+    return (Point){rescaled(point.x, resize->x.to, resize->x.from),
+                   rescaled(point.y, resize->y.to, resize->y.from)};
+}
+
 CPU_FILTER(resize)
 
 const OpSpec resize_op = {
@@ -43,6 +60,8 @@ const OpSpec resize_op = {
     .fields = FIELDS,
     .prepare = prepare,
     .filter = resize_filter,
-    .moves_pixels = true,
+    .traits = OP_MOVES_PIXELS,
     .input_rows = input_rows,
+    .map_point = map_point,
+    .source_point = source_point,
 };

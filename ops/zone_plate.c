@@ -38,5 +38,5 @@ const OpSpec zone_plate_op = {
     .fields = FIELDS,
     .prepare = prepare,
     .paint = zone_plate_paint,
-    .is_dense = true,
+    .traits = OP_DENSE,
 };

@@ -5,6 +5,10 @@
 
 enum { OPAQUE = 65536 };
 
+/* An op works on its direct inputs, and may read side inputs anywhere. A kernel finds side input k at
+ * inputs[MAX_DIRECT_INPUTS + k], whole. */
+enum { MAX_DIRECT_INPUTS = 2, MAX_SIDE_INPUTS = 6, MAX_OP_INPUTS = MAX_DIRECT_INPUTS + MAX_SIDE_INPUTS };
+
 /* A pattern, or one shape as drawn: a coverage times a paint, inside some bounds. The coverage is a kernel
  * body with its arguments. The paint is `color` at `opacity`, or a picture. So a half-seen red disc is the
  * ellipse kernel, a centre and a radius at `args`, red, and OPAQUE / 2; a turned photo is the edges kernel,

@@ -2,6 +2,18 @@
 
 const char *const IMAGE_TYPE_NAMES[] = {"bit", "gray", "rgb", NULL};
 
+bool op_is(const OpSpec *spec, OpTrait trait) {
+    enum { LAYER = OP_STARTS_IMAGE | OP_TAKES_INPUT | OP_PAINTS | OP_LAUNCHES };
+    static const unsigned OF_ROLE[] = {
+        [OP_PATTERN] = LAYER,
+        [OP_SHAPE] = LAYER | OP_DRAWS_SHAPES,
+        [OP_FILTER] = OP_TAKES_INPUT | OP_COMPUTES | OP_LAUNCHES,
+        [OP_PROBE] = OP_RECORDS | OP_LAUNCHES,
+        [OP_SOURCE] = 0,
+    };
+    return ((OF_ROLE[spec->role] | spec->traits) & trait) != 0;
+}
+
 bool op_transform_point(OpContext *context, Point *point) {
     /* Edges are exact up to here; an untransformed shape can reach about as far. */
     const double farthest = 4 * MAX_COORDINATE;

@@ -6,9 +6,10 @@
 #include "ops/core/transform.h"
 #include "pipeline/base/buffer.h"
 #include "pipeline/base/exact_math.h"
+#include "pipeline/base/version.h"
 
 #define MAX_COORDINATE 1e9
-enum { MAX_OP_FIELDS = 12, MAX_OP_INPUTS = 2, MAX_FIELD_LIST = 4096 };
+enum { MAX_OP_FIELDS = 12, MAX_FIELD_LIST = 4096 };
 
 typedef enum {
     FIELD_WHOLE,
@@ -74,12 +75,25 @@ typedef enum {
     OP_SOURCE,  /* loads a file */
 } OpRole;
 
+/* What the rest of the program may ask of an op. Its role gives the usual ones, and its spec adds to them. */
+typedef enum {
+    OP_STARTS_IMAGE = 1 << 0, /* takes `size` and its kin */
+    OP_TAKES_INPUT = 1 << 1,
+    OP_PAINTS = 1 << 2,       /* marks its input in place, so it fuses with its neighbours */
+    OP_DRAWS_SHAPES = 1 << 3, /* repeats, has a paint, and is in labels and masks */
+    OP_COMPUTES = 1 << 4,     /* works out each pixel of a new image */
+    OP_LAUNCHES = 1 << 5,     /* takes `launch` and `let` */
+    OP_RECORDS = 1 << 6,      /* its pixels are DumpCells, which only a sink can take */
+    OP_MOVES_PIXELS = 1 << 7, /* so it applies to masks too */
+    OP_DENSE = 1 << 8,        /* every pixel differs, so the image hardly compresses */
+} OpTrait;
+
 typedef struct {
-    FieldValue *fields; /* an op may fill in the defaults that it works out, for the labels */
-    Format format;      /* a filter sets this; it starts as its first input's */
-    Format inputs[MAX_OP_INPUTS];
-    Format original;    /* what a filter's first pass read */
-    int variant;        /* which pass of a filter this is, or what a hidden op should show */
+    FieldValue *fields;           /* an op may fill in the defaults that it works out, for the labels */
+    Format format;                /* a filter sets this; it starts as its first input's */
+    Format inputs[MAX_OP_INPUTS]; /* placed as a kernel finds them */
+    Format original;              /* what a filter's first pass read */
+    const VersionRules *rules;
     bool on_blank;      /* the op started the image */
     bool for_instances; /* a filter should move shape numbers, not mix colours */
     Launch input_launch;
@@ -101,9 +115,10 @@ typedef size_t MarkPainter(const Mark *marks, size_t count, const uint64_t *all_
 /* Works out these rows of the target. False when memory runs out. */
 typedef bool RowFilter(const void *args, const Surface *inputs, const Surface *target, Rows rows);
 
-typedef struct {
+typedef struct OpSpec {
     const char *name;
     OpRole role;
+    unsigned traits;
     const char *help;    /* NULL for an op that jobs cannot name */
     const char *example; /* entries of `ops` that make a whole job */
     const FieldSpec *fields;
@@ -111,13 +126,21 @@ typedef struct {
     /* The CPU's way to run the kernel body; see cpu_kernel.h. */
     MarkPainter *paint;
     RowFilter *filter;
-    bool is_dense; /* every pixel differs and takes real arithmetic: slow to paint, and hardly compresses */
+    /* Nanoseconds a pixel on one core, for estimates; NULL for what is usual in its role. */
+    double (*cost)(const void *args);
+    /* Makes an image of a probe's records. Its first field takes the sink's `field`. */
+    const struct OpSpec *shown_by;
     /* Filters only. */
     int extra_inputs;
-    int extra_passes;
-    bool moves_pixels;                               /* so it applies to instance masks too */
+    /* Runs before this op, on its input, with the same fields and kernel body. */
+    const struct OpSpec *first_pass;
     Rows (*input_rows)(const void *args, Rows rows); /* NULL if they are the same rows */
+    /* Where a point of the input lands, and the other way round; NULL if points stay. */
+    Point (*map_point)(const void *args, Point point);
+    Point (*source_point)(const void *args, Point point);
 } OpSpec;
+
+bool op_is(const OpSpec *spec, OpTrait trait);
 
 /* Zeroed space for kernel arguments, or NULL with the error set. Earlier pointers lapse. */
 static inline void *op_args(OpContext *context, size_t nbytes) {

@@ -8,6 +8,13 @@ const OpSpec *const OP_SPECS[OP_KIND_COUNT] = {
 #undef OP
 };
 
+OpKind op_kind_of(const OpSpec *spec) {
+    int kind = 0;
+    while (kind + 1 < OP_KIND_COUNT && OP_SPECS[kind] != spec)
+        kind++;
+    return (OpKind)kind;
+}
+
 int op_kind_named(const char *name, Position at, Error *error) {
     const char *known[OP_KIND_COUNT + 1] = {0};
     size_t known_count = 0;

@@ -21,5 +21,6 @@ static inline MarkPainter *kernel_painter(int kernel) {
     return kernel < OP_KIND_COUNT ? OP_SPECS[kernel]->paint : EDGES_PAINTER;
 }
 
+OpKind op_kind_of(const OpSpec *spec);
 /* Among the ops that jobs can name. Returns -1 and an error with a hint if there is none. */
 int op_kind_named(const char *name, Position at, Error *error);

@@ -27,9 +27,9 @@ static void put_field_text(Buffer *out, const FieldSpec *field) {
 }
 
 static const char *other_keys(const OpSpec *spec) {
-    if (spec->role == OP_SOURCE)
+    if (!op_is(spec, OP_LAUNCHES))
         return "id";
-    if (spec->role == OP_PROBE)
+    if (!op_is(spec, OP_TAKES_INPUT))
         return "id, let, launch";
     return spec->extra_inputs ? "id, inputs, let, launch" : "id, input, let, launch";
 }

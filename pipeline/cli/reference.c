@@ -6,7 +6,7 @@ FieldList op_fields(const OpSpec *spec) {
         list.items[list.count++] = field;
     list.own_count = list.count;
     for (int field = 0; field < COMMON_COUNT; field++)
-        if (role_takes_field(spec->role, field))
+        if (op_takes_field(spec, field))
             list.items[list.count++] = &COMMON_FIELDS[field];
     return list;
 }

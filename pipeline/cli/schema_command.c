@@ -100,10 +100,10 @@ static json_t *op_schema(const OpSpec *spec) {
         add_field(properties, required, fields.items[i]);
     if (spec->extra_inputs)
         json_object_set_new(properties, "inputs", typed("array", "The ids of the images to combine."));
-    else if (spec->role <= OP_FILTER)
+    else if (op_is(spec, OP_TAKES_INPUT))
         json_object_set_new(properties, "input",
                             scalar("The id of the image to work on; the op before by default."));
-    if (spec->role == OP_SOURCE)
+    if (!op_is(spec, OP_LAUNCHES))
         json_object_del(properties, "let");
     else
         json_object_set_new(properties, "launch", json_pack("{ss}", "$ref", "#/definitions/launch"));

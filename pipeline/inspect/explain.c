@@ -92,7 +92,7 @@ static Color explain_layer(const Item *item, Touch touch, Buffer *touches) {
     for (; touch.repetition < op->mark_count; touch.repetition++) {
         const Mark *mark = scene_mark(scene, op->first_mark + touch.repetition);
         Color white = color_gray(op->format.layout.maxval);
-        if (item->job->ops[touch.op].spec->role == OP_SHAPE &&
+        if (op_is(item->job->ops[touch.op].spec, OP_DRAWS_SHAPES) &&
             same_color(painted_over(scene, mark, op->format, &touch, color_gray(0)), color_gray(0)) &&
             same_color(painted_over(scene, mark, op->format, &touch, white), white))
             continue;
@@ -115,11 +115,14 @@ static uint32_t named_input(const Job *job, const Op *op, uint32_t i) {
 
 static Spot spot_in_input(const Item *item, uint32_t op, uint32_t input, Spot spot) {
     Format from = item->scene.ops[input].format;
-    Format to = item->scene.ops[op].format;
-    return (Spot){true,
-                  (int32_t)((2 * (int64_t)spot.x + 1) * from.width / (2 * (int64_t)to.width)),
-                  (int32_t)((2 * (int64_t)spot.y + 1) * from.height / (2 * (int64_t)to.height)),
-                  {0}};
+    const SceneOp *drawn = &item->scene.ops[op];
+    const OpSpec *spec = item->job->ops[op].spec;
+    Point point = {spot.x, spot.y};
+    if (spec->source_point && drawn->mark_count)
+        point = spec->source_point(
+            scene_args(&item->scene) + scene_mark(&item->scene, drawn->first_mark)->args, point);
+    return (Spot){
+        true, pixel_within(point.x + 0.5, from.width - 1), pixel_within(point.y + 0.5, from.height - 1), {0}};
 }
 
 static bool explain_op(const Item *item, uint32_t place, Spot *spots, Buffer *touches, Error *error) {
@@ -129,9 +132,9 @@ static bool explain_op(const Item *item, uint32_t place, Spot *spots, Buffer *to
     Touch touch = {.op = place,
                    .x = spot->x,
                    .y = spot->y,
-                   .has_before = op->spec->role <= OP_FILTER,
+                   .has_before = op_is(op->spec, OP_PAINTS) || op_direct_count(op),
                    .before_format = drawn->format};
-    if (op->input_count) {
+    if (op_direct_count(op)) {
         uint32_t input = named_input(item->job, op, 0);
         Spot wanted = spot_in_input(item, place, input, *spot);
         touch.before = spots[input].value;
@@ -140,11 +143,11 @@ static bool explain_op(const Item *item, uint32_t place, Spot *spots, Buffer *to
             !render_pixel(item, input, wanted.x, wanted.y, &touch.before, error))
             return false;
     }
-    if (op->spec->role < OP_FILTER) {
+    if (op_is(op->spec, OP_PAINTS)) {
         spot->value = explain_layer(item, touch, touches);
         return true;
     }
-    if (op->spec->role != OP_PROBE && !render_pixel(item, place, spot->x, spot->y, &spot->value, error))
+    if (!op_is(op->spec, OP_RECORDS) && !render_pixel(item, place, spot->x, spot->y, &spot->value, error))
         return false;
     touch.after = spot->value;
     find_thread(&item->scene, drawn->first_mark, &touch);
@@ -160,7 +163,7 @@ bool explain_pixel(const Item *item, uint32_t op, int32_t x, int32_t y, Buffer *
         return fail_memory(error);
     spots[op] = (Spot){true, x, y, {0}};
     for (uint32_t place = op + 1; place-- > 0;) {
-        for (uint32_t i = 0; spots[place].followed && i < job->ops[place].input_count; i++) {
+        for (uint32_t i = 0; spots[place].followed && i < op_direct_count(&job->ops[place]); i++) {
             uint32_t input = named_input(job, &job->ops[place], i);
             if (!spots[input].followed)
                 spots[input] = spot_in_input(item, place, input, spots[place]);

@@ -100,7 +100,7 @@ static bool read_when_needed(Preparation *work, const FieldSpec *spec, Setting s
 static bool settle_format(Preparation *work) {
     const Op *op = work->op;
     const FieldValue *common = work->common;
-    if (op->input_count) {
+    if (op_direct_count(op)) {
         work->result->format = work->scene->ops[op->inputs[0]].format;
         return true;
     }
@@ -108,7 +108,7 @@ static bool settle_format(Preparation *work) {
     int maxval = common[COMMON_MAXVAL].given ? (int)common[COMMON_MAXVAL].number : 255;
     Point size = common[COMMON_SIZE].point;
     work->result->format = format_make((int32_t)size.x, (int32_t)size.y, type, maxval);
-    if (op->spec->role == OP_PROBE)
+    if (op_is(op->spec, OP_RECORDS))
         work->result->format.layout = layout_of_data(sizeof(DumpCell) / sizeof(uint32_t));
     /* A job that sweeps the type may well keep one maxval for all. */
     bool both_fixed = common[COMMON_TYPE].given && op->common[COMMON_TYPE].expr->kind == EXPR_CONSTANT;
@@ -133,18 +133,16 @@ static OpContext start_context(Preparation *work) {
     const SceneOp *ops = work->scene->ops;
     OpContext context = {.fields = work->fields,
                          .format = work->result->format,
-                         .variant = op->variant,
-                         .on_blank = !op->input_count,
+                         .rules = work->job->rules,
+                         .on_blank = !op_direct_count(op),
                          .for_instances = op->mirrors != NO_OP,
                          .args = &work->scene->args,
                          .error = work->error};
     for (uint32_t i = 0; i < op->input_count; i++)
-        context.inputs[i] = ops[op->inputs[i]].format;
-    if (op->input_count) {
-        uint32_t original = op->inputs[0];
-        for (int pass = 0; op->spec->extra_passes && pass < op->variant; pass++)
-            original = work->job->ops[original].inputs[0];
-        context.original = ops[original].format;
+        context.inputs[op_input_slot(op, i)] = ops[op->inputs[i]].format;
+    if (op_direct_count(op)) {
+        uint32_t input = op->inputs[0];
+        context.original = ops[op->spec->first_pass ? work->job->ops[input].inputs[0] : input].format;
         context.input_launch = ops[op->inputs[0]].launch;
     }
     return context;

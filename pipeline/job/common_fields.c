@@ -39,12 +39,11 @@ const FieldSpec SINK_FIELDS[SINK_FIELD_COUNT + 1] = {
          CHOICES("block", "thread", "xy", "instances")},
 };
 
-bool role_takes_field(OpRole role, int common_field) {
-    if (role == OP_SHAPE)
-        return common_field < COMMON_BLOCK;
-    if (role == OP_PATTERN)
-        return common_field < COMMON_REPEAT;
-    return role == OP_PROBE && common_field == COMMON_SIZE;
+bool op_takes_field(const OpSpec *spec, int common_field) {
+    if (common_field == COMMON_SIZE && op_is(spec, OP_RECORDS))
+        return true;
+    return common_field < COMMON_BLOCK &&
+           op_is(spec, common_field < COMMON_REPEAT ? OP_STARTS_IMAGE : OP_DRAWS_SHAPES);
 }
 
 size_t field_count(const FieldSpec *fields) {

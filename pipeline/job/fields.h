@@ -27,7 +27,7 @@ extern const FieldSpec COMMON_FIELDS[COMMON_COUNT];
 extern const FieldSpec SINK_FIELDS[SINK_FIELD_COUNT + 1];
 
 /* Whether an op takes a common field as a key of its own, outside `launch`. */
-bool role_takes_field(OpRole role, int common_field);
+bool op_takes_field(const OpSpec *spec, int common_field);
 size_t field_count(const FieldSpec *fields);
 const char *usual_spelling(const char *key);
 /* NULL for a key that has none. */

@@ -36,10 +36,11 @@ typedef struct {
     const char *id; /* may be NULL */
     const char *title;
     Position at;
-    uint32_t inputs[MAX_OP_INPUTS], input_count;
+    uint32_t inputs[MAX_OP_INPUTS], input_count; /* the direct ones, then the side ones */
+    uint32_t side_count;
+    uint32_t base_input; /* the place in `inputs` of the image that shows where the op paints nothing */
     Setting common[COMMON_COUNT], fields[MAX_OP_FIELDS];
     Bindings lets;
-    int variant;
     bool hidden; /* added by the loader: an early pass, a colour map or part of an instance mask */
     /* In an instance mask: the op that this one mirrors, and the mask's shape op before it. */
     uint32_t mirrors, earlier_shapes;
@@ -103,6 +104,15 @@ typedef struct {
 bool job_load(Job *job, const Source *source, const char *const *overrides, size_t override_count,
               const Reporter *reporter);
 void job_free(Job *job);
+
+static inline uint32_t op_direct_count(const Op *op) {
+    return op->input_count - op->side_count;
+}
+
+/* Where a kernel finds the op's input number `i`. */
+static inline uint32_t op_input_slot(const Op *op, uint32_t i) {
+    return i < op_direct_count(op) ? i : MAX_DIRECT_INPUTS + i - op_direct_count(op);
+}
 
 static inline bool op_has_launch(const Op *op) {
     return op->common[COMMON_BLOCK].expr != NULL;

@@ -10,11 +10,11 @@ static void check_op_keys(Loader *loader, const YamlNode *map, const OpSpec *spe
     for (const FieldSpec *field = spec->fields; field->name; field++)
         known[count++] = field->name;
     for (int field = 0; field < COMMON_COUNT; field++)
-        if (role_takes_field(spec->role, field))
+        if (op_takes_field(spec, field))
             known[count++] = COMMON_FIELDS[field].name;
-    if (spec->role <= OP_FILTER)
+    if (op_is(spec, OP_TAKES_INPUT))
         known[count++] = spec->extra_inputs ? "inputs" : "input";
-    if (spec->role != OP_SOURCE) {
+    if (op_is(spec, OP_LAUNCHES)) {
         known[count++] = "let";
         known[count] = "launch";
     }
@@ -60,7 +60,7 @@ static void load_common(Loader *loader, Compiler *compiler, const YamlNode *map,
                         int last) {
     for (int field = first; field <= last; field++) {
         op->common[field].at = map->at;
-        if (field >= COMMON_BLOCK || role_takes_field(op->spec->role, field))
+        if (field >= COMMON_BLOCK || op_takes_field(op->spec, field))
             op->common[field] = compile_field(loader, compiler, &COMMON_FIELDS[field], map,
                                               field >= COMMON_BLOCK ? "launch" : op->spec->name);
     }
@@ -68,10 +68,10 @@ static void load_common(Loader *loader, Compiler *compiler, const YamlNode *map,
 
 static void load_launch(Loader *loader, Compiler *compiler, const YamlNode *map, Op *op) {
     const YamlNode *launch = find_value(map, "launch");
-    if (op->spec->role == OP_PROBE && (!launch || !find_value(map, "size")))
+    if (op_is(op->spec, OP_RECORDS) && (!launch || !find_value(map, "size")))
         loader_fault(loader, map->at, "%s needs a size and a launch, as launch: {block: [4, 4]}",
                      op->spec->name);
-    if (!launch || op->spec->role == OP_SOURCE || !expect_kind(loader, launch, YAML_MAP, "launch"))
+    if (!launch || !op_is(op->spec, OP_LAUNCHES) || !expect_kind(loader, launch, YAML_MAP, "launch"))
         return;
     check_keys(loader, launch, (const char *const[]){"block", "grid", "partial", NULL}, "launch");
     load_common(loader, compiler, launch, op, COMMON_BLOCK, COMMON_PARTIAL);
@@ -145,12 +145,8 @@ static void load_id(Loader *loader, const YamlNode *node, Op *op, uint32_t place
 }
 
 static void load_op(Loader *loader, const YamlNode *map, Op *op, uint32_t place, uint32_t *unnamed_count) {
-    *op = (Op){.at = map->at, .title = "?", .mirrors = NO_OP, .earlier_shapes = NO_OP};
     if (!expect_kind(loader, map, YAML_MAP, "an op, as {op: gradient, size: [640, 480]},"))
         return;
-    const YamlNode *id = find_value(map, "id");
-    if (id)
-        load_id(loader, id, op, place);
     const YamlNode *name = find_value(map, "op");
     if (!name)
         loader_fault(loader, map->at, "this op needs the key 'op', as op: gradient");
@@ -172,13 +168,21 @@ static void load_op(Loader *loader, const YamlNode *map, Op *op, uint32_t place,
                        : loader_format(loader, "op#%u", (*unnamed_count)++));
 }
 
+static bool check_not_records(Loader *loader, const Op *input, Position at) {
+    return !input->spec || !op_is(input->spec, OP_RECORDS) ||
+           loader_fault(loader, at,
+                        "'%s' is an index dump, which only a sink can take; give this op a size or an input",
+                        input->title);
+}
+
+/* After the other direct inputs, and before the side ones. */
 static void add_input(Loader *loader, Op *ops, Op *op, uint32_t input, Position at) {
-    if (input != NO_OP && ops[input].spec && ops[input].spec->role == OP_PROBE)
-        loader_fault(loader, at,
-                     "'%s' is an index dump, which only a sink can take; give this op a size or an input",
-                     ops[input].title);
-    else if (input != NO_OP)
-        op->inputs[op->input_count++] = input;
+    if (input == NO_OP || !check_not_records(loader, &ops[input], at))
+        return;
+    uint32_t *sides = op->inputs + op_direct_count(op);
+    memmove(sides + 1, sides, op->side_count * sizeof *sides);
+    *sides = input;
+    op->input_count++;
 }
 
 static void link_several_inputs(Loader *loader, const YamlNode *map, Op *ops, Op *op) {
@@ -195,21 +199,23 @@ static void link_several_inputs(Loader *loader, const YamlNode *map, Op *ops, Op
 
 static void link_inputs(Loader *loader, const YamlNode *map, Op *ops, uint32_t place) {
     Op *op = &ops[place];
-    if (!op->spec || op->spec->role > OP_FILTER)
+    if (!op->spec || !op_is(op->spec, OP_TAKES_INPUT))
         return;
+    for (uint32_t side = 0; side < op->side_count; side++)
+        check_not_records(loader, &ops[op->inputs[side]], map->at);
     if (op->spec->extra_inputs) {
         link_several_inputs(loader, map, ops, op);
         return;
     }
     const YamlNode *input = find_value(map, "input");
-    if (op->spec->role != OP_FILTER && find_value(map, "size")) {
+    if (op_is(op->spec, OP_STARTS_IMAGE) && find_value(map, "size")) {
         if (input)
             loader_fault(loader, input->at,
                          "size starts a new image and input draws on another; keep one of them");
         return;
     }
     for (int field = COMMON_TYPE; field <= COMMON_MAXVAL; field++)
-        if (op->common[field].expr)
+        if (op->common[field].expr && op_is(op->spec, OP_PAINTS))
             loader_fault(loader, op->common[field].at,
                          "%s needs a size; to change an image's, use the convert op",
                          COMMON_FIELDS[field].name);
@@ -219,8 +225,8 @@ static void link_inputs(Loader *loader, const YamlNode *map, Op *ops, uint32_t p
         add_input(loader, ops, op, place - 1, map->at);
     else
         loader_fault(loader, map->at, "the first op has no image to work on; %s",
-                     op->spec->role == OP_FILTER ? "put one before it"
-                                                 : "give it a size, as size: [640, 480]");
+                     !op_is(op->spec, OP_STARTS_IMAGE) ? "put one before it"
+                                                       : "give it a size, as size: [640, 480]");
 }
 
 void load_ops(Loader *loader, const YamlNode *root) {
@@ -236,6 +242,14 @@ void load_ops(Loader *loader, const YamlNode *root) {
     if (!ops) {
         loader_out_of_memory(loader);
         return;
+    }
+    /* All ids come first, as a field may name a later op. */
+    for (uint32_t place = 0; place < list->count; place++) {
+        const YamlNode *map = list->items[place];
+        const YamlNode *id = map->kind == YAML_MAP ? find_value(map, "id") : NULL;
+        ops[place] = (Op){.at = map->at, .title = "?", .mirrors = NO_OP, .earlier_shapes = NO_OP};
+        if (id)
+            load_id(loader, id, &ops[place], place);
     }
     uint32_t unnamed_count = 0;
     for (uint32_t place = 0; place < list->count; place++)

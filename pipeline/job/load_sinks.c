@@ -82,15 +82,19 @@ static void attach_to_dump(Loader *loader, Sink *sink, Position at) {
     if (sink->role == SINK_LABELS || sink->field == SINK_FIELD_INSTANCES) {
         loader_fault(loader, at, "an index dump has no shapes; write it as .txt, .csv or an image");
     } else if (sink->role == SINK_IMAGE) {
-        sink->input = add_op(loader, (Op){.spec = &dump_map_op,
-                                          .kind = OP_KIND_dump_map,
-                                          .title = loader_format(loader, "%s, colour map", dump->title),
-                                          .at = at,
-                                          .inputs = {sink->input},
-                                          .input_count = 1,
-                                          .variant = sink->field,
-                                          .hidden = true,
-                                          .mirrors = NO_OP});
+        Error error;
+        Compiler compiler = loader_compiler(loader, "", "field");
+        Op map = {.spec = dump->spec->shown_by,
+                  .kind = op_kind_of(dump->spec->shown_by),
+                  .title = loader_format(loader, "%s, %s", dump->title, dump->spec->shown_by->name),
+                  .at = at,
+                  .inputs = {sink->input},
+                  .input_count = 1,
+                  .fields = {{expr_constant(&compiler, sink->field, at, &error), at}},
+                  .hidden = true,
+                  .mirrors = NO_OP};
+        if (map.fields[0].expr || loader_error(loader, &error))
+            sink->input = add_op(loader, map, (uint64_t)sink->field);
     }
 }
 
@@ -176,8 +180,8 @@ static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t 
     check_settings_apply(loader, map, sink);
     if (loader->fault_count)
         return;
-    (loader_op(loader, sink->input)->spec->role == OP_PROBE ? attach_to_dump : attach_to_image)(loader, sink,
-                                                                                                map->at);
+    (op_is(loader_op(loader, sink->input)->spec, OP_RECORDS) ? attach_to_dump : attach_to_image)(loader, sink,
+                                                                                                 map->at);
     if (!loader->fault_count)
         digest_sink(loader, sink);
 }

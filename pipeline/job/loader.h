@@ -85,11 +85,15 @@ static inline Op *loader_op(const Loader *loader, uint32_t op) {
 
 /* NO_OP after reporting. */
 uint32_t find_op_by_id(Loader *loader, const YamlNode *id);
-/* Appends an op whose digest covers its own fields, and folds its inputs in. NO_OP after reporting. */
-uint32_t add_op(Loader *loader, Op op);
+/* Appends an op whose digest covers its own fields, and folds its inputs in, and `salt`, which tells apart
+ * the ops made from one entry of the job. NO_OP after reporting. */
+uint32_t add_op(Loader *loader, Op op, uint64_t salt);
+/* While a declared op's fields are read: makes the op with this id a side input of it. Returns where its
+ * kernel will find that, or -1 after reporting. */
+int add_side_input(Loader *loader, Op *op, const YamlNode *id);
 /* Appends the declared ops in an order that puts inputs first, and renumbers the ids. */
 void add_declared_ops(Loader *loader, Op *declared, uint32_t count);
-/* `last` and all that it needs, first inputs first. Empty after reporting. */
+/* `last` and all that it is drawn on, first inputs first; side inputs are left out. Empty after reporting. */
 OpList list_upstream(Loader *loader, uint32_t last);
 uint32_t add_instance_mask(Loader *loader, OpList upstream);
 void mark_needed_ops(Loader *loader);

@@ -20,11 +20,25 @@ uint32_t find_op_by_id(Loader *loader, const YamlNode *id) {
     return NO_OP;
 }
 
-uint32_t add_op(Loader *loader, Op op) {
+int add_side_input(Loader *loader, Op *op, const YamlNode *id) {
+    uint32_t input = find_op_by_id(loader, id);
+    uint32_t side = 0;
+    while (side < op->side_count && op->inputs[side] != input)
+        side++;
+    if (side == MAX_SIDE_INPUTS)
+        loader_fault(loader, id->at, "an op can read from at most %d others", MAX_SIDE_INPUTS);
+    if (input == NO_OP || side == MAX_SIDE_INPUTS)
+        return -1;
+    op->inputs[side] = input;
+    op->input_count = op->side_count = MAX(op->side_count, side + 1);
+    return (int)(MAX_DIRECT_INPUTS + side);
+}
+
+uint32_t add_op(Loader *loader, Op op, uint64_t salt) {
     Hasher hasher;
     hasher_start(&hasher);
     hasher_add_digest(&hasher, &op.digest);
-    hasher_add_whole(&hasher, (uint64_t)op.variant << 1 | (op.mirrors != NO_OP));
+    hasher_add_whole(&hasher, salt << 1 | (op.mirrors != NO_OP));
     for (uint32_t i = 0; i < op.input_count; i++) {
         if (op.inputs[i] == NO_OP)
             return NO_OP;
@@ -48,6 +62,7 @@ typedef struct {
     uint8_t *visits;
     uint32_t *path;
     OpList order;
+    bool skips_sides;
 } Walk;
 
 static bool walk_start(Loader *loader, Walk *walk, const Op *ops, size_t count) {
@@ -84,9 +99,10 @@ static bool walk_from(Loader *loader, Walk *walk, uint32_t start) {
         const Op *op = &walk->ops[at];
         walk->visits[at] = OPEN;
         uint32_t i = 0;
-        while (i < op->input_count && walk->visits[op->inputs[i]] == DONE)
+        uint32_t count = walk->skips_sides ? op_direct_count(op) : op->input_count;
+        while (i < count && walk->visits[op->inputs[i]] == DONE)
             i++;
-        if (i == op->input_count) {
+        if (i == count) {
             walk->visits[at] = DONE;
             walk->order.items[walk->order.count++] = at;
             depth--;
@@ -100,21 +116,22 @@ static bool walk_from(Loader *loader, Walk *walk, uint32_t start) {
     return true;
 }
 
-/* A filter of several passes becomes a chain, of which only the last has the op's name. */
+/* A filter with a first pass becomes two ops, of which only the second has its name. */
 static uint32_t add_passes(Loader *loader, Op op) {
-    int last = op.spec ? op.spec->extra_passes : 0;
-    uint32_t original = op.inputs[0];
-    for (op.variant = 0; op.variant < last; op.variant++) {
-        Op early = op;
-        early.hidden = true;
-        early.common[COMMON_BLOCK].expr = NULL;
-        early.title = loader_format(loader, "%s, pass %d", op.title, op.variant + 1);
-        op.inputs[0] = add_op(loader, early);
+    if (!op.spec || !op.spec->first_pass || !op.input_count)
+        return add_op(loader, op, 0);
+    Op first = op;
+    first.spec = op.spec->first_pass;
+    first.hidden = true;
+    first.common[COMMON_BLOCK].expr = NULL;
+    first.title = loader_format(loader, "%s, pass 1", op.title);
+    op.inputs[0] = add_op(loader, first, 0);
+    /* The launch is the second pass's, and pixels that it misses keep the value from before the first. */
+    if (op_has_launch(&op)) {
+        op.base_input = op.input_count++;
+        op.inputs[op.base_input] = first.inputs[0];
     }
-    /* The launch is the last pass's, and pixels that it misses keep the value from before the first. */
-    if (last && op_has_launch(&op) && op.input_count)
-        op.inputs[op.input_count++] = original;
-    return add_op(loader, op);
+    return add_op(loader, op, 1);
 }
 
 void add_declared_ops(Loader *loader, Op *declared, uint32_t count) {
@@ -143,7 +160,9 @@ void add_declared_ops(Loader *loader, Op *declared, uint32_t count) {
 OpList list_upstream(Loader *loader, uint32_t last) {
     Walk walk;
     OpList list = {0};
-    if (walk_start(loader, &walk, loader_op(loader, 0), (size_t)last + 1) && walk_from(loader, &walk, last))
+    bool started = walk_start(loader, &walk, loader_op(loader, 0), (size_t)last + 1);
+    walk.skips_sides = true;
+    if (started && walk_from(loader, &walk, last))
         list.items = loader_alloc(loader, walk.order.count, sizeof(uint32_t));
     if (list.items) {
         list.count = walk.order.count;
@@ -153,19 +172,24 @@ OpList list_upstream(Loader *loader, uint32_t last) {
     return list;
 }
 
+/* Starts a mask, as large as the image that it mirrors, and has no marks. */
+static const FieldSpec NO_FIELDS[] = {{0}};
+static const OpSpec BLANK_MASK = {.name = "blank", .role = OP_PATTERN, .fields = NO_FIELDS};
+
 /* Returns the op's stand-in: its own mirror, or its input's where it neither draws a shape nor moves pixels.
  */
 static uint32_t add_mirror(Loader *loader, uint32_t place, const uint32_t *mirrors,
                            uint32_t *earlier_shapes) {
     Op op = *loader_op(loader, place);
-    bool is_shape = op.spec->role == OP_SHAPE;
-    if (op.input_count && !is_shape && !op.spec->moves_pixels)
+    bool is_shape = op_is(op.spec, OP_DRAWS_SHAPES);
+    bool is_blank = !is_shape && !op_is(op.spec, OP_MOVES_PIXELS);
+    if (is_blank && op_direct_count(&op))
         return mirrors[op.inputs[0]];
-    for (uint32_t i = 0; i < op.input_count; i++)
+    for (uint32_t i = 0; i < op_direct_count(&op); i++)
         op.inputs[i] = mirrors[op.inputs[i]];
-    if (!is_shape && !op.spec->moves_pixels) {
-        op.kind = OP_KIND_fill;
-        op.spec = &fill_op;
+    if (is_blank) {
+        op.spec = &BLANK_MASK;
+        op.input_count = op.side_count = 0;
         op.common[COMMON_BLOCK].expr = NULL;
     }
     op.title = loader_format(loader, "%s, instances", op.title);
@@ -176,7 +200,7 @@ static uint32_t add_mirror(Loader *loader, uint32_t place, const uint32_t *mirro
     op.earlier_shapes = is_shape ? *earlier_shapes : NO_OP;
     if (op.earlier_shapes != NO_OP)
         uses_merge(&op.uses, &loader_op(loader, op.earlier_shapes)->uses);
-    uint32_t mirror = add_op(loader, op);
+    uint32_t mirror = add_op(loader, op, 0);
     if (is_shape)
         *earlier_shapes = mirror;
     return mirror;

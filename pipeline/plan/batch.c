@@ -71,12 +71,14 @@ static void need_rows(Surface *window, Rows rows) {
     window->rows = rows;
 }
 
-static Rows rows_read(const Packing *packing, const Node *node, Rows rows) {
+static Rows rows_read(const Packing *packing, const Node *node, uint32_t input, Rows rows) {
     const Item *item = packing->slice->item;
     const OpSpec *spec = item->job->ops[node->last_op].spec;
     if (node->kind == NODE_ENCODE)
         return chunk_source_rows(&item->outputs[node->sink].raster, rows);
-    if (!spec->input_rows)
+    if (input >= op_direct_count(&item->job->ops[node->first_op]))
+        return (Rows){0, MAX_SIDE};
+    if (!spec->input_rows || !item->scene.ops[node->last_op].mark_count)
         return rows;
     const Mark *mark = scene_mark(&item->scene, item->scene.ops[node->last_op].first_mark);
     return spec->input_rows(scene_args(&item->scene) + mark->args, rows);
@@ -101,7 +103,7 @@ static void find_rows(Packing *packing) {
     for (uint32_t place = plan->node_count; place-- > 0;) {
         const Node *node = &plan->nodes[place];
         for (uint32_t i = 0; runs_now(packing, place) && i < node->input_count; i++)
-            need_rows(&windows[node->inputs[i]], rows_read(packing, node, windows[place].rows));
+            need_rows(&windows[node->inputs[i]], rows_read(packing, node, i, windows[place].rows));
     }
 }
 
@@ -153,14 +155,14 @@ static Task start_task(Packing *packing, uint32_t place) {
     const Surface *windows = packing->builder->windows;
     const Item *item = packing->slice->item;
     const Surface *picture = &item->scene.ops[node->first_op].picture;
+    const Op *op = &item->job->ops[node->first_op];
     Task task = {.target = windows[place], .begins = true};
     for (uint32_t i = 0; i < node->input_count; i++)
-        task.inputs[i] = windows[node->inputs[i]];
-    const Surface *before =
-        &task.inputs[item->job->ops[node->first_op].spec->extra_passes ? node->input_count - 1 : 0];
+        task.inputs[op_input_slot(op, i)] = windows[node->inputs[i]];
+    const Surface *before = &task.inputs[op->base_input];
     if (picture->pixels)
         task.base = upload_picture(packing, picture, task.target.rows);
-    else if (node->input_count && same_format(before->format, task.target.format))
+    else if (op_direct_count(op) && same_format(before->format, task.target.format))
         task.base = *before;
     return task;
 }
@@ -242,7 +244,7 @@ static MarkRuns start_mark_runs(const Packing *packing, const Node *node, const 
     const Scene *scene = &packing->slice->item->scene;
     /* Looking at each mark pays only in a band, or where each one costs a launch. */
     bool takes_all =
-        plan->job->ops[node->first_op].spec->role == OP_FILTER ||
+        op_is(plan->job->ops[node->first_op].spec, OP_COMPUTES) ||
         (node->kind == NODE_FUSED && target->rows.bottom - target->rows.top == target->format.height);
     return (MarkRuns){scene,
                       plan->next_op,

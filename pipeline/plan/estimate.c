@@ -19,14 +19,15 @@ static double op_nanoseconds(const Item *item, uint32_t place) {
     double pixels = (double)drawn->format.width * drawn->format.height;
     if (!drawn->mark_count || (!op->varies && item->job->item_count > 1))
         return 0;
-    if (op->spec->role == OP_FILTER) {
-        Format input = item->scene.ops[op->inputs[0]].format;
-        double taps = 2.0 * scene_note(&item->scene, drawn->first_mark)->args_words;
-        return pixels * (FILTER_NS_PER_PIXEL + FILTER_NS_PER_TAP * taps) +
-               FILTER_NS_PER_TAP * input.width * input.height;
+    if (op->spec->cost)
+        return pixels *
+               op->spec->cost(scene_args(&item->scene) + scene_mark(&item->scene, drawn->first_mark)->args);
+    if (op_is(op->spec, OP_COMPUTES)) {
+        Format input = op->input_count ? item->scene.ops[op->inputs[0]].format : drawn->format;
+        return pixels * FILTER_NS_PER_PIXEL + FILTER_NS_PER_TAP * input.width * input.height;
     }
-    if (op->spec->role != OP_SHAPE)
-        return pixels * (op->spec->is_dense ? DENSE_PATTERN_NS_PER_PIXEL : PATTERN_NS_PER_PIXEL);
+    if (!op_is(op->spec, OP_DRAWS_SHAPES))
+        return pixels * (op_is(op->spec, OP_DENSE) ? DENSE_PATTERN_NS_PER_PIXEL : PATTERN_NS_PER_PIXEL);
     double nanoseconds = 0;
     for (uint32_t i = 0; i < drawn->mark_count; i++) {
         const Mark *mark = scene_mark(&item->scene, drawn->first_mark + i);
@@ -68,8 +69,8 @@ ItemCost estimate_item(const Item *item) {
         Format format = item->scene.ops[place].format;
         cost.cpu_seconds += 1e-9 * op_nanoseconds(item, place);
         cost.has_launch = cost.has_launch || (op->needed && op_has_launch(op));
-        noisy = noisy || (op->needed && op->spec->is_dense);
-        if (!op->input_count || op->spec->role == OP_FILTER)
+        noisy = noisy || (op->needed && op_is(op->spec, OP_DENSE));
+        if (!op_direct_count(op) || op_is(op->spec, OP_COMPUTES))
             image_nbytes += (double)format_row_nbytes(format) * format.height;
     }
     cost.cpu_nbytes = cost.gpu_nbytes = image_nbytes + cost.table_nbytes;

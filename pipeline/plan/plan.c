@@ -37,7 +37,7 @@ static void count_readers(Planner *planner) {
 static NodeKind kind_for(const Planner *planner, const Op *op) {
     if (op_has_launch(op) || !planner->options.fuse)
         return NODE_LITERAL;
-    return op->spec->role == OP_FILTER ? NODE_FILTER : NODE_FUSED;
+    return op_is(op->spec, OP_COMPUTES) ? NODE_FILTER : NODE_FUSED;
 }
 
 static uint32_t add_node(Plan *plan, Node node) {
@@ -55,10 +55,10 @@ static uint32_t place_op(Planner *planner, uint32_t place) {
         node.inputs[i] = planner->ops[op->inputs[i]].node;
         node.shared = node.shared && plan->nodes[node.inputs[i]].shared;
     }
-    Node *input = op->input_count ? &plan->nodes[node.inputs[0]] : NULL;
-    node.in_place = input && op->spec->role < OP_FILTER && planner->ops[op->inputs[0]].reader_count == 1 &&
+    Node *input = op_direct_count(op) ? &plan->nodes[node.inputs[0]] : NULL;
+    node.in_place = input && op_is(op->spec, OP_PAINTS) && planner->ops[op->inputs[0]].reader_count == 1 &&
                     input->shared == node.shared;
-    if (node.in_place && node.kind == NODE_FUSED && input->kind == NODE_FUSED) {
+    if (node.in_place && !op->side_count && node.kind == NODE_FUSED && input->kind == NODE_FUSED) {
         plan->next_op[input->last_op] = place;
         input->last_op = place;
         return node.inputs[0];
@@ -77,8 +77,9 @@ static void place_sinks(Planner *planner, uint32_t op) {
     Node *input = &plan->nodes[state->node];
     for (uint32_t sink = state->first_sink; sink != NO_NODE; sink = planner->next_sink[sink]) {
         add_node(plan, (Node){NODE_ENCODE, op, op, sink, {state->node}, 1});
-        input->feeds_encoder = state->reader_count == 1 && input->kind == NODE_FUSED && !input->shared &&
-                               (!input->input_count || plan->nodes[input->inputs[0]].shared);
+        input->feeds_encoder = state->reader_count == 1 && input->kind == NODE_FUSED && !input->shared;
+        for (uint32_t i = 0; i < input->input_count; i++)
+            input->feeds_encoder = input->feeds_encoder && plan->nodes[input->inputs[i]].shared;
     }
 }
 

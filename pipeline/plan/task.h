@@ -7,7 +7,7 @@
 typedef struct {
     Surface target;
     Surface base; /* what the target starts as: zeros if it has no pixels; it may be the target itself */
-    Surface inputs[2];
+    Surface inputs[MAX_OP_INPUTS];
     const Mark *marks;
     const uint64_t *args;
     uint32_t mark_count;

@@ -136,7 +136,7 @@ static void add_random_chain(Draft *draft, const OpSpec *spec, const char *id, s
     buffer_puts(&draft->ops, spec->role == OP_SOURCE ? "}\n" : LAUNCH_MARK "}\n");
     /* A lone sink lets the CPU paint chunk by chunk; two make it keep the image. */
     ADD_SINKS(draft, id, IMAGE_SINKS, random_word(random) % COUNT_OF(IMAGE_SINKS), 1 + turn % 2);
-    if (spec->role == OP_SHAPE || spec->moves_pixels)
+    if (spec->role == OP_SHAPE || op_is(spec, OP_MOVES_PIXELS))
         ADD_SINKS(draft, id, SHAPE_SINKS, turn, 1);
 }
 
