@@ -29,7 +29,7 @@ need_packages() {
 # Any further packages are installed in the same step.
 need_build_packages() {
   need_packages build-essential cmake pkg-config libyaml-dev zlib1g-dev libssl-dev libpng-dev libjansson-dev \
-    libdeflate-dev "$@"
+    libdeflate-dev libjpeg-dev "$@"
 }
 
 need_test_packages() {

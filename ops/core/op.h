@@ -75,6 +75,9 @@ typedef enum {
     OP_SOURCE,  /* loads a file */
 } OpRole;
 
+/* An OP_SOURCE has no kernel, and these fields. */
+enum { SOURCE_PATH, SOURCE_BACKGROUND };
+
 /* What the rest of the program may ask of an op. Its role gives the usual ones, and its spec adds to them. */
 typedef enum {
     OP_STARTS_IMAGE = 1 << 0, /* takes `size` and its kin */
@@ -104,6 +107,7 @@ typedef struct {
     Mark *mark;        /* starts out covering the image */
     int64_t steps;     /* of a stepwise mark */
     Buffer *args;
+    struct InputLog *files; /* the item's, for an op that the loader marks with `reads_files` */
     const char *warning;
     Error *error;
 } OpContext;

@@ -43,6 +43,14 @@ void close_quietly(int *file) {
     errno = code;
 }
 
+void error_set_reading(Error *error, const char *path) {
+    int code = errno;
+    error_set_system(error, "cannot read %s", path);
+    if (code == ENOENT || code == ENOTDIR || code == EISDIR || code == EACCES || code == ELOOP ||
+        code == ENAMETOOLONG)
+        error->kind = ERROR_INPUT;
+}
+
 bool writer_put_buffer(Writer writer, Buffer *buffer, Error *error) {
     bool ok = buffer->failed ? fail_memory(error) : writer_put(writer, buffer->bytes, buffer->size, error);
     buffer_clear(buffer);

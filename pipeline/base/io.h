@@ -12,6 +12,10 @@ bool write_fully_at(int file, const void *bytes, size_t nbytes, uint64_t offset)
 /* Takes -1 too. For files whose close can lose nothing. */
 void close_quietly(int *file);
 
+/* From errno. A missing or forbidden file is the user's to mend; any other failure is the system's. */
+void error_set_reading(Error *error, const char *path);
+#define fail_reading(error, path) (error_set_reading(error, path), false)
+
 typedef struct {
     bool (*write)(void *context, const void *bytes, size_t nbytes, Error *error);
     void *context;

@@ -48,6 +48,12 @@ void *key_table_put(KeyTable *table, uint64_t key) {
     return record;
 }
 
+void key_table_clear(KeyTable *table) {
+    if (table->records.size)
+        memset(table->slots, 0, table->slot_count * sizeof *table->slots);
+    buffer_clear(&table->records);
+}
+
 void key_table_free(KeyTable *table) {
     buffer_free(&table->records);
     free(table->slots);

@@ -14,4 +14,6 @@ typedef struct {
 void *key_table_find(const KeyTable *table, uint64_t key);
 /* The key's record, zeroed after the key if it is new; NULL when memory runs out. Earlier pointers lapse. */
 void *key_table_put(KeyTable *table, uint64_t key);
+/* Keeps the memory. */
+void key_table_clear(KeyTable *table);
 void key_table_free(KeyTable *table);

@@ -16,12 +16,21 @@ typedef struct {
 } Report;
 
 static bool pixels_differ(const ImageDiff *diff) {
-    return !diff->same_size || diff->pixel_count;
+    return !same_shape(diff) || diff->pixel_count;
+}
+
+static bool is_stream(const ImageDiff *diff) {
+    return diff->image_counts[0] > 1 || diff->image_counts[1] > 1;
 }
 
 static void put_pixels_text(Buffer *out, const ImageDiff *diff) {
-    if (!diff->same_size || diff->a.layout.type != diff->b.layout.type ||
-        diff->a.layout.maxval != diff->b.layout.maxval) {
+    if (diff->image_counts[0] != diff->image_counts[1])
+        buffer_printf(out, "%s against %s; in those that both have, ",
+                      count_text(diff->image_counts[0], "image").text,
+                      count_text(diff->image_counts[1], "").text);
+    if (is_stream(diff) && (!diff->same_size || diff->pixel_count))
+        buffer_printf(out, "from image %" PRIu64 " on, ", diff->first_image);
+    if (!same_format(diff->a, diff->b)) {
         buffer_puts(out, diff->same_size ? "" : "the sizes differ: ");
         describe_format(out, diff->a);
         buffer_puts(out, " against ");
@@ -35,7 +44,7 @@ static void put_pixels_text(Buffer *out, const ImageDiff *diff) {
         return;
     }
     buffer_printf(out, "%" PRIu64 " of %" PRIu64 " pixels differ; the first is %d,%d: ", diff->pixel_count,
-                  (uint64_t)diff->a.width * (uint64_t)diff->a.height, diff->first_x, diff->first_y);
+                  diff->total_count, diff->first_x, diff->first_y);
     describe_color(out, diff->first_a, diff->a);
     buffer_puts(out, " -> ");
     describe_color(out, diff->first_b, diff->b);
@@ -48,7 +57,12 @@ static void put_pixels_json(Buffer *out, const ImageDiff *diff) {
     if (diff->same_size)
         buffer_printf(out, ", \"pixels\": %" PRIu64 ", \"largest\": %d, \"maxval\": %d", diff->pixel_count,
                       diff->largest, diff->maxval);
-    if (diff->pixel_count)
+    if (is_stream(diff))
+        buffer_printf(out, ", \"images\": [%" PRIu64 ", %" PRIu64 "]", diff->image_counts[0],
+                      diff->image_counts[1]);
+    if (is_stream(diff) && (!diff->same_size || diff->pixel_count))
+        buffer_printf(out, ", \"first_image\": %" PRIu64, diff->first_image);
+    if (diff->same_size && diff->pixel_count)
         buffer_printf(out, ", \"first\": [%d, %d]", diff->first_x, diff->first_y);
 }
 

@@ -26,7 +26,7 @@ static PictureReader *open_member(const Side *side, Error *error) {
     bool found = lseek(side->file, (off_t)side->member.offset, SEEK_SET) >= 0;
     int copy = found ? fcntl(side->file, F_DUPFD_CLOEXEC, 0) : -1;
     if (copy >= 0)
-        return picture_open_file(copy, side->member.path, error);
+        return picture_open_file(copy, side->member.nbytes, side->member.path, error);
     error_set_system(error, "cannot read %s", side->member.path);
     return NULL;
 }

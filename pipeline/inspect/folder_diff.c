@@ -102,10 +102,10 @@ static bool look_inside(const Listing *sides, FileDiff *diff, Error *error) {
     if (a >= 0 && b >= 0)
         diff->has_pixels = diff_archives(a, b, &diff->archive, &diff->pixels, error);
     if (a >= 0 && b >= 0 && !diff->archive.member_count) {
-        PictureReader *first = picture_open_file(a, diff->path, error);
+        PictureReader *first = picture_open_file(a, TO_END_OF_FILE, diff->path, error);
         if (first)
-            diff->has_pixels =
-                diff_pictures(first, picture_open_file(b, diff->path, error), &diff->pixels, error);
+            diff->has_pixels = diff_pictures(first, picture_open_file(b, TO_END_OF_FILE, diff->path, error),
+                                             &diff->pixels, error);
         else
             close_quietly(&b);
     } else {

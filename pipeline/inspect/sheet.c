@@ -21,6 +21,7 @@ enum {
     CELL_HEIGHT = THUMB_SIDE + GLYPH_LINE_HEIGHT + 3 + MARGIN,
     CAPTION_LENGTH = THUMB_SIDE / GLYPH_ADVANCE,
     PAPER_LEVEL = 40,
+    CLEAR_LEVEL = 128, /* shows through alpha, and hides neither black nor white */
     INK_LEVEL = 224,
     MASK_SAMPLE_LIMIT = 1024,
 };
@@ -63,6 +64,10 @@ static Color instance_color(int32_t number) {
                   : color_gray(0);
 }
 
+static Color over_paper(Color color) {
+    return color_flatten(color, color_gray(CLEAR_LEVEL), 255);
+}
+
 /* A large image shrinks by averaging, a row at a time; a small one grows by a whole factor. */
 static bool draw_thumbnail(const Sheet *sheet, PictureReader *reader, Thumbnail *thumbnail, Error *error) {
     Format format = picture_format(reader);
@@ -80,7 +85,8 @@ static bool draw_thumbnail(const Sheet *sheet, PictureReader *reader, Thumbnail 
             return false;
         for (int32_t x = 0; x < format.width; x++) {
             Color color = pixel_load(row + (size_t)x * format.layout.pixel_nbytes, format.layout);
-            Color look = thumbnail->false_colors ? instance_color(color.r) : color_look(color, format, 255);
+            Color look = thumbnail->false_colors ? instance_color(color.r)
+                                                 : over_paper(color_look(color, format, 255));
             largest = MAX(largest, color.r);
             Bin *bin = &bins[x * width / format.width];
             *bin = (Bin){bin->r + (uint64_t)look.r, bin->g + (uint64_t)look.g, bin->b + (uint64_t)look.b,
@@ -122,7 +128,7 @@ static bool draw_image(const Sheet *sheet, const SampledImage *image, Thumbnail 
         close_quietly(&file);
         return false;
     }
-    PictureReader *reader = picture_open_file(file, path, error);
+    PictureReader *reader = picture_open_file(file, TO_END_OF_FILE, path, error);
     bool ok = reader && draw_thumbnail(sheet, reader, thumbnail, error);
     picture_close(reader);
     return ok;

@@ -55,6 +55,9 @@ bool item_load(Item *item, const Job *job, uint64_t index, Error *error) {
     arena_reset(&item->arena);
     item->job = job;
     item->index = (uint32_t)index;
+    item->prepared_count = 0;
+    input_log_clear(&item->scene.files);
+    item->scene.files.cache = job->inputs;
     item->values = arena_copy(&item->arena, job->fixed_values, job->first_let * sizeof(Value));
     item->outputs = ARENA_NEW(&item->arena, Output, job->sink_count);
     if (!item->values || !item->outputs)
@@ -72,16 +75,39 @@ bool item_load(Item *item, const Job *job, uint64_t index, Error *error) {
     return true;
 }
 
-static bool hash_source_file(Item *item, const Op *op, Hasher *hasher, Error *error) {
-    Scope scope = item_scope(item);
-    Value name = 0;
-    if (!expr_eval(op->fields[0].expr, &scope, &name, error))
+static bool can_prepare(const Item *item, const Op *op) {
+    bool ready = op->needed && (op->mirrors == NO_OP || item->scene.ops[op->mirrors].ready);
+    for (uint32_t i = 0; i < op->input_count; i++)
+        ready = ready && item->scene.ops[op->inputs[i]].ready;
+    return ready;
+}
+
+static bool prepare_op(Item *item, uint32_t place, Error *error) {
+    const Op *op = &item->job->ops[place];
+    Scene *scene = &item->scene;
+    if (!can_prepare(item, op))
+        return true;
+    uint32_t first_file = input_log_start_section(&scene->files);
+    if (!scene_prepare_op(scene, item->job, place, item_scope(item), error))
         return false;
-    const char *path = job_input_path(item->job, value_word(name), &item->arena);
-    Digest content;
-    if (!(path || fail_memory(error)) || !digest_input_file(path, op->fields[0].at, &content, error))
+    scene->ops[place].first_file = first_file;
+    scene->ops[place].end_file = input_log_start_section(&scene->files);
+    return op->reads_files || op->spec->role == OP_SOURCE || scene->ops[place].end_file == first_file ||
+           fail(error, ERROR_SYSTEM, "a fault in render: '%s' read a file that no recipe covers", op->title);
+}
+
+static bool hash_files_read(Item *item, uint32_t place, Hasher *hasher, Error *error) {
+    if (!item->prepared_count && !scene_start(&item->scene, item->job, error))
         return false;
-    hasher_add_digest(hasher, &content);
+    for (; item->prepared_count <= place; item->prepared_count++) {
+        if (!prepare_op(item, item->prepared_count, error)) {
+            item->prepared_count = 0;
+            return false;
+        }
+    }
+    const SceneOp *op = &item->scene.ops[place];
+    for (uint32_t file = op->first_file; file < op->end_file; file++)
+        hasher_add_digest(hasher, &BUFFER_ITEMS(&item->scene.files.digests, Digest)[file]);
     return true;
 }
 
@@ -102,8 +128,8 @@ bool item_find_recipes(Item *item, Error *error) {
                 value_hash(item->values[slot], &hasher);
             }
         }
-        for (uint32_t source = 0; source < sink->sources.count; source++)
-            if (!hash_source_file(item, &job->ops[sink->sources.items[source]], &hasher, error))
+        for (uint32_t reader = 0; reader < sink->readers.count; reader++)
+            if (!hash_files_read(item, sink->readers.items[reader], &hasher, error))
                 return false;
         item->outputs[i].recipe = hasher_finish_key(&hasher);
     }
@@ -132,32 +158,38 @@ static bool prepare_output(Item *item, uint32_t place, Error *error) {
     return true;
 }
 
-static bool can_prepare(const Item *item, const Op *op) {
-    bool ready = op->needed && (op->mirrors == NO_OP || item->scene.ops[op->mirrors].ready);
-    for (uint32_t i = 0; i < op->input_count; i++)
-        ready = ready && item->scene.ops[op->inputs[i]].ready;
-    return ready;
+static bool finish_op(Item *item, uint32_t place, Error *error) {
+    SceneOp *op = &item->scene.ops[place];
+    if (place >= item->prepared_count && !prepare_op(item, place, error))
+        return false;
+    if (!op->source.file)
+        return true;
+    op->ready = source_decode(&op->source, &item->scene.files, &item->job->ops[place], &op->picture, error);
+    return op->ready;
 }
 
 bool item_prepare(Item *item, const Reporter *reporter, Error *error) {
     const Job *job = item->job;
-    if (!scene_start(&item->scene, job, error))
+    if (!item->prepared_count && !scene_start(&item->scene, job, error))
         return false;
     bool ok = true;
     Error later;
     for (uint32_t step = 0; step < job->op_count + job->sink_count && (ok || reporter); step++) {
         Error *fault = ok ? error : &later;
-        bool passed = step >= job->op_count
-                          ? prepare_output(item, step - job->op_count, fault)
-                          : !can_prepare(item, &job->ops[step]) ||
-                                scene_prepare_op(&item->scene, job, step, item_scope(item), fault);
+        bool passed = step >= job->op_count ? prepare_output(item, step - job->op_count, fault)
+                                            : finish_op(item, step, fault);
         if (!passed && reporter) {
             item_blame(item, fault);
             report_error(reporter, fault);
         }
         ok = ok && passed;
     }
+    item->prepared_count = ok ? job->op_count : 0;
     return ok;
+}
+
+void item_release_inputs(Item *item) {
+    input_log_release(&item->scene.files);
 }
 
 void item_free(Item *item) {

@@ -19,16 +19,19 @@ typedef struct {
     Value *values;   /* by slot */
     Output *outputs; /* by sink */
     Scene scene;
+    uint32_t prepared_count; /* of the ops */
     Arena arena;
     Buffer text;
 } Item;
 
 /* Values, paths and file formats. */
 bool item_load(Item *item, const Job *job, uint64_t index, Error *error);
-/* Each of these follows item_load. */
+/* Each of these follows item_load. Recipes take the scene as far as the last op that reads files. */
 bool item_find_recipes(Item *item, Error *error);
 /* The scene and the rasters. With `reporter`, it goes on past a fault and reports each one there. */
 bool item_prepare(Item *item, const Reporter *reporter, Error *error);
+/* Once it is rendered, lets go of its decoded inputs. */
+void item_release_inputs(Item *item);
 void item_free(Item *item);
 
 /* Names the item and its matrix values in front of a message, if the job has several. */

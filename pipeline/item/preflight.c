@@ -119,6 +119,7 @@ bool preflight(const Job *job, const Selection *selection, Item *sample, const R
     for (uint32_t op = 0; found && op < job->op_count; op++)
         if (sample->scene.ops[op].warning)
             report(reporter, SEVERITY_WARNING, job->ops[op].at, "%s", sample->scene.ops[op].warning);
+    input_cache_report(job->inputs, reporter);
     return found && paths_ok;
 }
 
@@ -144,5 +145,6 @@ bool check_items(const Job *job, const Reporter *reporter, uint64_t *tried) {
         report_error(reporter, &error);
     }
     item_free(&item);
+    input_cache_report(job->inputs, reporter);
     return fault_count == 0;
 }

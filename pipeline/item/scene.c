@@ -3,7 +3,6 @@
 #include "pipeline/item/columns.h"
 #include "pipeline/item/labels.h"
 #include "pipeline/item/launch.h"
-#include "pipeline/reader/picture.h"
 
 #include <stdlib.h>
 
@@ -25,14 +24,7 @@ typedef struct {
     Error *error;
 } Preparation;
 
-static void forget_pictures(Scene *scene) {
-    for (uint32_t i = 0; i < scene->op_count; i++)
-        if (scene->ops[i].owns_picture)
-            free(scene->ops[i].picture.pixels);
-}
-
 bool scene_start(Scene *scene, const Job *job, Error *error) {
-    forget_pictures(scene);
     if (!scene->ops) {
         uint32_t let_count = 0;
         for (uint32_t i = 0; i < job->op_count; i++)
@@ -53,14 +45,12 @@ bool scene_start(Scene *scene, const Job *job, Error *error) {
 }
 
 size_t scene_nbytes(const Scene *scene) {
-    size_t nbytes = scene->marks.size + scene->notes.size + scene->args.size + scene->labels.size;
-    for (uint32_t i = 0; i < scene->op_count; i++)
-        nbytes += sizeof(SceneOp) + (scene->ops[i].owns_picture ? surface_nbytes(&scene->ops[i].picture) : 0);
-    return nbytes;
+    return scene->marks.size + scene->notes.size + scene->args.size + scene->labels.size +
+           scene->op_count * sizeof(SceneOp) + scene->files.held_nbytes;
 }
 
 void scene_free(Scene *scene) {
-    forget_pictures(scene);
+    input_log_free(&scene->files);
     free(scene->ops);
     free(scene->columns);
     buffer_free(&scene->marks);
@@ -137,6 +127,7 @@ static OpContext start_context(Preparation *work) {
                          .on_blank = !op_direct_count(op),
                          .for_instances = op->mirrors != NO_OP,
                          .args = &work->scene->args,
+                         .files = &work->scene->files,
                          .error = work->error};
     for (uint32_t i = 0; i < op->input_count; i++)
         context.inputs[op_input_slot(op, i)] = ops[op->inputs[i]].format;
@@ -146,21 +137,6 @@ static OpContext start_context(Preparation *work) {
         context.input_launch = ops[op->inputs[0]].launch;
     }
     return context;
-}
-
-static bool load_source(Preparation *work) {
-    SceneOp *result = work->result;
-    result->picture = work->op->picture;
-    if (!result->picture.pixels) {
-        const char *path = job_input_path(work->job, work->fields[0].text, work->scope.arena);
-        if (!(path || fail_memory(work->error)) || !picture_load(path, &result->picture, work->error)) {
-            work->error->at = work->fields[0].at;
-            return false;
-        }
-        result->owns_picture = true;
-    }
-    result->format = result->picture.format;
-    return true;
 }
 
 static bool add_mark(Preparation *work, OpContext *context) {
@@ -212,7 +188,7 @@ static bool prepare_column(Preparation *work, OpContext *context, const Scope *s
         for (const FieldColumn *column = columns; column < end; column++)
             if (!column_set_field(column, row, context->format, scope->arena, work->error))
                 return false;
-        if (!(work->op->spec->role == OP_SOURCE ? load_source(work) : add_mark(work, context)))
+        if (!add_mark(work, context))
             return false;
     }
     return true;
@@ -276,6 +252,8 @@ bool scene_prepare_op(Scene *scene, const Job *job, uint32_t place, Scope scope,
     result->labels_start = scene->labels.size;
     if (op->mirrors != NO_OP && op->spec->role != OP_FILTER) {
         result->ready = mirror_marks(scene, op, result, error);
+    } else if (op->spec->role == OP_SOURCE) {
+        result->ready = source_open(&result->source, &scene->files, job, op, &scope, &result->format, error);
     } else {
         Preparation work = {
             .scene = scene, .job = job, .op = op, .result = result, .scope = scope, .error = error};

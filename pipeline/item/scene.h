@@ -1,7 +1,7 @@
 /* One item's ops with every field worked out: the marks and kernel arguments that a back end runs. */
 #pragma once
 
-#include "pipeline/job/job.h"
+#include "pipeline/item/source.h"
 
 typedef struct {
     Format format;
@@ -10,8 +10,10 @@ typedef struct {
     uint64_t peak_nbytes; /* of the largest image from here upstream */
     uint32_t instances;   /* in a mask: the shapes so far, this op's included */
     size_t labels_start, labels_end;
-    Surface picture;
-    bool owns_picture, ready;
+    uint32_t first_file, end_file; /* in the list of those that the item read */
+    SourceFile source;
+    Surface picture; /* the source's pixels */
+    bool ready;
     const char *warning;
 } SceneOp;
 
@@ -28,6 +30,7 @@ typedef struct {
     SceneOp *ops;
     uint32_t op_count;
     Buffer marks, notes, args, labels;
+    InputLog files;
     Arena arena; /* of one column of repetitions */
     SceneColumns *columns;
 } Scene;

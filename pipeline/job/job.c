@@ -1,47 +1,7 @@
-#include "pipeline/base/io.h"
 #include "pipeline/job/loader.h"
+#include "pipeline/reader/input_file.h"
 
-#include <fcntl.h>
 #include <stdlib.h>
-#include <sys/stat.h>
-
-/* A relative path goes after `folder`; no shell has seen a ~/ here, so that is ours to expand. */
-static const char *resolve_path(const char *folder, size_t folder_length, const char *path, Arena *arena) {
-    const char *home = has_prefix(path, "~/") ? getenv("HOME") : NULL;
-    if (home) {
-        folder = home;
-        folder_length = strlen(home);
-        path++;
-    } else if (*path == '/') {
-        folder_length = 0;
-    }
-    char *joined = arena_alloc(arena, folder_length + strlen(path) + 1);
-    if (joined)
-        memcpy(mempcpy(joined, folder, folder_length), path, strlen(path) + 1);
-    return joined;
-}
-
-const char *job_input_path(const Job *job, const char *path, Arena *arena) {
-    const char *slash = strrchr(job->path, '/');
-    return resolve_path(job->path, slash ? (size_t)(slash - job->path) + 1 : 0, path, arena);
-}
-
-bool digest_input_file(const char *path, Position at, Digest *digest, Error *error) {
-    uint64_t nbytes = 0;
-    struct stat status;
-    int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-    bool opened = file >= 0 && fstat(file, &status) == 0;
-    bool ok = opened && S_ISREG(status.st_mode) && digest_file(file, digest, &nbytes);
-    close_quietly(&file);
-    if (opened && !S_ISREG(status.st_mode))
-        return fail_at(error, at, "cannot read %s: it is not a plain file", path);
-    if (!ok) {
-        error_set_system(error, "cannot read %s", path);
-        error->kind = ERROR_INPUT;
-        error->at = at;
-    }
-    return ok;
-}
 
 static void forget_positions(YamlNode *node) {
     node->at = NOWHERE;
@@ -132,7 +92,7 @@ static void load_out(Loader *loader, const YamlNode *node) {
     else if (!*folder)
         loader_fault(loader, node->at, "out is empty");
     else
-        job->out = resolve_path("", 0, folder, &job->arena);
+        job->out = input_file_path("", folder, &job->arena);
     if (!job->out && !loader->fault_count)
         loader_out_of_memory(loader);
 }
@@ -174,10 +134,13 @@ static void load_root(Loader *loader, const YamlNode *root) {
 
 bool job_load(Job *job, const Source *source, const char *const *overrides, size_t override_count,
               const Reporter *reporter) {
-    *job = (Job){.path = source->path, .rules = version_rules(1)};
+    *job = (Job){.path = source->path, .rules = version_rules(1), .inputs = input_cache_create(source->path)};
     Arena document = {0};
     Loader loader = {
         .job = job, .reporter = reporter, .ids = {.record_nbytes = sizeof(OpId)}, .last_op = NO_OP};
+    loader.files.cache = job->inputs;
+    if (!job->inputs)
+        return loader_out_of_memory(&loader);
     loader.overrides = loader_alloc(&loader, override_count, sizeof(Override));
     for (size_t i = 0; loader.overrides && i < override_count; i++)
         load_override(&loader, overrides[i], &document);
@@ -194,13 +157,13 @@ bool job_load(Job *job, const Source *source, const char *const *overrides, size
         digest_job(job);
     }
     key_table_free(&loader.ids);
+    input_log_free(&loader.files);
     arena_free(&document);
     return ok;
 }
 
 void job_free(Job *job) {
-    for (uint32_t i = 0; i < job->op_count; i++)
-        free(job->ops[i].picture.pixels);
+    input_cache_destroy(job->inputs);
     free(job->ops);
     arena_free(&job->arena);
     *job = (Job){0};

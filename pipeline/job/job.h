@@ -7,6 +7,7 @@
 #include "pipeline/document/source.h"
 #include "pipeline/job/fields.h"
 #include "pipeline/job/matrix.h"
+#include "pipeline/reader/inputs.h"
 
 enum { MAX_ITEMS = 1000 * 1000 * 1000 };
 #define NO_OP UINT32_MAX
@@ -44,13 +45,13 @@ typedef struct {
     bool hidden; /* added by the loader: an early pass, a colour map or part of an instance mask */
     /* In an instance mask: the op that this one mirrors, and the mask's shape op before it. */
     uint32_t mirrors, earlier_shapes;
-    bool needed;   /* by some sink */
-    bool labelled; /* some labels sink lists it */
+    bool needed;      /* by some sink */
+    bool reads_files; /* while an item is prepared, and `digest` does not cover them */
+    bool labelled;    /* some labels sink lists it */
     /* These three cover the ops upstream too. */
     Uses uses;
     Digest digest;
-    bool varies;     /* from item to item */
-    Surface picture; /* of a source whose path is the same for all items */
+    bool varies; /* from item to item */
 } Op;
 
 typedef struct {
@@ -70,9 +71,10 @@ typedef struct {
     int field;       /* a place in the `field` choices */
     bool extension_varies;
     bool to_stdout;
-    bool whole_job; /* a .jsonl file */
-    OpList shapes;  /* of labels, in paint order */
-    OpList sources; /* upstream, whose file differs from item to item */
+    bool whole_job;   /* a .jsonl file */
+    OpList shapes;    /* of labels, in paint order */
+    OpList readers;   /* the ops upstream that read files */
+    uint64_t sharing; /* of labels and masks: see sharing_key */
     Uses uses;
     Digest digest;
 } Sink;
@@ -98,6 +100,8 @@ typedef struct {
     Setting archive_path;
     uint64_t archive_items; /* 0 without an archive */
     Digest sweep_digest, digest;
+    InputCache *inputs;
+    bool params_read_files; /* so the job's digest does not settle their values */
 } Job;
 
 /* `overrides` are NAME=VALUE texts. Reports every fault that it finds; job_free follows either way. */
@@ -117,7 +121,3 @@ static inline uint32_t op_input_slot(const Op *op, uint32_t i) {
 static inline bool op_has_launch(const Op *op) {
     return op->common[COMMON_BLOCK].expr != NULL;
 }
-
-/* The path of an `image` op's file, from the job file's folder. NULL when memory runs out. */
-const char *job_input_path(const Job *job, const char *path, Arena *arena);
-bool digest_input_file(const char *path, Position at, Digest *digest, Error *error);

@@ -1,6 +1,5 @@
 /* Reads each entry of `ops`. */
 #include "pipeline/job/loader.h"
-#include "pipeline/reader/picture.h"
 
 #include <stdlib.h>
 
@@ -77,28 +76,22 @@ static void load_launch(Loader *loader, Compiler *compiler, const YamlNode *map,
     load_common(loader, compiler, launch, op, COMMON_BLOCK, COMMON_PARTIAL);
 }
 
-/* A file that all items share is read once, and its content stands in the recipe. */
-static void load_picture(Loader *loader, Op *op, Hasher *hasher) {
-    Job *job = loader->job;
-    Setting setting = op->fields[0];
-    bool varies = uses_overlap(&op->uses, &job->varying);
-    loader->has_varying_source |= varies;
-    if (loader->fault_count || varies)
+/* The content of a file that all items share is part of the op's digest. */
+static void load_source(Loader *loader, Op *op, Hasher *hasher) {
+    Setting path = op->fields[SOURCE_PATH];
+    op->reads_files = uses_overlap(&op->uses, &loader->job->varying);
+    if (loader->fault_count || op->reads_files)
         return;
     Error error;
     Value value = 0;
-    Digest content;
-    Scope scope = fixed_scope(job);
-    bool ok = expr_eval(setting.expr, &scope, &value, &error);
-    const char *path = ok ? job_input_path(job, value_word(value), &job->arena) : NULL;
-    ok = ok && (path || fail_memory(&error)) && digest_input_file(path, setting.at, &content, &error) &&
-         picture_load(path, &op->picture, &error);
-    if (ok) {
-        hasher_add_digest(hasher, &content);
-        return;
-    }
-    error.at = setting.at;
-    loader_error(loader, &error);
+    Scope scope = fixed_scope(loader->job);
+    const InputFile *file = expr_eval(path.expr, &scope, &value, &error)
+                                ? input_open(&loader->files, value_word(value), path.at, &error)
+                                : NULL;
+    if (file)
+        hasher_add_digest(hasher, input_digest(file));
+    else
+        loader_error(loader, &error);
 }
 
 static void load_fields(Loader *loader, const YamlNode *map, Op *op, const char *owner) {
@@ -128,7 +121,7 @@ static void load_fields(Loader *loader, const YamlNode *map, Op *op, const char 
     for (uint32_t slot = loader->job->first_let; slot < compiler.name_count; slot++)
         uses_remove(&op->uses, slot);
     if (spec->role == OP_SOURCE)
-        load_picture(loader, op, &hasher);
+        load_source(loader, op, &hasher);
     op->digest = hasher_finish(&hasher);
 }
 
@@ -257,7 +250,5 @@ void load_ops(Loader *loader, const YamlNode *root) {
     for (uint32_t place = 0; place < list->count; place++)
         link_inputs(loader, list->items[place], ops, place);
     add_declared_ops(loader, ops, list->count);
-    for (uint32_t place = 0; place < list->count; place++)
-        free(ops[place].picture.pixels);
     free(ops);
 }

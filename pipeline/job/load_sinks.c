@@ -102,7 +102,7 @@ static OpList keep_ops(Loader *loader, OpList list, OpRole role) {
     OpList kept = {loader_alloc(loader, list.count, sizeof(uint32_t)), 0};
     for (uint32_t i = 0; kept.items && i < list.count; i++) {
         const Op *op = loader_op(loader, list.items[i]);
-        if (op->spec->role == role && !op->picture.pixels)
+        if (op->spec->role == role)
             kept.items[kept.count++] = list.items[i];
     }
     return kept;
@@ -117,11 +117,10 @@ static void attach_to_image(Loader *loader, Sink *sink, Position at) {
     }
     if (instances && sink->role == SINK_LABELS)
         loader_fault(loader, at, "field: instances writes an image; end the path in .png or .pgm");
-    /* A walk for every sink would make a long chain with many sinks quadratic. */
-    if (!instances && sink->role != SINK_LABELS && !loader->has_varying_source)
+    if (!instances && sink->role != SINK_LABELS)
         return;
     OpList upstream = list_upstream(loader, sink->input);
-    sink->sources = keep_ops(loader, upstream, OP_SOURCE);
+    sink->sharing = sharing_key(loader, upstream);
     if (sink->role == SINK_LABELS)
         sink->shapes = keep_ops(loader, upstream, OP_SHAPE);
     for (uint32_t i = 0; i < sink->shapes.count; i++)
@@ -146,6 +145,8 @@ static void digest_sink(Loader *loader, Sink *sink) {
         const char *id = loader_op(loader, sink->shapes.items[i])->id;
         hasher_add_text(&hasher, id ? id : "");
     }
+    if (sink->sharing)
+        hasher_add_whole(&hasher, sink->sharing);
     sink->digest = hasher_finish(&hasher);
     uses_merge(&sink->uses, &input->uses);
     if (sink->role == SINK_LABELS) {
@@ -180,6 +181,7 @@ static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t 
     check_settings_apply(loader, map, sink);
     if (loader->fault_count)
         return;
+    sink->readers = list_readers(loader, sink->input);
     (op_is(loader_op(loader, sink->input)->spec, OP_RECORDS) ? attach_to_dump : attach_to_image)(loader, sink,
                                                                                                  map->at);
     if (!loader->fault_count)

@@ -21,7 +21,8 @@ typedef struct {
     Buffer ops;                   /* becomes the job's */
     KeyTable ids;                 /* of OpId */
     uint32_t last_op;
-    bool has_varying_source;
+    bool has_readers; /* ops with `reads_files` */
+    InputLog files;
 } Loader;
 
 typedef struct {
@@ -95,5 +96,10 @@ int add_side_input(Loader *loader, Op *op, const YamlNode *id);
 void add_declared_ops(Loader *loader, Op *declared, uint32_t count);
 /* `last` and all that it is drawn on, first inputs first; side inputs are left out. Empty after reporting. */
 OpList list_upstream(Loader *loader, uint32_t last);
+/* Those ops with `reads_files` that `last` needs, through side inputs too. */
+OpList list_readers(Loader *loader, uint32_t last);
+/* Digests cannot tell one op that is used twice from two equal ops, but their shapes are numbered
+ * differently. This tells how the ops are linked if two shape ops are equal, and is 0 otherwise. */
+uint64_t sharing_key(Loader *loader, OpList upstream);
 uint32_t add_instance_mask(Loader *loader, OpList upstream);
 void mark_needed_ops(Loader *loader);

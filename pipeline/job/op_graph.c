@@ -48,6 +48,7 @@ uint32_t add_op(Loader *loader, Op op, uint64_t salt) {
     }
     op.digest = hasher_finish(&hasher);
     op.varies = uses_overlap(&op.uses, &loader->job->varying);
+    loader->has_readers = loader->has_readers || op.reads_files;
     buffer_append(&loader->ops, &op, sizeof op);
     if (!loader->ops.failed)
         return (uint32_t)BUFFER_COUNT(&loader->ops, Op) - 1;
@@ -146,8 +147,6 @@ void add_declared_ops(Loader *loader, Op *declared, uint32_t count) {
             op->inputs[input] = new_places[op->inputs[input]];
         new_places[walk.order.items[i]] = add_passes(loader, *op);
         ok = new_places[walk.order.items[i]] != NO_OP;
-        if (ok)
-            op->picture.pixels = NULL; /* the job owns it now */
     }
     for (size_t i = 0; i < BUFFER_COUNT(&loader->ids.records, OpId); i++) {
         OpId *id = &BUFFER_ITEMS(&loader->ids.records, OpId)[i];
@@ -157,11 +156,11 @@ void add_declared_ops(Loader *loader, Op *declared, uint32_t count) {
     walk_free(&walk);
 }
 
-OpList list_upstream(Loader *loader, uint32_t last) {
+static OpList list_needed(Loader *loader, uint32_t last, bool skips_sides) {
     Walk walk;
     OpList list = {0};
     bool started = walk_start(loader, &walk, loader_op(loader, 0), (size_t)last + 1);
-    walk.skips_sides = true;
+    walk.skips_sides = skips_sides;
     if (started && walk_from(loader, &walk, last))
         list.items = loader_alloc(loader, walk.order.count, sizeof(uint32_t));
     if (list.items) {
@@ -170,6 +169,44 @@ OpList list_upstream(Loader *loader, uint32_t last) {
     }
     walk_free(&walk);
     return list;
+}
+
+OpList list_upstream(Loader *loader, uint32_t last) {
+    return list_needed(loader, last, true);
+}
+
+OpList list_readers(Loader *loader, uint32_t last) {
+    /* A walk for every sink would make a long chain with many sinks quadratic. */
+    OpList needed = loader->has_readers ? list_needed(loader, last, false) : (OpList){0};
+    OpList readers = {needed.items, 0};
+    for (uint32_t i = 0; i < needed.count; i++)
+        if (loader_op(loader, needed.items[i])->reads_files)
+            readers.items[readers.count++] = needed.items[i];
+    return readers;
+}
+
+uint64_t sharing_key(Loader *loader, OpList upstream) {
+    uint32_t *ranks = calloc(BUFFER_COUNT(&loader->ops, Op), sizeof *ranks);
+    KeyTable shapes = {.record_nbytes = sizeof(uint64_t)};
+    size_t shape_count = 0;
+    bool ok = ranks != NULL;
+    Hasher links;
+    hasher_start(&links);
+    for (uint32_t rank = 0; ok && rank < upstream.count; rank++) {
+        const Op *op = loader_op(loader, upstream.items[rank]);
+        ranks[upstream.items[rank]] = rank;
+        for (uint32_t i = 0; i < op_direct_count(op); i++)
+            hasher_add_whole(&links, ranks[op->inputs[i]]);
+        uint64_t key;
+        memcpy(&key, op->digest.bytes, sizeof key);
+        shape_count += op_is(op->spec, OP_DRAWS_SHAPES);
+        ok = !op_is(op->spec, OP_DRAWS_SHAPES) || key_table_put(&shapes, key);
+    }
+    bool has_twins =
+        (ok || loader_out_of_memory(loader)) && BUFFER_COUNT(&shapes.records, uint64_t) < shape_count;
+    key_table_free(&shapes);
+    free(ranks);
+    return has_twins ? hasher_finish_key(&links) : 0;
 }
 
 /* Starts a mask, as large as the image that it mirrors, and has no marks. */
@@ -193,7 +230,6 @@ static uint32_t add_mirror(Loader *loader, uint32_t place, const uint32_t *mirro
         op.common[COMMON_BLOCK].expr = NULL;
     }
     op.title = loader_format(loader, "%s, instances", op.title);
-    op.picture = (Surface){0};
     op.hidden = true;
     op.labelled = false;
     op.mirrors = place;

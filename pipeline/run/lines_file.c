@@ -77,9 +77,13 @@ bool describe_lines_file(const Run *run, uint32_t number, Arena *arena, Manifest
     return entry->path || fail_memory(error);
 }
 
+static bool depends_on_files(const LinesFile *lines) {
+    return lines->sink->readers.count || lines->run->job->params_read_files;
+}
+
 /* A sum, so that threads and shards can add their items in any order. */
 static bool add_item_recipe(LinesFile *lines, Item *item, Error *error) {
-    if (!lines->sink->sources.count)
+    if (!depends_on_files(lines))
         return true;
     if (!item_find_recipes(item, error))
         return false;
@@ -251,9 +255,9 @@ static bool check_old(LinesFile *lines, ParentCache *parent, const char *path, R
     if (!result_find(run, parent, path, found, error))
         return false;
     if (*found == FOUND_NOTHING || run->options->force ||
-        (lines->sink->sources.count && !selection_fills_shard(selection)))
+        (depends_on_files(lines) && !selection_fills_shard(selection)))
         return true;
-    if (lines->sink->sources.count)
+    if (depends_on_files(lines))
         pool_for(run->pool, (size_t)pool_thread_count(run->pool), sum_recipes, lines);
     *record = lines_record(lines, path, selection->end_item - selection->first_item);
     return atomic_exchange(&lines->failed, false) || result_check(run, parent, path, record, found, error);

@@ -9,7 +9,7 @@ enum { MAX_ITEM_LOADS = 60, MAX_FUZZED_REPEAT = COLUMN_LENGTH + 3 };
 
 static int item_loads;
 
-const char *__wrap_job_input_path(const Job *job, const char *path, Arena *arena);
+const char *__wrap_input_file_path(const char *job_path, const char *path, Arena *arena);
 bool __real_item_load(Item *item, const Job *job, uint64_t index, Error *error);
 bool __wrap_item_load(Item *item, const Job *job, uint64_t index, Error *error);
 bool __real_field_from_value(const FieldSpec *spec, Value value, Format format, Arena *arena,
@@ -17,10 +17,10 @@ bool __real_field_from_value(const FieldSpec *spec, Value value, Format format, 
 bool __wrap_field_from_value(const FieldSpec *spec, Value value, Format format, Arena *arena,
                              FieldValue *field, Error *error);
 
-const char *__wrap_job_input_path(const Job *job, const char *path, Arena *arena) {
+const char *__wrap_input_file_path(const char *job_path, const char *path, Arena *arena) {
     static const char PICTURE[] = "P2 2 2 9 0 3 6 9\n";
     static char picture_path[32];
-    REQUIRE(job && path && arena);
+    REQUIRE(job_path && path && arena);
     if (!*picture_path)
         snprintf(picture_path, sizeof picture_path, "/proc/self/fd/%d",
                  memory_file(PICTURE, strlen(PICTURE)));

@@ -6,7 +6,7 @@
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t nbytes) {
     Error error = {0};
-    PictureReader *reader = picture_open_file(memory_file(bytes, nbytes), "fuzz", &error);
+    PictureReader *reader = picture_open_memory(bytes, nbytes, "fuzz", &error);
     bool ok = reader != NULL;
     if (ok) {
         Format format = picture_format(reader);
