@@ -2,6 +2,7 @@
 
 import importlib.util
 import os
+import re
 import shutil
 import statistics
 import subprocess
@@ -43,6 +44,11 @@ def execute(command: Command) -> tuple[float, str]:
     return seconds, done.stdout
 
 
+def need_module(name: str) -> None:
+    if not importlib.util.find_spec(name):
+        raise Missing(f"no {name} module")
+
+
 def workload(name: str) -> Path:
     return BENCH / "jobs" / f"{name}.yaml"
 
@@ -54,6 +60,7 @@ class Bench:
     scratch: Path
     scale: float
     runs: int
+    rows: re.Pattern[str] | None = None
 
     @property
     def out(self) -> Path:
@@ -75,15 +82,14 @@ class Bench:
             raise Missing(f"no {name} in {self.tools}")
         return self.tools / name
 
-    def render(self, job: Path, backend: str, *flags: str | int | Path, **settings: int) -> Command:
+    def render(self, job: Path, backend: str, *flags: str | int | Path, **settings: float | str) -> Command:
         if backend == "cuda":
             self.need_gpu()
         sets = [word for name, value in settings.items() for word in ("--set", f"{name}={value}")]
         return [self.program, job, "--out", self.out, "--backend", backend, "--quiet", *flags, *sets]
 
     def opencv(self, name: str, count: int) -> Command:
-        if not importlib.util.find_spec("cv2"):
-            raise Missing("no cv2 module")
+        need_module("cv2")
         return [sys.executable, BENCH / "peers" / "opencv_sets.py", name, self.out, count]
 
     def netpbm(self, count: int) -> Command:

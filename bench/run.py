@@ -7,6 +7,7 @@ A time is that of the whole process, and the median of the runs. The full counts
 
 import argparse
 import json
+import re
 import sys
 import tempfile
 import time
@@ -15,6 +16,7 @@ from pathlib import Path
 
 import encoder
 import growth
+import one_thread
 import same_bytes
 import speed
 from harness import BENCH, CORES, Bench
@@ -23,6 +25,7 @@ from table import Table
 SECTIONS: dict[str, Callable[[Bench, Table], None]] = {
     "same-bytes": same_bytes.compare,
     "demo": speed.demo,
+    "one-thread": one_thread.compare,
     "p3": speed.p3,
     "frames": speed.frames,
     "encoder": encoder.speed,
@@ -50,6 +53,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scratch", type=Path, default=Path("/dev/shm"), metavar="DIR", help="default: /dev/shm")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the counts; 0.05 suits two cores")
     parser.add_argument("--runs", type=int, default=3, help="default: 3")
+    parser.add_argument("--rows", type=re.compile, metavar="REGEX", help="only these rows of one-thread")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the tables here")
     arguments = parser.parse_intermixed_args()
     for name in arguments.sections:
@@ -74,7 +78,12 @@ def main() -> int:
     failed = False
     with tempfile.TemporaryDirectory(prefix="render-bench-", dir=arguments.scratch) as scratch:
         bench = Bench(
-            arguments.render.resolve(), arguments.tools.resolve(), Path(scratch), arguments.scale, arguments.runs
+            arguments.render.resolve(),
+            arguments.tools.resolve(),
+            Path(scratch),
+            arguments.scale,
+            arguments.runs,
+            arguments.rows,
         )
         setting = f"{bench.version}\n{CORES} cores of {processor()}; scale {bench.scale:g}; median of {bench.runs}"
         print(setting, flush=True)
