@@ -7,6 +7,7 @@ static const VersionRules RULES[JOB_VERSION] = {
      .encoder = 2,
      .draws_follow_values = true,
      .keeps_typed_text = true,
+     .reads_bare_conditions = true,
      .omits_long_lists = true,
      .keeps_alpha = true,
      .even_outlines = true},

@@ -1,13 +1,21 @@
-/* Random bits for a column of repetitions. */
+/* Random draws for a column of rows. */
 #pragma once
 
-#include "pipeline/expr/expr.h"
+#include "pipeline/expr/lists.h"
+#include "pipeline/expr/scope.h"
 
 typedef struct {
     uint64_t first[COLUMN_LENGTH], second[COLUMN_LENGTH];
 } DrawBits;
 
-void draw_bits(const Scope *scope, uint64_t site, DrawBits *bits);
+void draw_bits(const Scope *scope, const Expr *draw, DrawBits *bits);
+/* uniform, randrange or normal. `column` starts as the first argument. With `shared`, all rows take the first
+ * row's arguments. */
+bool draw_numbers(const Expr *draw, const Scope *scope, bool shared, Value *column, const Value *second,
+                  Error *error);
+/* Replaces each list in `column` by one of its items. */
+bool draw_weighted(const Expr *draw, const DrawBits *bits, uint32_t length, Value *column,
+                   const Value *weights, Evaluation *run);
 
 /* In [0, 1). */
 static inline double draw_fraction(uint64_t bits) {

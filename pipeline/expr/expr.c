@@ -1,7 +1,80 @@
-/* Building and inspecting expression trees. */
 #include "pipeline/expr/expr.h"
 
-#include <stdio.h>
+enum {
+    NUMERIC = EXPR_TAKES_NUMBERS | EXPR_GIVES_NUMBERS,
+    ARITHMETIC = EXPR_IS_ARITHMETIC | NUMERIC,
+    LATER_ARITHMETIC = ARITHMETIC | EXPR_IS_LATER,
+    COMPARISON = EXPR_IS_COMPARISON | EXPR_GIVES_NUMBERS | EXPR_IS_LATER,
+    BRANCHING = EXPR_PASSES_ON | EXPR_IS_LAZY | EXPR_IS_LATER,
+};
+
+const ExprSpec EXPR_SPECS[EXPR_KIND_COUNT] = {
+    [EXPR_NAME] = {EXPR_READS_SLOT},
+    [EXPR_PLACEHOLDER] = {EXPR_READS_SLOT},
+    [EXPR_LOOP_NAME] = {EXPR_IS_LATER},
+    [EXPR_LIST] = {EXPR_PASSES_ON},
+    [EXPR_ELEMENT] = {EXPR_PASSES_ON},
+    [EXPR_ROW] = {EXPR_PASSES_ON},
+    [EXPR_MEMBER] = {EXPR_PASSES_ON},
+
+    [EXPR_NEGATE] = {ARITHMETIC, ARITHMETIC_NEGATE},
+    [EXPR_ADD] = {ARITHMETIC, ARITHMETIC_ADD},
+    [EXPR_SUBTRACT] = {ARITHMETIC, ARITHMETIC_SUBTRACT},
+    [EXPR_MULTIPLY] = {ARITHMETIC, ARITHMETIC_MULTIPLY},
+    [EXPR_DIVIDE] = {ARITHMETIC, ARITHMETIC_DIVIDE},
+    [EXPR_FLOOR_DIVIDE] = {ARITHMETIC, ARITHMETIC_FLOOR_DIVIDE},
+    [EXPR_MODULO] = {ARITHMETIC, ARITHMETIC_MODULO},
+    [EXPR_POWER] = {ARITHMETIC, ARITHMETIC_POWER},
+    [EXPR_BIT_AND] = {LATER_ARITHMETIC, ARITHMETIC_BIT_AND},
+    [EXPR_BIT_OR] = {LATER_ARITHMETIC, ARITHMETIC_BIT_OR},
+    [EXPR_SHIFT_LEFT] = {LATER_ARITHMETIC, ARITHMETIC_SHIFT_LEFT},
+    [EXPR_SHIFT_RIGHT] = {LATER_ARITHMETIC, ARITHMETIC_SHIFT_RIGHT},
+
+    [EXPR_MIN] = {ARITHMETIC, ARITHMETIC_MIN, "min(a, b, ...) or min(list)", 1, ANY_COUNT},
+    [EXPR_MAX] = {ARITHMETIC, ARITHMETIC_MAX, "max(a, b, ...) or max(list)", 1, ANY_COUNT},
+    [EXPR_ABS] = {ARITHMETIC, ARITHMETIC_ABS, "abs(x)", 1, 1},
+    [EXPR_FLOOR] = {ARITHMETIC, ARITHMETIC_FLOOR, "floor(x)", 1, 1},
+    [EXPR_CEIL] = {ARITHMETIC, ARITHMETIC_CEIL, "ceil(x)", 1, 1},
+    [EXPR_ROUND] = {ARITHMETIC, ARITHMETIC_ROUND, "round(x)", 1, 1},
+    [EXPR_SQRT] = {ARITHMETIC, ARITHMETIC_SQRT, "sqrt(x)", 1, 1},
+    [EXPR_SIN] = {ARITHMETIC, ARITHMETIC_SIN, "sin(degrees)", 1, 1},
+    [EXPR_COS] = {ARITHMETIC, ARITHMETIC_COS, "cos(degrees)", 1, 1},
+    [EXPR_TAN] = {LATER_ARITHMETIC, ARITHMETIC_TAN, "tan(degrees)", 1, 1},
+    [EXPR_EXP] = {LATER_ARITHMETIC, ARITHMETIC_EXP, "exp(x)", 1, 1},
+    [EXPR_LOG] = {LATER_ARITHMETIC, ARITHMETIC_LOG, "log(x), or log(x) / log(base)", 1, 1},
+    [EXPR_ATAN2] = {LATER_ARITHMETIC, ARITHMETIC_ATAN2, "atan2(y, x)", 2, 2},
+    [EXPR_HYPOT] = {LATER_ARITHMETIC, ARITHMETIC_HYPOT, "hypot(x, y, ...) or hypot(point)", 1, ANY_COUNT},
+    [EXPR_CLAMP] = {LATER_ARITHMETIC, ARITHMETIC_CLAMP, "clamp(x, low, high)", 3, 3},
+    [EXPR_MIX] = {LATER_ARITHMETIC, ARITHMETIC_MIX, "mix(a, b, share_of_b)", 3, 3},
+    [EXPR_BIT_XOR] = {LATER_ARITHMETIC, ARITHMETIC_BIT_XOR, "xor(a, b)", 2, 2},
+
+    [EXPR_LESS] = {COMPARISON, ARITHMETIC_LESS},
+    [EXPR_AT_MOST] = {COMPARISON, ARITHMETIC_AT_MOST},
+    [EXPR_MORE] = {COMPARISON, ARITHMETIC_MORE},
+    [EXPR_AT_LEAST] = {COMPARISON, ARITHMETIC_AT_LEAST},
+    [EXPR_EQUAL] = {COMPARISON, ARITHMETIC_EQUAL},
+    [EXPR_UNEQUAL] = {COMPARISON, ARITHMETIC_UNEQUAL},
+    [EXPR_NOT] = {EXPR_GIVES_NUMBERS | EXPR_IS_LATER},
+    [EXPR_AND] = {BRANCHING},
+    [EXPR_OR] = {BRANCHING},
+    [EXPR_IF] = {BRANCHING},
+    [EXPR_FOR] = {BRANCHING},
+    [EXPR_OUTER_FOR] = {BRANCHING},
+
+    [EXPR_UNIFORM] = {EXPR_IS_DRAW | NUMERIC, .usage = "uniform(a, b)", 2, 2},
+    [EXPR_RANDRANGE] = {EXPR_IS_DRAW | NUMERIC, .usage = "randrange(n) or randrange(a, b)", 1, 2},
+    [EXPR_NORMAL] = {EXPR_IS_DRAW | NUMERIC, .usage = "normal(mean, sd)", 2, 2},
+    [EXPR_CHOICE] = {EXPR_IS_DRAW | EXPR_PASSES_ON,
+                     .usage = "choice(a, b, ...), choice(list) or choice(list, weights=list)", 1, ANY_COUNT},
+    [EXPR_WEIGHTED_CHOICE] = {EXPR_IS_DRAW | EXPR_PASSES_ON | EXPR_IS_LATER},
+
+    [EXPR_LEN] = {EXPR_GIVES_NUMBERS | EXPR_IS_LATER, .usage = "len(list) or len(text)", 1, 1},
+    [EXPR_SUM] = {NUMERIC | EXPR_IS_LATER, ARITHMETIC_ADD, "sum(list)", 1, 1},
+    [EXPR_RANGE] = {NUMERIC | EXPR_IS_LATER, .usage = "range(n) or range(start, stop, step)", 1, 3},
+    [EXPR_STEM] = {EXPR_IS_LATER, .usage = "stem(path)", 1, 1},
+    [EXPR_FOLDER] = {EXPR_IS_LATER, .usage = "folder(path)", 1, 1},
+    [EXPR_EXTERNAL] = {EXPR_IS_LATER},
+};
 
 void uses_merge(Uses *uses, const Uses *more) {
     for (size_t i = 0; i < COUNT_OF(uses->words); i++)
@@ -15,107 +88,20 @@ bool uses_overlap(const Uses *a, const Uses *b) {
     return false;
 }
 
-int compiler_find(const Compiler *compiler, const char *name, size_t length) {
-    for (uint32_t slot = 0; slot < compiler->name_count; slot++) {
-        const char *known = compiler->names[slot];
-        if (known && strncmp(known, name, length) == 0 && !known[length])
-            return (int)slot;
-    }
-    return -1;
-}
-
-void compiler_offer_names(const Compiler *compiler, Suggestion *suggestion) {
-    for (uint32_t slot = 0; slot < compiler->name_count; slot++)
-        if (compiler->names[slot])
-            suggestion_offer(suggestion, compiler->names[slot]);
-}
-
-Position position_after(Position at, const char *text, size_t nbytes) {
-    for (size_t i = 0; i < nbytes; i++)
-        at.column += ((uint8_t)text[i] & 0xc0) != 0x80;
-    return at;
-}
-
-static void *out_of_memory(Error *error) {
-    error_set(error, ERROR_SYSTEM, NOWHERE, "out of memory");
-    return NULL;
-}
-
-const Expr *expr_constant(Compiler *compiler, Value value, Position at, Error *error) {
-    Expr model = {.kind = EXPR_CONSTANT, .constant = value, .at = at};
-    const Expr *expr = arena_copy(compiler->arena, &model, sizeof model);
-    return expr ? expr : out_of_memory(error);
-}
-
-const Expr *expr_word(Compiler *compiler, const char *text, size_t length, Position at, Error *error) {
-    const char *word = arena_text(compiler->arena, text, length);
-    return word ? expr_constant(compiler, value_of_word(word), at, error) : out_of_memory(error);
-}
-
-/* A misspelt name parses as a word, so arithmetic on a word is where it shows. */
-static bool check_numeric(const Compiler *compiler, const Expr *expr, Error *error) {
-    for (uint32_t i = 0; i < expr->operand_count; i++) {
-        const Expr *operand = expr->operands[i];
-        const char *word = operand->kind == EXPR_CONSTANT ? value_word(operand->constant) : NULL;
-        if (!word)
-            continue;
-        error_set(error, ERROR_INPUT, operand->at, "'%.80s' is not a number or a known name", word);
-        Suggestion suggestion = {.typed = word};
-        compiler_offer_names(compiler, &suggestion);
-        if (strcmp(word, "i") == 0)
-            error_append(error, "; i counts the repetitions of an op that has repeat");
-        else if (same_word(word, "pi"))
-            error_append(error, "; angles are degrees, so half a turn is 180");
-        else
-            suggestion_append(&suggestion, error);
-        return false;
-    }
-    return true;
-}
-
-const Expr *expr_build(Compiler *compiler, Expr model, const Expr *const *operands, size_t count,
-                       Error *error) {
-    model.operand_count = (uint32_t)count;
-    model.operands = arena_copy(compiler->arena, operands, count * sizeof(const Expr *));
-    Expr *expr = arena_copy(compiler->arena, &model, sizeof model);
-    if (!expr || !model.operands)
-        return out_of_memory(error);
-    bool reads_name = model.kind == EXPR_NAME || model.kind == EXPR_PLACEHOLDER;
-    bool draws = model.kind >= EXPR_UNIFORM;
-    if (reads_name || draws)
-        uses_add(&compiler->uses, draws ? SLOT_DRAWS : model.slot);
-    bool constant = !reads_name && !draws;
-    for (size_t i = 0; i < count; i++) {
-        constant = constant && operands[i]->kind == EXPR_CONSTANT;
-        expr->depth = (uint16_t)MAX(expr->depth, operands[i]->depth + 1);
-    }
-    if (expr->depth > MAX_EXPR_DEPTH) {
-        error_set(error, ERROR_INPUT, model.at, "the expression is over the limit of %d operations deep",
-                  MAX_EXPR_DEPTH);
-        return NULL;
-    }
-    if (model.kind >= EXPR_NEGATE && model.kind != EXPR_CHOICE && !check_numeric(compiler, expr, error))
-        return NULL;
-    if (!constant)
-        return expr;
-    Scope scope = {.length = 1, .arena = compiler->arena};
-    Value value = 0;
-    if (!expr_eval(expr, &scope, &value, error))
-        return NULL;
-    *expr = (Expr){.kind = EXPR_CONSTANT, .constant = value, .at = model.at};
-    return expr;
-}
-
 void expr_hash(const Expr *expr, const char *const *names, Hasher *hasher) {
     hasher_add_whole(hasher, (uint64_t)expr->operand_count << 8 | expr->kind);
-    if (expr->kind == EXPR_CONSTANT)
+    if (expr->kind == EXPR_CONSTANT || !value_is_number(expr->constant))
         value_hash(expr->constant, hasher);
-    if (expr->kind == EXPR_NAME || expr->kind == EXPR_PLACEHOLDER)
+    if (expr_is(expr, EXPR_READS_SLOT))
         hasher_add_text(hasher, names[expr->slot]);
+    if (expr->kind == EXPR_LOOP_NAME)
+        hasher_add_whole(hasher, expr->slot);
     if (expr->kind == EXPR_PLACEHOLDER)
         hasher_add(hasher, (uint8_t[]){expr->width, (uint8_t)expr->precision, (uint8_t)expr->padding}, 3);
-    if (expr->kind >= EXPR_UNIFORM)
-        hasher_add_whole(hasher, expr->site);
+    if (expr_is(expr, EXPR_IS_DRAW))
+        hasher_add_whole(hasher, expr->site ^ (expr->keying ? expr->keying->id : 0));
+    if (expr->function)
+        hasher_add(hasher, expr->function->usage, strcspn(expr->function->usage, "(") + 1);
     for (uint32_t i = 0; i < expr->operand_count; i++)
         expr_hash(expr->operands[i], names, hasher);
 }

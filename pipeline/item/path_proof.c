@@ -47,8 +47,12 @@ static bool share_letter(Letters a, Letters b) {
 
 /* An empty word would let a neighbour show through, so it counts as holding anything. */
 static void add_value(Letters *letters, Value value) {
-    const ValueList *list = value_list(value);
+    const ValueList *list = value_row(value) ? value_row(value) : value_list(value);
     const char *word = value_word(value);
+    if (value_typed(value)) {
+        add_letters(letters, value_typed(value)->spelling);
+        value = value_as_number(value);
+    }
     if ((word && !*word) || (list && !list->count))
         memset(letters, 0xff, sizeof *letters);
     if (word)
@@ -61,16 +65,33 @@ static void add_value(Letters *letters, Value value) {
         add_value(letters, list->items[i]);
 }
 
+static void add_expr(const Prover *prover, Letters *letters, const Expr *expr);
+
+/* Arithmetic gives a list only if an operand holds one, and a list shows by its x. */
+static bool has_only_plain_numbers(const Prover *prover, const Expr *expr) {
+    Letters operands = {0};
+    Letters joiner = {0};
+    add_letters(&joiner, "x");
+    for (uint32_t i = 0; i < expr->operand_count; i++)
+        add_expr(prover, &operands, expr->operands[i]);
+    bool may_be_list = expr_is(expr, EXPR_IS_ARITHMETIC) || expr->kind == EXPR_SUM;
+    return expr->kind != EXPR_RANGE && !(may_be_list && share_letter(operands, joiner));
+}
+
 static void add_expr(const Prover *prover, Letters *letters, const Expr *expr) {
-    bool passes_on = expr->kind == EXPR_LIST || expr->kind == EXPR_CHOICE || expr->kind == EXPR_ELEMENT;
-    if (expr->kind == EXPR_CONSTANT)
+    bool passes_on = expr_is(expr, EXPR_PASSES_ON);
+    if (expr->kind == EXPR_FOR || expr->kind == EXPR_OUTER_FOR)
+        memset(letters, 0xff, sizeof *letters); /* the list may be empty */
+    else if (expr->kind == EXPR_CONSTANT)
         add_value(letters, expr->constant);
     else if (expr->kind == EXPR_NAME)
         merge_letters(letters, prover->holds[expr->slot]);
     else if (passes_on)
         add_letters(letters, "x");
-    else
+    else if (expr_is(expr, EXPR_GIVES_NUMBERS) && has_only_plain_numbers(prover, expr))
         add_value(letters, -0.5);
+    else
+        memset(letters, 0xff, sizeof *letters);
     for (uint32_t i = 0; passes_on && i < expr->operand_count; i++)
         add_expr(prover, letters, expr->operands[i]);
 }

@@ -66,29 +66,68 @@ static bool is_plain_word(const Compiler *compiler, const char *text) {
     return has_letter && !has_sure_operator(text) && !computes;
 }
 
-static const Expr *compile_text(Loader *loader, Compiler *compiler, const YamlNode *node, bool lenient) {
-    if (lenient && is_date(node->text))
-        return compile_word(loader, compiler, node);
-    Error error;
-    Uses before = compiler->uses;
-    const Expr *expr = expr_parse(compiler, node->text, text_start(node), &error);
-    if (expr || !lenient || error.kind != ERROR_INPUT || !is_plain_word(compiler, node->text))
-        return reported(loader, expr, &error);
-    compiler->uses = before;
-    return compile_word(loader, compiler, node);
+/* What to make of text that may be no expression. */
+typedef enum {
+    TEXT_IS_EXPRESSION,
+    TEXT_MAY_BE_WORD, /* in a field, which takes only the words that it knows */
+    TEXT_IS_DATA,     /* in a param, an axis or `let`, where any word will do */
+} TextRule;
+
+static const Expr *compile_node(Loader *loader, Compiler *compiler, const YamlNode *node, TextRule rule);
+
+static void forget_what_was_met(Compiler *compiler) {
+    compiler->met_later_syntax = compiler->met_spelling = compiler->met_wordlike_sum = false;
+    compiler->rounded_at = NOWHERE;
 }
 
-const Expr *compile_value(Loader *loader, Compiler *compiler, const YamlNode *node, bool lenient) {
-    if (node->kind == YAML_MAP) {
-        loader_fault(loader, node->at,
-                     "%s cannot hold a mapping; write a list as [a, b], and a name without braces",
-                     compiler->field);
-        return NULL;
+/* Whether text that now parses was kept as text by the first release, and so must stay that. */
+static bool stays_text(Loader *loader, const Compiler *compiler, const Expr *expr, const char *way_out) {
+    if (!compiler->met_later_syntax || loader->job->rules->reads_bare_conditions)
+        return false;
+    if (expr->varies)
+        report(loader->reporter, SEVERITY_WARNING, expr->at,
+               "in version 1 this is plain text; to work it out, %s or write version: 2", way_out);
+    return true;
+}
+
+/* `text` is the node's, perhaps in the brackets that YAML took off. NULL, without a fault, for a word. */
+static const Expr *parse_text(Loader *loader, Compiler *compiler, const YamlNode *node, const char *text,
+                              TextRule rule, bool *is_word) {
+    Error error;
+    Uses before = compiler->uses;
+    Position at = text_start(node);
+    at.column -= text != node->text && at.column > 1;
+    forget_what_was_met(compiler);
+    const Expr *expr = expr_parse(compiler, text, at, &error);
+    if (expr)
+        *is_word = rule == TEXT_IS_DATA && (compiler->met_later_syntax || compiler->met_wordlike_sum) &&
+                   is_plain_word(compiler, node->text) &&
+                   (compiler->met_wordlike_sum || stays_text(loader, compiler, expr, "put it in ( )"));
+    else
+        *is_word =
+            rule != TEXT_IS_EXPRESSION && error.kind == ERROR_INPUT && is_plain_word(compiler, node->text);
+    if (!*is_word)
+        return reported(loader, expr, &error);
+    compiler->uses = before;
+    return NULL;
+}
+
+static const Expr *compile_text(Loader *loader, Compiler *compiler, const YamlNode *node, TextRule rule) {
+    bool is_word = rule != TEXT_IS_EXPRESSION && is_date(node->text);
+    const Expr *expr = is_word ? NULL : parse_text(loader, compiler, node, node->text, rule, &is_word);
+    return is_word ? compile_word(loader, compiler, node) : expr;
+}
+
+static const Expr *compile_list(Loader *loader, Compiler *compiler, const YamlNode *node, TextRule rule) {
+    const YamlNode *only = node->count == 1 ? node->items[0] : NULL;
+    /* To YAML, [2 * k for k in range(5)] is a list of one text. */
+    if (only && only->kind == YAML_TEXT && !only->quoted && is_comprehension_body(only->text)) {
+        bool is_word = false;
+        const Expr *expr =
+            parse_text(loader, compiler, only, loader_format(loader, "[%s]", only->text), rule, &is_word);
+        if (!is_word)
+            return expr;
     }
-    if (node->kind != YAML_LIST)
-        return expect_kind(loader, node, YAML_TEXT, compiler->field)
-                   ? compile_text(loader, compiler, node, lenient)
-                   : NULL;
     if (node->weight > MAX_LIST_WEIGHT) {
         loader_fault(loader, node->at, "the list is over the limit of 1 million values");
         return NULL;
@@ -96,12 +135,29 @@ const Expr *compile_value(Loader *loader, Compiler *compiler, const YamlNode *no
     const Expr **items = loader_alloc(loader, node->count, sizeof(const Expr *));
     bool ok = items != NULL;
     for (uint32_t i = 0; items && i < node->count; i++) {
-        items[i] = compile_value(loader, compiler, node->items[i], lenient);
+        items[i] = compile_node(loader, compiler, node->items[i], rule);
         ok = ok && items[i];
     }
     Error error;
     Expr model = {.kind = EXPR_LIST, .at = node->at};
     return ok ? reported(loader, expr_build(compiler, model, items, node->count, &error), &error) : NULL;
+}
+
+static const Expr *compile_node(Loader *loader, Compiler *compiler, const YamlNode *node, TextRule rule) {
+    if (node->kind == YAML_MAP) {
+        loader_fault(loader, node->at,
+                     "%s cannot hold a mapping; write a list as [a, b], and a name without braces",
+                     compiler->field);
+        return NULL;
+    }
+    if (node->kind == YAML_LIST)
+        return compile_list(loader, compiler, node, rule);
+    return expect_kind(loader, node, YAML_TEXT, compiler->field) ? compile_text(loader, compiler, node, rule)
+                                                                 : NULL;
+}
+
+const Expr *compile_value(Loader *loader, Compiler *compiler, const YamlNode *node, bool lenient) {
+    return compile_node(loader, compiler, node, lenient ? TEXT_IS_DATA : TEXT_IS_EXPRESSION);
 }
 
 const Expr *compile_template(Loader *loader, Compiler *compiler, const YamlNode *node, const char *text) {
@@ -121,11 +177,14 @@ static const Expr *compile_label(Loader *loader, Compiler *compiler, const YamlN
     Uses before = compiler->uses;
     const char *text = node->text;
     bool has_brace = strchr(text, '{') != NULL;
+    forget_what_was_met(compiler);
     const Expr *expr = (has_brace ? template_parse : expr_parse)(compiler, text, text_start(node), &error);
     if (!expr && error.kind != ERROR_INPUT)
         return reported(loader, expr, &error);
-    if (expr && (has_brace || expr->kind != EXPR_CONSTANT || *text == '\'' ||
-                 (!node->quoted && strcmp(value_summary(expr->constant).text, text) == 0)))
+    if (expr &&
+        (has_brace || expr->kind != EXPR_CONSTANT || (*text == '\'' && !compiler->met_later_syntax) ||
+         (!node->quoted && strcmp(value_summary(expr->constant).text, text) == 0)) &&
+        !stays_text(loader, compiler, expr, "give it a name under let"))
         return expr;
     if (!expr && (has_brace || has_call(text)))
         report(loader->reporter, SEVERITY_WARNING, error.at, "this label is kept as plain text: %s",
@@ -162,7 +221,8 @@ static const Expr *compile_by_type(Loader *loader, Compiler *compiler, const Fie
     /* A choice wins over a param of the same name. */
     if (field_find_choice(spec, node->text) >= 0)
         return compile_word(loader, compiler, node);
-    return compile_value(loader, compiler, node, spec->type != FIELD_WHOLE && spec->type != FIELD_NUMBER);
+    bool is_number = spec->type == FIELD_WHOLE || spec->type == FIELD_NUMBER;
+    return compile_node(loader, compiler, node, is_number ? TEXT_IS_EXPRESSION : TEXT_MAY_BE_WORD);
 }
 
 /* A misspelt name compiles to a word. Finds one even where the rest of the list varies. */
@@ -267,7 +327,8 @@ static bool check_same_for_all(Loader *loader, const YamlNode *node, const char 
     Error ignored;
     Compiler compiler = loader_compiler(loader, "", what);
     compiler.arena = &scratch;
-    bool parses = expr_parse(&compiler, node->text, node->at, &ignored) != NULL;
+    bool parses = expr_parse(&compiler, node->text, node->at, &ignored) != NULL &&
+                  !(lenient && compiler.met_later_syntax && is_plain_word(&compiler, node->text));
     arena_free(&scratch);
     for (uint32_t slot = 0; parses && !loader->fault_count && slot < compiler.name_count; slot++)
         if (compiler.names[slot] && uses_has(&compiler.uses, slot) && uses_has(&loader->job->varying, slot))

@@ -2,7 +2,8 @@
 #pragma once
 
 #include "ops/core/op.h"
-#include "pipeline/expr/expr.h"
+#include "pipeline/expr/compiler.h"
+#include "pipeline/expr/eval.h"
 
 /* Fields that many ops share, in three runs: those of a new image, of a shape, and of `launch`. */
 enum {

@@ -3,8 +3,6 @@
 
 #include <stdlib.h>
 
-enum { MAX_NAMES = MAX_SLOTS - FIRST_NAMED_SLOT - MAX_LETS };
-
 static const YamlNode NO_ENTRIES = {.kind = YAML_MAP};
 
 static const YamlNode *section(Loader *loader, const YamlNode *root, const char *key) {

@@ -8,7 +8,8 @@
 
 enum { ROW_COUNT = 5 };
 
-static const char *const NAMES[] = {"index", "i", NULL, NULL, "w", "h", "tiny", "huge", "ink", "size"};
+static const char *const NAMES[] = {"index", "i", NULL,   NULL,   NULL,  NULL,
+                                    "w",     "h", "tiny", "huge", "ink", "size"};
 
 void requirement_failed(const char *condition, const char *file, int line) {
     fprintf(stderr, "%s:%d: not true: %s\n", file, line, condition);
@@ -39,7 +40,7 @@ static void compare_column_with_rows(const Expr *expr, const char *text, Arena *
     size->items[0] = 640;
     size->items[1] = -0.5;
     Value values[COUNT_OF(NAMES)] = {
-        7, 0, 0, 0, 640, -3, 1e-300, 1e300, value_of_word("red"), value_of_list(size)};
+        7, 0, 0, 0, 0, 0, 640, -3, 1e-300, 1e300, value_of_word("red"), value_of_list(size)};
     Scope scope = {.values = values, .first_let = COUNT_OF(NAMES), .length = ROW_COUNT, .arena = arena};
     Value column[COLUMN_LENGTH];
     Error error;

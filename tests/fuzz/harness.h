@@ -1,7 +1,8 @@
 /* What the fuzz targets share. */
 #pragma once
 
-#include "pipeline/expr/expr.h"
+#include "pipeline/expr/compiler.h"
+#include "pipeline/expr/eval.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t nbytes);
 
