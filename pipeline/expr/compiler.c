@@ -86,8 +86,6 @@ static bool check_words(Compiler *compiler, const Expr *expr, Error *error) {
 static void note_uses(Compiler *compiler, Expr *expr) {
     if (expr_is(expr, EXPR_READS_SLOT))
         uses_add(&compiler->uses, expr->slot);
-    if (expr->function)
-        uses_add(&compiler->uses, SLOT_FILES);
     compiler->met_later_syntax |=
         expr_is(expr, EXPR_IS_LATER) ||
         (expr_is(expr, EXPR_IS_ARITHMETIC) && expr->operand_count == 1 && EXPR_SPECS[expr->kind].most > 1);
@@ -107,11 +105,13 @@ static void inherit_from_operands(Expr *expr) {
     expr->varies = expr_is(expr, EXPR_READS_SLOT) || expr_is(expr, EXPR_IS_DRAW);
     /* -1 is still a number as typed. */
     expr->is_computed = expr_is(expr, EXPR_GIVES_NUMBERS) && expr->kind != EXPR_NEGATE;
+    expr->is_from_files = expr->function != NULL;
     expr->open_loops = expr->kind == EXPR_LOOP_NAME ? (uint8_t)(1U << expr->slot) : 0;
     for (uint32_t i = 0; i < expr->operand_count; i++) {
         const Expr *operand = expr->operands[i];
         expr->varies |= operand->varies;
         expr->is_computed |= operand->is_computed;
+        expr->is_from_files |= operand->is_from_files;
         expr->open_loops |= operand->open_loops;
         expr->always_fails |= operand->always_fails && !(i && expr_is(expr, EXPR_IS_LAZY));
         expr->depth = (uint16_t)MAX(expr->depth, operand->depth + 1);
@@ -122,7 +122,8 @@ static void inherit_from_operands(Expr *expr) {
 }
 
 static bool eval_constant(Compiler *compiler, const Expr *expr, Value *value, Error *error) {
-    return expr_eval(expr, &(Scope){.length = 1, .arena = compiler->arena}, value, error);
+    return expr_eval(expr, &(Scope){.length = 1, .arena = compiler->arena, .files = compiler->files}, value,
+                     error);
 }
 
 void expr_explain_failure(Compiler *compiler, const Expr *expr, Error *error) {
@@ -153,12 +154,17 @@ const Expr *expr_build(Compiler *compiler, Expr model, const Expr *const *operan
     }
     if (!check_words(compiler, expr, error))
         return NULL;
+    if (expr->function && (expr->varies || expr->open_loops))
+        uses_add(&compiler->uses, SLOT_FILES);
     if (expr->varies || expr->open_loops || expr->always_fails)
         return expr;
     Value value = 0;
     if (eval_constant(compiler, expr, &value, error))
-        *expr = (Expr){
-            .kind = EXPR_CONSTANT, .constant = value, .at = model.at, .is_computed = expr->is_computed};
+        *expr = (Expr){.kind = EXPR_CONSTANT,
+                       .constant = value,
+                       .at = model.at,
+                       .is_from_files = expr->is_from_files,
+                       .is_computed = expr->is_computed};
     else if (compiler->defers_faults && error->kind == ERROR_INPUT)
         expr->always_fails = true;
     else

@@ -11,6 +11,7 @@ typedef struct {
     uint32_t draw_count;
     Keying *keying;                    /* NULL for the index */
     const ExternalFunction *functions; /* NULL, or ended by one without a usage */
+    struct InputLog *files;            /* for their calls that are folded */
     /* Only a job that holds rows reads a.b as a member. In any other, photo.png is a word. */
     bool has_rows;
     bool keeps_spelling; /* of a value such as 007; see TypedNumber */

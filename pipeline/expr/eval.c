@@ -101,12 +101,13 @@ OWN_FRAME static Outcome eval_function(const Expr *expr, const Scope *scope, Val
         const ExternalFunction *function = expr->function;
         if (!function && !values_apply(run, expr, arguments, &column[row]))
             return FAILED;
-        if (function && !function->call(function->context, arguments, run->arena, &column[row], run->error)) {
+        if (!function)
+            continue;
+        ExternalCall call = {arguments, run->arena, scope->files, expr->at, function->context};
+        if (!function->call(&call, &column[row], run->error)) {
             run->error->at = expr->at;
             return FAILED;
         }
-        if (function && scope->reads)
-            value_hash(column[row], scope->reads);
     }
     return look_at(column, length);
 }

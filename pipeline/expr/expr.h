@@ -14,7 +14,7 @@ enum {
     SLOT_SHARD,
     SLOT_COUNT, /* the item's number within its combination, which only draws read */
     SLOT_DRAWS, /* stands for any random draw */
-    SLOT_FILES, /* for any call that reads a file */
+    SLOT_FILES, /* for any external call that is not folded */
     FIRST_NAMED_SLOT,
     MAX_NAMES = 892,
     MAX_SLOTS = 1088
@@ -145,13 +145,20 @@ typedef struct {
     bool used;      /* by some draw */
 } Keying;
 
+typedef struct {
+    const Value *arguments;
+    Arena *arena;           /* for the result, unless that lasts as long as the job */
+    struct InputLog *files; /* to read through, so that recipes cover what was read */
+    Position at;
+    void *context;
+} ExternalCall;
+
 /* A function that a higher layer provides, since it needs files. Any thread may call it. */
 typedef struct {
     const char *usage; /* as "lines(path)" */
     uint32_t argument_count;
     bool takes_path; /* so a quoted first argument is a template */
-    /* The result lies in `arena`, or lasts as long as the job. The caller gives an error its position. */
-    bool (*call)(void *context, const Value *arguments, Arena *arena, Value *result, Error *error);
+    bool (*call)(const ExternalCall *call, Value *result, Error *error);
     void *context;
 } ExternalFunction;
 
@@ -174,6 +181,7 @@ typedef struct Expr {
     bool varies;        /* it reads a slot or draws */
     bool always_fails;  /* which is a fault only if no condition guards it */
     bool is_bare_word;  /* written without quotes, so perhaps a misspelt name */
+    bool is_from_files; /* it makes an external call, or did before it was folded */
     bool is_computed;   /* it works a number out, or did before it was folded */
 } Expr;
 

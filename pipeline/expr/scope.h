@@ -26,8 +26,8 @@ typedef struct {
     const uint8_t *let_rows;       /* where each row's values lie in `lets` */
     Value (*loops)[COLUMN_LENGTH]; /* the names of the comprehensions around, outermost first */
     uint32_t loop_count;
-    Arena *arena;  /* for the words and lists that it makes */
-    Hasher *reads; /* if not NULL, is given all that external functions return */
+    Arena *arena;           /* for the words and lists that it makes */
+    struct InputLog *files; /* for external functions */
 } Scope;
 
 static inline uint32_t scope_repetition(const Scope *scope, size_t row) {

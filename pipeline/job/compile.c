@@ -330,6 +330,7 @@ static bool check_same_for_all(Loader *loader, const YamlNode *node, const char 
     bool parses = expr_parse(&compiler, node->text, node->at, &ignored) != NULL &&
                   !(lenient && compiler.met_later_syntax && is_plain_word(&compiler, node->text));
     arena_free(&scratch);
+    parses = parses && !uses_has(&compiler.uses, SLOT_DRAWS);
     for (uint32_t slot = 0; parses && !loader->fault_count && slot < compiler.name_count; slot++)
         if (compiler.names[slot] && uses_has(&compiler.uses, slot) && uses_has(&loader->job->varying, slot))
             return loader_fault(loader, node->at,

@@ -88,7 +88,6 @@ sinks:
         ("matrix: {a: []}\n" + REST, "no values"),
         ("matrix: {a: {range: [3, 3]}}\n" + REST, "empty"),
         ("matrix: {a: {range: [0, 3, 0]}}\n" + REST, "step of 0"),
-        ("matrix: {a: range(3)}\n" + REST, "{range: [start, stop, step]}"),
         ("matrix: {a: [1], exclude: [{a: 1}]}\n" + REST, "every combination"),
         ("matrix: {a: [1], b: [a * 2]}\n" + REST, "move it to params"),
         ("matrix: {a: [1]}\ncount: a\n" + REST, "'a', which varies"),

@@ -177,7 +177,7 @@ def test_text_that_is_no_expression_is_a_word(render, word):
     assert params(render, {"params": {"name": word}}) == [{"name": word}]
 
 
-@pytest.mark.parametrize("text", ["wdth / 2", "wdth - 2", "width *", "width < 3", "50%"])
+@pytest.mark.parametrize("text", ["wdth / 2", "wdth - 2", "width *", "width <", "50%"])
 def test_a_faulty_expression_is_no_word_unless_quoted_twice(render, text):
     assert "error" in refused(render, {"params": {"width": 4, "a": text}} | yaml.safe_load(REST)).stderr
     assert params(render, {"params": {"width": 4, "a": f"'{text}'"}})[0]["a"] == text
