@@ -1,6 +1,7 @@
 #include "ops/ellipse.h"
 
 #include "ops/core/cpu_kernel.h"
+#include "ops/core/ellipse_contour.h"
 #include "ops/core/registry.h"
 
 enum { CENTER, RADIUS, ANGLE, WIDTH };
@@ -10,7 +11,9 @@ static const FieldSpec FIELDS[] = {
     [RADIUS] = {"radius", FIELD_PAIR, "One for a circle, or one along x and one along y.", ANY_LENGTH,
                 .required = true},
     [ANGLE] = ANGLE_FIELD,
-    [WIDTH] = {"width", FIELD_NUMBER, "Draws a ring between the radii less and plus half of this.",
+    [WIDTH] = {"width", FIELD_NUMBER,
+               "Draws an outline of this thickness; in version 1, the ring between the radii less and plus "
+               "half of it.",
                ANY_LENGTH},
     {0},
 };
@@ -32,37 +35,141 @@ KERNEL_FN Oval make_oval(Point radius, double growth, double degrees, Point *ext
     return (Oval){(a * a - b * b) * (sine * cosine) / reach, a * b, reach, reach};
 }
 
-KERNEL_FN DiscArgs place(OpContext *context, Point extent, double reach) {
-    Point center = context->fields[CENTER].point;
+/* Under an affine map the half-axes become two vectors u and v, and the ellipse is u cos t + v sin t. */
+static Oval make_mapped_oval(const Transform *map, Point radius, double growth, double degrees,
+                             Point *extent) {
+    double sine = exact_sin(degrees);
+    double cosine = exact_cos(degrees);
+    double a = MAX(radius.x + growth, 0) * SUBPIXELS;
+    double b = MAX(radius.y + growth, 0) * SUBPIXELS;
+    const double(*m)[3] = map->m;
+    Point u = {a * (m[0][0] * cosine + m[0][1] * sine), a * (m[1][0] * cosine + m[1][1] * sine)};
+    Point v = {b * (m[0][1] * cosine - m[0][0] * sine), b * (m[1][1] * cosine - m[1][0] * sine)};
+    double reach = u.y * u.y + v.y * v.y;
+    double area = fabs(u.x * v.y - u.y * v.x);
+    *extent = (Point){sqrt(u.x * u.x + v.x * v.x) / SUBPIXELS, sqrt(reach) / SUBPIXELS};
+    return area > 0 && reach > 0 ? (Oval){(u.x * u.y + v.x * v.y) / reach, area, reach, reach} : (Oval){0};
+}
+
+KERNEL_FN DiscArgs place(OpContext *context, Point center, Point extent, double reach) {
     op_set_bounds(context, (Point){center.x - extent.x, center.y - extent.y},
                   (Point){center.x + extent.x, center.y + extent.y});
     return (DiscArgs){to_subpixels(center.x), to_subpixels(center.y), reach};
 }
 
-__attribute__((noinline)) static bool prepare_ellipse(OpContext *context) {
+KERNEL_FN bool prepare_disc(OpContext *context, Point center, double radius) {
+    DiscArgs *disc = op_args(context, sizeof *disc);
+    if (!disc)
+        return false;
+    double snapped = (double)to_subpixels(radius);
+    *disc = place(context, center, (Point){radius, radius}, snapped * snapped);
+    return true;
+}
+
+static Interval pixels_in_oval(const Oval *oval, const DiscArgs *disc, int32_t y) {
+    Interval chord = oval_chord(oval, disc->center_x, (double)((int64_t)y * SUBPIXELS - disc->center_y));
+    return interval_make(first_pixel_from(chord.start), first_pixel_from(chord.end));
+}
+
+/* Whether a pixel of the hole has one beside, above or below it that is outside the ring. */
+static bool ring_is_open(const EllipseArgs *ring, Box bounds) {
+    for (int32_t y = bounds.top; y < bounds.bottom; y++) {
+        Interval hole = interval_clip(pixels_in_oval(&ring->hole, &ring->disc, y),
+                                      interval_make(bounds.left, bounds.right));
+        for (int32_t dy = -1; hole.start < hole.end && dy <= 1; dy++) {
+            Interval outer = pixels_in_oval(&ring->outer, &ring->disc, y + dy);
+            if (outer.start > hole.start - !dy || outer.end < hole.end + !dy)
+                return true;
+        }
+    }
+    return false;
+}
+
+/* A ring between two ellipses is thinnest about where the squares of its normal's parts are as b to a. */
+static void warn_if_uneven(OpContext *context, const EllipseArgs *ring) {
+    double a = context->fields[RADIUS].point.x;
+    double b = context->fields[RADIUS].point.y;
+    double half = context->fields[WIDTH].number / 2;
+    double loss =
+        sqrt(a * b) + half - sqrt(((a + half) * (a + half) * b + (b + half) * (b + half) * a) / (a + b));
+    if (MIN(a, b) > half)
+        loss += sqrt(((a - half) * (a - half) * b + (b - half) * (b - half) * a) / (a + b)) -
+                (sqrt(a * b) - half);
+    double scale = transform_stretch(context->transform, context->fields[CENTER].point);
+    bool uneven = loss * scale > 0.5 || (loss > 0.2 * half && loss * scale > 0.05);
+    bool may_break = ring && !(context->mark->flags & MARK_ANTIALIAS) && 2 * half * scale >= 1 &&
+                     (2 * half - loss) * scale < 1;
+    if (uneven || (may_break && ring_is_open(ring, context->mark->bounds)))
+        context->warning =
+            "this outline is uneven or has gaps, as in version 1 it lies between two ellipses; "
+            "version: 2 draws it at an even width";
+}
+
+/* `map` is affine or NULL, and `center` has been through it. */
+static bool prepare_ovals(OpContext *context, const Transform *map, Point center) {
     const FieldValue *fields = context->fields;
+    Point radius = fields[RADIUS].point;
+    double degrees = fields[ANGLE].number;
+    double half = fields[WIDTH].given ? fields[WIDTH].number / 2 : 0;
+    Point extent;
+    Oval hole = {0};
+    if (fields[WIDTH].given)
+        hole = map ? make_mapped_oval(map, radius, -half, degrees, &extent)
+                   : make_oval(radius, -half, degrees, &extent);
+    Oval outer = map ? make_mapped_oval(map, radius, half, degrees, &extent)
+                     : make_oval(radius, half, degrees, &extent);
+    if (!(MAX(extent.x, extent.y) <= 4 * MAX_COORDINATE))
+        return fail_at(context->error, context->transform_at,
+                       "the transform gives the ellipse a radius of over 4e9 pixels");
     EllipseArgs *ellipse = op_args(context, sizeof *ellipse);
     if (!ellipse)
         return false;
-    double half = fields[WIDTH].given ? fields[WIDTH].number / 2 : 0;
-    Point extent;
-    if (fields[WIDTH].given)
-        ellipse->hole = make_oval(fields[RADIUS].point, -half, fields[ANGLE].number, &extent);
-    ellipse->outer = make_oval(fields[RADIUS].point, half, fields[ANGLE].number, &extent);
-    ellipse->disc = place(context, extent, -1);
+    *ellipse = (EllipseArgs){place(context, center, extent, -1), outer, hole};
+    if (half > 0 && radius.x != radius.y && !context->warning)
+        warn_if_uneven(context, ellipse);
     return true;
+}
+
+static bool prepare_edges(OpContext *context, Point center) {
+    const FieldValue *fields = context->fields;
+    Point radius = fields[RADIUS].point;
+    double half = fields[WIDTH].given ? fields[WIDTH].number / 2 : 0;
+    ParallelCurve outer = {radius, half};
+    ParallelCurve hole = {fields[WIDTH].given ? radius : (Point){0, 0}, -half};
+    if (half > 0 && radius.x != radius.y && !context->rules->even_outlines) {
+        outer = (ParallelCurve){{radius.x + half, radius.y + half}};
+        hole = (ParallelCurve){{radius.x - half, radius.y - half}};
+        warn_if_uneven(context, NULL);
+    }
+    return ellipse_contour_draw(context, center, fields[ANGLE].number, outer, hole);
+}
+
+__attribute__((noinline)) static bool prepare_any(OpContext *context) {
+    const FieldValue *fields = context->fields;
+    const Transform *given = context->transform;
+    const Transform *map = given && !transform_only_moves(given) ? given : NULL;
+    Point radius = fields[RADIUS].point;
+    Point center = fields[CENTER].point;
+    if (!op_place_point(context, &center))
+        return false;
+    if (!map && !fields[WIDTH].given && radius.x == radius.y)
+        return prepare_disc(context, center, radius.x);
+    bool even = context->rules->even_outlines && fields[WIDTH].given && fields[WIDTH].number > 0 &&
+                radius.x != radius.y;
+    if (!even && (!map || transform_is_affine(map)))
+        return prepare_ovals(context, map, center);
+    context->transform = map;
+    bool ok = prepare_edges(context, map ? fields[CENTER].point : center);
+    context->transform = given;
+    return ok;
 }
 
 static bool prepare(OpContext *context) {
     const FieldValue *fields = context->fields;
-    if (fields[WIDTH].given || fields[RADIUS].point.x != fields[RADIUS].point.y)
-        return prepare_ellipse(context);
-    DiscArgs *disc = op_args(context, sizeof *disc);
-    if (!disc)
-        return false;
-    double radius = (double)to_subpixels(fields[RADIUS].point.x);
-    *disc = place(context, fields[RADIUS].point, radius * radius);
-    return true;
+    op_add_keypoints(context, &fields[CENTER].point, 1);
+    if (context->transform || fields[WIDTH].given || fields[RADIUS].point.x != fields[RADIUS].point.y)
+        return prepare_any(context);
+    return prepare_disc(context, fields[CENTER].point, fields[RADIUS].point.x);
 }
 
 CPU_PAINTER(ellipse)

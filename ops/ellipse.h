@@ -4,8 +4,9 @@
 
 #include <math.h>
 
-/* At dy below the centre, the chord is shear * dy +- area * sqrt(reach - dy * dy) / divisor, in 1/256 pixel.
- */
+/* An ellipse about the origin, by its level chords, in 1/256 pixel. The chord at dy has its middle at
+ * shear * dy, and reaches area * sqrt(reach - dy * dy) / divisor to either side. So `reach` is the square of
+ * the half-height, and a circle of radius r is {0, 1, r * r, 1}. */
 typedef struct {
     double shear, area, reach, divisor;
 } Oval;

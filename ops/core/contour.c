@@ -24,27 +24,31 @@ Contours contours_start(OpContext *context) {
     return contours;
 }
 
-static Point placed(Contours *contours, Point point) {
+Point contours_place(Contours *contours, Point point) {
     contours->failed = contours->failed || !op_place_point(contours->context, &point);
     return contours->failed ? (Point){0, 0} : point;
 }
 
+void contours_add_edge(Contours *contours, Point from, Point to, int winding) {
+    contours->low = (Point){MIN(contours->low.x, from.x), MIN(contours->low.y, from.y)};
+    contours->high = (Point){MAX(contours->high.x, from.x), MAX(contours->high.y, from.y)};
+    bool down = from.y < to.y;
+    Point top = down ? from : to;
+    Point bottom = down ? to : from;
+    Edge edge = {to_subpixels(top.x), to_subpixels(bottom.x) - to_subpixels(top.x), to_subpixels(top.y),
+                 to_subpixels(bottom.y), down ? winding : -winding};
+    if (edge.top < edge.bottom) {
+        buffer_append(contours->context->args, &edge, sizeof edge);
+        contours->edge_count++;
+    }
+}
+
 void contours_add(Contours *contours, const Point *points, size_t count, int winding) {
-    Point to = count ? placed(contours, points[0]) : (Point){0, 0};
+    Point to = count ? contours_place(contours, points[0]) : (Point){0, 0};
     for (size_t i = 0; i < count; i++) {
         Point from = to;
-        to = placed(contours, points[i + 1 < count ? i + 1 : 0]);
-        contours->low = (Point){MIN(contours->low.x, from.x), MIN(contours->low.y, from.y)};
-        contours->high = (Point){MAX(contours->high.x, from.x), MAX(contours->high.y, from.y)};
-        bool down = from.y < to.y;
-        Point top = down ? from : to;
-        Point bottom = down ? to : from;
-        Edge edge = {to_subpixels(top.x), to_subpixels(bottom.x) - to_subpixels(top.x), to_subpixels(top.y),
-                     to_subpixels(bottom.y), down ? winding : -winding};
-        if (edge.top < edge.bottom) {
-            buffer_append(contours->context->args, &edge, sizeof edge);
-            contours->edge_count++;
-        }
+        to = contours_place(contours, points[i + 1 < count ? i + 1 : 0]);
+        contours_add_edge(contours, from, to, winding);
     }
 }
 

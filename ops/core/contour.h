@@ -18,6 +18,10 @@ typedef struct {
 Contours contours_start(OpContext *context);
 /* `winding` is 1, or -1 to count the contour as if it ran the other way. */
 void contours_add(Contours *contours, const Point *points, size_t count, int winding);
+/* The same an edge at a time, between points that contours_place has taken into the image. The edges must
+ * close up by the end. */
+Point contours_place(Contours *contours, Point point);
+void contours_add_edge(Contours *contours, Point from, Point to, int winding);
 /* A band centred on the points, with mitred corners and, if it is open, flat ends. It is a union of pieces,
  * so it needs FILL_NONZERO. */
 void contours_add_stroke(Contours *contours, const Point *points, size_t count, double width, bool closed);
