@@ -1,4 +1,4 @@
-/* Wraps content in a file's headers, framing and trailer: netpbm, gzip and PNG. */
+/* Wraps content in the header and framing of its format. */
 #pragma once
 
 #include "pipeline/base/io.h"
@@ -8,10 +8,10 @@
 /* Zeroed at first; may be started again and again, and keeps its memory until it is freed. */
 typedef struct {
     FileFormat file;
-    Writer out;
+    const Framing *framing; /* NULL if the file is not compressed */
+    Frame frame;
     Pool *pool;
-    uint32_t checksum, png_chunk_crc;
-    uint64_t raw_nbytes;
+    Buffer header;
     Buffer plain; /* waiting for the host's compressor, after `history_nbytes` that went already */
     size_t history_nbytes;
     Buffer compressed;

@@ -1,14 +1,22 @@
 #include "pipeline/codec/file_format.h"
 
-#include "ops/core/op.h"
 #include "pipeline/base/text.h"
 
-#include <stdio.h>
+const char *const FILE_EXTENSIONS[] = {
+#define FORMAT(kind, extension, spec) extension,
+#include "pipeline/codec/formats.def"
+#undef FORMAT
+    NULL};
 
-enum { NETPBM_LINE_LENGTH = 70 };
+static const FormatSpec *const SPECS[] = {
+#define FORMAT(kind, extension, spec) &(spec),
+#include "pipeline/codec/formats.def"
+#undef FORMAT
+};
 
-const char *const FILE_EXTENSIONS[] = {"pbm", "pgm", "ppm",  "pnm",   "pam", "png",
-                                       "txt", "csv", "json", "jsonl", NULL};
+const FormatSpec *format_spec(FileKind kind) {
+    return SPECS[kind];
+}
 
 bool file_format_from_path(const char *path, Position at, FileFormat *file, Error *error) {
     size_t end = strlen(path);
@@ -18,30 +26,16 @@ bool file_format_from_path(const char *path, Position at, FileFormat *file, Erro
     char extension[16] = "";
     if (dot)
         memcpy(extension, dot + 1, MIN((size_t)(path + end - dot - 1), sizeof extension - 1));
-    for (int kind = 0; FILE_EXTENSIONS[kind]; kind++) {
+    for (size_t kind = 0; kind < COUNT_OF(SPECS); kind++) {
         if (!same_word(extension, FILE_EXTENSIONS[kind]))
             continue;
         file->kind = (FileKind)kind;
-        return !(file->gzip && kind == FILE_PNG) ||
-               fail_at(error, at, "PNG is compressed already; leave out .gz");
+        return !(file->gzip && SPECS[kind]->framing) ||
+               fail_at(error, at, "a .%s file is compressed already; leave out .gz", FILE_EXTENSIONS[kind]);
     }
     error_set(error, ERROR_INPUT, at, "'%s' has no extension that picks a format", path);
     suggest_from("", FILE_EXTENSIONS, error);
     return false;
-}
-
-ImageType file_image_type(FileKind kind, Format image) {
-    return kind <= FILE_PPM ? (ImageType)kind : (ImageType)image.layout.type;
-}
-
-static void lay_out_text(Raster *raster, bool line_per_row) {
-    raster->kind = RASTER_TEXT;
-    raster->symbol_nbytes = (uint8_t)text_symbol_nbytes(raster->maxval);
-    /* A fixed count of whole pixels on a line lets every sample be placed without knowing the ones before it.
-     */
-    uint32_t line_pixels = NETPBM_LINE_LENGTH / (raster->symbol_nbytes * (uint32_t)raster->channels);
-    raster->line_samples = line_per_row ? 0 : line_pixels * raster->channels;
-    raster->row_length = raster->row_samples + line_per_row;
 }
 
 /* Ties go to the earlier candidate, so the cheap short distances come first. */
@@ -59,36 +53,21 @@ static void choose_candidates(Raster *raster) {
 }
 
 bool raster_for_file(FileFormat file, Format image, Position at, Raster *raster, Error *error) {
-    *raster =
-        (Raster){.kind = RASTER_BINARY, .symbol_nbytes = 1, .maxval = image.layout.maxval, .sample_bits = 8};
-    if (image.layout.type == IMAGE_DATA) {
-        raster->row_length = (uint32_t)format_row_nbytes(image);
-        raster->verbatim = true;
+    const FormatSpec *spec = format_spec(file.kind);
+    *raster = (Raster){.row_samples = (uint32_t)image.width * image.layout.channels,
+                       .row_length = (uint32_t)format_row_nbytes(image),
+                       .maxval = image.layout.maxval,
+                       .kind = RASTER_BINARY,
+                       .channels = image.layout.channels,
+                       .sample_bits = image.layout.sample == SAMPLE_U16 ? 16 : 8,
+                       .symbol_nbytes = 1,
+                       .verbatim = true};
+    if (spec->holds != HOLDS_IMAGE)
         return true;
+    if (spec->describe_raster && !spec->describe_raster(file, image, raster, error)) {
+        error->at = at;
+        return false;
     }
-    ImageType type = file_image_type(file.kind, image);
-    if (type < image.layout.type)
-        return fail_at(error, at,
-                       "a .%s file cannot hold a%s %s image; add a convert op with type: %s, or write .pnm",
-                       FILE_EXTENSIONS[file.kind], image.layout.type == IMAGE_RGB ? "n" : "",
-                       IMAGE_TYPE_NAMES[image.layout.type], IMAGE_TYPE_NAMES[type]);
-    bool png = file.kind == FILE_PNG;
-    raster->inverts = image.layout.type == IMAGE_BIT && (type != IMAGE_BIT || file.kind >= FILE_PAM);
-    if (type != IMAGE_BIT && (png || image.layout.type == IMAGE_BIT))
-        raster->maxval = image.layout.maxval > 255 ? MAX_MAXVAL : 255;
-    if (type == IMAGE_BIT && file.kind != FILE_PAM)
-        raster->sample_bits = 1;
-    else if (raster->maxval > 255)
-        raster->sample_bits = 16;
-    raster->channels = type == IMAGE_RGB ? 3 : 1;
-    raster->verbatim = type == image.layout.type && type != IMAGE_BIT && raster->sample_bits == 8 &&
-                       raster->maxval == image.layout.maxval;
-    raster->row_samples = (uint32_t)image.width * raster->channels;
-    raster->row_length = (raster->row_samples * raster->sample_bits + 7) / 8 + png;
-    if (png)
-        raster->kind = RASTER_PNG;
-    else if (file.ascii && file.kind != FILE_PAM)
-        lay_out_text(raster, file.line_per_row);
     raster->deflates = file_is_compressed(file) && !file.zlib_level;
     if (raster->deflates)
         choose_candidates(raster);

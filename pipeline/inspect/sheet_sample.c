@@ -18,7 +18,7 @@ typedef struct {
 static bool is_image(const char *path) {
     FileFormat file = {0};
     Error ignored;
-    return file_format_from_path(path, NOWHERE, &file, &ignored) && file_is_image(file.kind);
+    return file_format_from_path(path, NOWHERE, &file, &ignored) && format_spec(file.kind)->is_picture;
 }
 
 static bool add_image(Sampler *sampler, const char *file, const char *name, uint64_t offset, Error *error) {

@@ -143,7 +143,8 @@ static Joined *find_joined(Merge *merge, const ManifestEntry *part, Error *error
     joined->entry = (ManifestEntry){.kind = ENTRY_LINES, .path = path, .recipe = part->into_recipe};
     FileFormat file = {.zlib_level = (int)MIN(part->zlib_level, 9)};
     bool ok = file_format_from_path(path, NOWHERE, &file, error) &&
-              (file.kind == FILE_JSONL || fail(error, ERROR_INPUT, "%s is not a .jsonl file", path)) &&
+              (format_spec(file.kind)->gathers ||
+               fail(error, ERROR_INPUT, "%s is not a file that gathers items", path)) &&
               out_file_start(&joined->file, &merge->folder, path, error) &&
               container_start(&joined->container, file, out_file_writer(&joined->file), merge->pool, error);
     return ok ? joined : NULL;

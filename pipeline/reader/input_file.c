@@ -41,7 +41,8 @@ bool input_file_read(const char *path, FileBytes *read, Error *error) {
     Buffer content = {0};
     int file = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     bool ok = ((file >= 0 && fstat(file, &status) == 0) || fail_reading(error, path)) &&
-              (S_ISREG(status.st_mode) || fail(error, ERROR_INPUT, "cannot read %s: it is not a plain file", path)) &&
+              (S_ISREG(status.st_mode) ||
+               fail(error, ERROR_INPUT, "cannot read %s: it is not a plain file", path)) &&
               read_to_end(file, (size_t)status.st_size, path, &content, error);
     close_quietly(&file);
     if (!ok)

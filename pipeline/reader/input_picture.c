@@ -9,7 +9,8 @@ bool decode_picture(Decoding *decoding, Surface *image, Error *error) {
     bool ok = reader && picture_read_whole(reader, image, error);
     if (ok && picture_has_next(reader))
         error_set(&decoding->warning, ERROR_INPUT, NOWHERE,
-                  "%s holds more than one image, and only the first is read; pamsplit parts them", decoding->path);
+                  "%s holds more than one image, and only the first is read; pamsplit parts them",
+                  decoding->path);
     else if (ok && picture_omission(reader))
         error_set(&decoding->warning, ERROR_INPUT, NOWHERE, "%s is not read whole: %s", decoding->path,
                   picture_omission(reader));
@@ -45,7 +46,8 @@ static void *make_flat_picture(Decoding *decoding, Error *error) {
     uint64_t packed = decoding->variant;
     Color background = color_make((uint16_t)packed, (uint16_t)(packed >> 16), (uint16_t)(packed >> 32));
     Surface from = picture->surface;
-    Format format = format_make(from.format.width, from.format.height, from.format.layout.type, from.format.layout.maxval);
+    Format format = format_make(from.format.width, from.format.height, from.format.layout.type,
+                                from.format.layout.maxval);
     picture->surface = surface_make(from.pixels, format, 0, format.height);
     for (int32_t y = 0; y < format.height; y++)
         for (int32_t x = 0; x < format.width; x++)
@@ -70,5 +72,6 @@ const Picture *input_flat_picture(InputLog *log, const InputFile *file, Color ba
     if (!input_format(log, file, &format, error))
         return NULL;
     uint64_t packed = (uint64_t)background.r | (uint64_t)background.g << 16 | (uint64_t)background.b << 32;
-    return format.layout.alpha ? input_decode(log, file, &DECODER, packed, error) : input_picture(log, file, error);
+    return format.layout.alpha ? input_decode(log, file, &DECODER, packed, error)
+                               : input_picture(log, file, error);
 }

@@ -1,5 +1,5 @@
-/* The library's defaults, the exact integer DCT and smooth upsampling, give the same pixels with any instruction
- * set. It reports a fault by a long jump, so each entry point sets one. */
+/* The library's defaults, the exact integer DCT and smooth upsampling, give the same pixels with any
+ * instruction set. It reports a fault by a long jump, so each entry point sets one. */
 #include "pipeline/reader/exif.h"
 #include "pipeline/reader/picture_decoder.h"
 

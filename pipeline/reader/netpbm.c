@@ -4,9 +4,9 @@
 #include <stdio.h>
 
 typedef struct {
-    int kind;          /* the digit after P */
-    bool inverts;      /* a bit image in which 1 is white */
-    bool ended_in_cr;  /* its header did, so a line feed after that counts as a sample */
+    int kind;         /* the digit after P */
+    bool inverts;     /* a bit image in which 1 is white */
+    bool ended_in_cr; /* its header did, so a line feed after that counts as a sample */
 } NetpbmState;
 
 static bool is_space(int letter) {
@@ -57,7 +57,8 @@ static int read_word(PictureReader *reader, int letter, char *word, size_t room)
 }
 
 static bool is_type(const char *tuple_type, const char *name) {
-    return has_prefix(tuple_type, name) && (!tuple_type[strlen(name)] || same_word(tuple_type + strlen(name), "_ALPHA"));
+    return has_prefix(tuple_type, name) &&
+           (!tuple_type[strlen(name)] || same_word(tuple_type + strlen(name), "_ALPHA"));
 }
 
 /* One plane is gray under any name. A last plane is alpha only if the name says so, or there is no name. */
@@ -70,8 +71,9 @@ static bool check_tuple_type(PictureReader *reader, const char *tuple_type, uint
     if (!length || (color_depth == 1 && !is_rgb) || (color_depth == 3 && is_rgb))
         return true;
     if (color_depth != 3 || is_gray)
-        return reader_fail(reader, "it is %s with a depth of %ju, which is neither gray nor RGB, with or without alpha",
-                           tuple_type, (uintmax_t)depth);
+        return reader_fail(
+            reader, "it is %s with a depth of %ju, which is neither gray nor RGB, with or without alpha",
+            tuple_type, (uintmax_t)depth);
     reader_omit(reader, "its planes are %s, and are taken for RGB", tuple_type);
     return true;
 }
@@ -139,7 +141,8 @@ static bool read_bit(PictureReader *reader, uint64_t *bit) {
 }
 
 static bool fail_above_maxval(PictureReader *reader) {
-    return reader_fail(reader, "row %d has a sample above its maxval %d", reader->next_y, reader->format.layout.maxval);
+    return reader_fail(reader, "row %d has a sample above its maxval %d", reader->next_y,
+                       reader->format.layout.maxval);
 }
 
 static bool read_plain_samples(PictureReader *reader, bool bits, uint8_t *row, size_t count) {
