@@ -19,7 +19,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 zlib libcrypto libpng libjpeg jansson)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 zlib libcrypto libpng libjpeg jansson freetype2 harfbuzz fribidi)
 # Older distributions ship libdeflate without a .pc file.
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 

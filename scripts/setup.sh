@@ -29,12 +29,13 @@ need_packages() {
 # Any further packages are installed in the same step.
 need_build_packages() {
   need_packages build-essential cmake pkg-config libyaml-dev zlib1g-dev libssl-dev libpng-dev libjansson-dev \
-    libdeflate-dev libjpeg-dev "$@"
+    libdeflate-dev libjpeg-dev libfreetype-dev libharfbuzz-dev libfribidi-dev "$@"
 }
 
 need_test_packages() {
   need_build_packages libcmocka-dev python3-pytest python3-numpy python3-pil python3-jsonschema python3-yaml \
-    netpbm pngcheck libdeflate-tools graphviz groff-base strace "$@"
+    netpbm pngcheck libdeflate-tools graphviz groff-base strace librsvg2-bin python3-freetype python3-fonttools \
+    fonts-dejavu-core "$@"
 }
 
 # usage: need_python_packages FOLDER REQUIREMENTS [PIP FLAG]...

@@ -4,7 +4,7 @@ if(NOT CMAKE_C_COMPILER_ID MATCHES "Clang" OR NOT RENDER_SANITIZE MATCHES "fuzze
 endif()
 
 add_custom_target(fuzzers)
-foreach(name IN ITEMS job expression template netpbm manifest)
+foreach(name IN ITEMS job expression template netpbm manifest path)
   add_executable(fuzz_${name} fuzz_${name}.c harness.c)
   target_link_libraries(fuzz_${name} PRIVATE render_core)
   target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)

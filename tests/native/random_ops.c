@@ -122,7 +122,8 @@ static void put_value(const Pen *pen, const FieldSpec *field, int turn) {
         break;
     case FIELD_TEMPLATE:
     case FIELD_LABEL:
-        buffer_puts(pen->text, "\"Wg#{index:03}\\n~|jy\"");
+        buffer_puts(pen->text, one_in(pen, 2) ? "\"Wg#{index:03}\\n~|jy\""
+                                              : "\"M{index} 2C60-9 9 70 30 30a9 14 20 1 1 9 2zm9 9h20v9\"");
         break;
     }
 }
