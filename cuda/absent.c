@@ -4,7 +4,7 @@
 bool cuda_find_device(int device, char *name, size_t room, Error *error) {
     (void)device;
     memset(name, 0, room);
-    return fail(error, ERROR_DEVICE, "this render was built without CUDA; install nvcc and build again");
+    return fail(error, ERROR_NO_DEVICE, "this render was built without CUDA; install nvcc and build again");
 }
 
 Backend *cuda_backend_open(const BackendOptions *options, Error *error) {

@@ -18,7 +18,7 @@ typedef struct {
 } Download;
 
 /* Queues a copy of about as much as the last batch made, before this one's size is known. A copy asked for
- * afterwards waits its turn behind other lanes' kernels, which takes as long as the batch did. */
+ * afterwards waits its turn behind other queues' kernels, which takes as long as the batch did. */
 bool download_guess(Download *download, const uint8_t *source, size_t room_nbytes, Error *error);
 /* Call once the stream has drained. */
 void download_begin(Download *download, size_t nbytes);

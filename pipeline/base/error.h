@@ -18,6 +18,7 @@ typedef enum {
     ERROR_NONE,
     ERROR_INPUT, /* a job, flag or file that the user must mend */
     ERROR_SYSTEM,
+    ERROR_NO_DEVICE, /* as opposed to a GPU that is there and does not work */
     ERROR_DEVICE,
     ERROR_DEVICE_MEMORY,
     ERROR_CANCELLED,
@@ -28,6 +29,11 @@ typedef struct {
     Position at;
     char text[1024];
 } Error;
+
+static inline bool is_device_error(const Error *error) {
+    return error->kind == ERROR_NO_DEVICE || error->kind == ERROR_DEVICE ||
+           error->kind == ERROR_DEVICE_MEMORY;
+}
 
 void error_set(Error *error, ErrorKind kind, Position at, const char *format, ...) PRINTF_LIKE(4);
 void error_set_list(Error *error, ErrorKind kind, Position at, const char *format, va_list arguments)

@@ -1,12 +1,10 @@
 #include "pipeline/cli/loaded_job.h"
 
-#include "cuda/cuda_backend.h"
-#include "pipeline/cpu/cpu_backend.h"
 #include "pipeline/item/preflight.h"
 
 #include <stdlib.h>
 
-enum { MAX_THREADS = 1024, MAX_STREAMS = 256, MAX_DEVICE = 1023 };
+enum { MAX_STREAMS = 256 };
 
 static bool flag_memory(Command *command, size_t *memory) {
     static const char UNITS[] = "kmgt";
@@ -48,17 +46,10 @@ static bool read_options(Command *command, RunOptions *options) {
         return false;
     }
     *options = (RunOptions){.shard = shard,
-                            .backend = (BackendChoice)backend,
-                            .open_cpu = cpu_backend_open,
-                            .open_gpu = cuda_backend_open,
-                            .may_have_gpu = cuda_may_have_device(),
-                            .device = (int)device,
-                            .threads = (int)threads,
-                            .streams = (int)streams,
-                            .memory = memory,
+                            .renderer = {(BackendChoice)backend, (int)device, (int)threads, (int)streams,
+                                         memory, flags[FLAG_NO_FUSE] != NULL},
                             .force = flags[FLAG_FORCE] != NULL,
                             .keep_going = flags[FLAG_KEEP_GOING] != NULL,
-                            .no_fuse = flags[FLAG_NO_FUSE] != NULL,
                             .reporter = &command->reporter};
     return true;
 }

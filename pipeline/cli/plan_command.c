@@ -23,7 +23,8 @@ bool launch_facts(const PlanView *view, const Node *node, LaunchFacts *facts) {
 }
 
 /* Returns whether the run would use the GPU. */
-static bool choose_backend(PlanView *view, const RunOptions *options, const ItemCost *cost, int core_count) {
+static bool choose_backend(PlanView *view, const RendererOptions *options, const ItemCost *cost,
+                           int core_count) {
     char *reason = view->reason;
     size_t room = sizeof view->reason;
     char device[96];
@@ -76,7 +77,7 @@ static bool estimate(PlanView *view, const LoadedJob *loaded, bool gpu, Error *e
         tried++;
         view->peak_nbytes =
             MAX(view->peak_nbytes,
-                size_run(&loaded->options, &cost, view->item_count, gpu, SIZE_MAX).peak_nbytes);
+                size_run(&loaded->options.renderer, &cost, view->item_count, gpu, SIZE_MAX).peak_nbytes);
     }
     view->file_nbytes = total / (double)MAX(tried, 1) * (double)view->item_count;
     view->peak_nbytes += (double)view->plan.shared_nbytes;
@@ -87,7 +88,7 @@ static bool estimate(PlanView *view, const LoadedJob *loaded, bool gpu, Error *e
 static int print_plan(Command *command, const LoadedJob *loaded, int format) {
     static void (*const PRINTERS[])(Buffer *, const PlanView *) = {plan_print_text, plan_print_dot,
                                                                    plan_print_json};
-    const RunOptions *options = &loaded->options;
+    const RendererOptions *options = &loaded->options.renderer;
     ItemCost cost = estimate_item(&loaded->sample);
     PlanView view = {.sample = &loaded->sample,
                      .item_count = loaded->selection.item_count,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/item/launch.h"
-#include "pipeline/run/sizing.h"
+#include "pipeline/renderer/sizing.h"
 
 typedef struct {
     const Item *sample;

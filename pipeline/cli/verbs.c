@@ -20,7 +20,7 @@ const Flag FLAGS[FLAG_KINDS] = {
                       "auto takes the GPU for a launch, or where it repays its start"},
     [FLAG_DEVICE] = {"device", "N", "which GPU, counted from 0"},
     [FLAG_THREADS] = {"threads", "N", "how many threads; one per core by default"},
-    [FLAG_STREAMS] = {"streams", "N", "the most CUDA streams to use"},
+    [FLAG_STREAMS] = {"streams", "N", "the most CUDA streams for one item"},
     [FLAG_MEMORY] = {"memory", "SIZE",
                      "for images in flight, as 512M or 2G; 192M on the CPU and 4G on a GPU by default"},
     [FLAG_NO_FUSE] = {"no-fuse", NULL, "give every op and repetition a launch of its own"},

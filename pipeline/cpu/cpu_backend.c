@@ -27,24 +27,24 @@ typedef struct {
     Buffer tables, work, pieces;
     const Batch *batch;
     atomic_bool out_of_memory;
-} CpuLane;
+} CpuQueue;
 
 typedef struct {
-    CpuLane *lane;
+    CpuQueue *queue;
     const Node *node;
     const Step *step;
     const Task *task; /* of a literal launch */
     size_t turns_each;
 } Loop;
 
-static Lane *open_lane(Backend *backend, const Plan *plan, Error *error) {
+static Queue *open_queue(Backend *backend, const Plan *plan, Error *error) {
     (void)plan;
-    CpuLane *lane = calloc(1, sizeof *lane);
-    if (lane)
-        lane->backend = (CpuBackend *)backend;
+    CpuQueue *queue = calloc(1, sizeof *queue);
+    if (queue)
+        queue->backend = (CpuBackend *)backend;
     else
         error_set(error, ERROR_SYSTEM, NOWHERE, "out of memory");
-    return (Lane *)lane;
+    return (Queue *)queue;
 }
 
 /* The old content is not wanted, so growing frees first. */
@@ -55,22 +55,23 @@ static uint8_t *make_room(Buffer *buffer, size_t nbytes) {
     return buffer_extend(buffer, nbytes);
 }
 
-static bool reserve(Lane *handle, size_t table_nbytes, size_t work_nbytes, LaneMemory *memory, Error *error) {
-    CpuLane *lane = (CpuLane *)handle;
-    memory->staging = memory->tables = make_room(&lane->tables, table_nbytes);
-    memory->work = make_room(&lane->work, work_nbytes);
+static bool reserve(Queue *handle, size_t table_nbytes, size_t work_nbytes, QueueMemory *memory,
+                    Error *error) {
+    CpuQueue *queue = (CpuQueue *)handle;
+    memory->staging = memory->tables = make_room(&queue->tables, table_nbytes);
+    memory->work = make_room(&queue->work, work_nbytes);
     if (!memory->tables || !memory->work)
         return fail(error, ERROR_SYSTEM,
                     "out of memory: a batch needs %zu MiB; try a lower --memory or fewer --threads",
                     (table_nbytes + work_nbytes) >> 20);
-    if (lane->backend->options.poisons)
+    if (queue->backend->options.poisons)
         memset(memory->work, POISON_BYTE, work_nbytes);
     return true;
 }
 
 static void run_strip(void *context, size_t turn) {
     const Loop *loop = context;
-    const Task *task = &loop->lane->batch->tasks[loop->step->first + turn / loop->turns_each];
+    const Task *task = &loop->queue->batch->tasks[loop->step->first + turn / loop->turns_each];
     Rows all = task->target.rows;
     size_t height = (size_t)(all.bottom - all.top);
     size_t strip = turn % loop->turns_each;
@@ -81,7 +82,7 @@ static void run_strip(void *context, size_t turn) {
     if (loop->node->kind != NODE_FILTER)
         cpu_paint_rows(task, &task->target, rows);
     else if (!cpu_filter_rows(task, rows))
-        loop->lane->out_of_memory = true;
+        loop->queue->out_of_memory = true;
 }
 
 /* Splits along whichever side has more blocks. */
@@ -99,7 +100,7 @@ static void run_blocks(void *context, size_t turn) {
 
 static void run_literal(Pool *pool, Loop loop) {
     for (uint32_t i = 0; i < loop.step->count; i++) {
-        const Task *task = loop.task = &loop.lane->batch->tasks[loop.step->first + i];
+        const Task *task = loop.task = &loop.queue->batch->tasks[loop.step->first + i];
         if (task->begins)
             cpu_begin_rows(task, &task->target, task->target.rows);
         Box blocks = task->busy_blocks;
@@ -113,28 +114,29 @@ static void run_literal(Pool *pool, Loop loop) {
 }
 
 /* Painting a chunk's rows just before they are encoded keeps them in the core's cache. */
-static bool paint_source(const CpuLane *lane, ChunkTask *chunk, ThreadScratch *scratch) {
+static bool paint_source(const CpuQueue *queue, ChunkTask *chunk, ThreadScratch *scratch) {
     chunk->source.rows = chunk_source_rows(&chunk->raster, chunk->rows);
     chunk->source.pixels = make_room(&scratch->pixels, surface_nbytes(&chunk->source));
     if (chunk->source.pixels)
-        cpu_paint_rows(&lane->batch->tasks[chunk->painter], &chunk->source, chunk->source.rows);
+        cpu_paint_rows(&queue->batch->tasks[chunk->painter], &chunk->source, chunk->source.rows);
     return chunk->source.pixels != NULL;
 }
 
 static void run_chunk(void *context, size_t turn) {
     const Loop *loop = context;
-    CpuLane *lane = loop->lane;
-    ThreadScratch *scratch = &lane->backend->scratch[pool_thread_number()];
+    CpuQueue *queue = loop->queue;
+    ThreadScratch *scratch = &queue->backend->scratch[pool_thread_number()];
     size_t place = loop->step->first + turn;
-    ChunkTask chunk = lane->batch->chunks[place];
-    if (!(chunk.source.pixels || paint_source(lane, &chunk, scratch)) ||
-        !encode_chunk(&chunk, &scratch->encoder, BUFFER_ITEMS(&lane->pieces, Piece) + place))
-        lane->out_of_memory = true;
+    ChunkTask chunk = queue->batch->chunks[place];
+    if (!(chunk.source.pixels || paint_source(queue, &chunk, scratch)) ||
+        !encode_chunk(&chunk, &scratch->encoder, BUFFER_ITEMS(&queue->pieces, Piece) + place))
+        queue->out_of_memory = true;
 }
 
-static void run_node(CpuLane *lane, uint32_t place) {
-    Pool *pool = lane->backend->options.pool;
-    Loop loop = {.lane = lane, .node = &lane->batch->plan->nodes[place], .step = &lane->batch->steps[place]};
+static void run_node(CpuQueue *queue, uint32_t place) {
+    Pool *pool = queue->backend->options.pool;
+    Loop loop = {
+        .queue = queue, .node = &queue->batch->plan->nodes[place], .step = &queue->batch->steps[place]};
     if (loop.node->kind == NODE_ENCODE) {
         pool_for(pool, loop.step->count, run_chunk, &loop);
     } else if (loop.node->kind == NODE_LITERAL) {
@@ -145,37 +147,37 @@ static void run_node(CpuLane *lane, uint32_t place) {
     }
 }
 
-static bool run(Lane *handle, const Batch *batch, const Piece **pieces, Error *error) {
-    CpuLane *lane = (CpuLane *)handle;
-    Trace *trace = lane->backend->options.trace;
-    lane->batch = batch;
-    *pieces = (const Piece *)(void *)make_room(&lane->pieces, batch->chunk_count * sizeof(Piece));
-    lane->out_of_memory = !*pieces;
+static bool run(Queue *handle, const Batch *batch, const Piece **pieces, Error *error) {
+    CpuQueue *queue = (CpuQueue *)handle;
+    Trace *trace = queue->backend->options.trace;
+    queue->batch = batch;
+    *pieces = (const Piece *)(void *)make_room(&queue->pieces, batch->chunk_count * sizeof(Piece));
+    queue->out_of_memory = !*pieces;
     double start = trace_now(trace);
-    for (uint32_t turn = 0; !lane->out_of_memory && turn < batch->plan->node_count; turn++) {
+    for (uint32_t turn = 0; !queue->out_of_memory && turn < batch->plan->node_count; turn++) {
         uint32_t place = batch->node_order[turn];
         const Node *node = &batch->plan->nodes[place];
         if (!batch->steps[place].count || node->feeds_encoder)
             continue;
-        run_node(lane, place);
+        run_node(queue, place);
         start = trace_span(trace, node_title(batch->plan, node), start);
     }
-    return !lane->out_of_memory || fail_memory(error);
+    return !queue->out_of_memory || fail_memory(error);
 }
 
-static bool read_piece(Lane *handle, const Batch *batch, uint32_t turn, Writer out, Error *error) {
-    const CpuLane *lane = (const CpuLane *)handle;
+static bool read_piece(Queue *handle, const Batch *batch, uint32_t turn, Writer out, Error *error) {
+    const CpuQueue *queue = (const CpuQueue *)handle;
     uint32_t chunk = batch->chunk_order[turn];
-    return writer_put(out, batch->chunks[chunk].scratch, BUFFER_ITEMS(&lane->pieces, Piece)[chunk].nbytes,
+    return writer_put(out, batch->chunks[chunk].scratch, BUFFER_ITEMS(&queue->pieces, Piece)[chunk].nbytes,
                       error);
 }
 
-static void close_lane(Lane *handle) {
-    CpuLane *lane = (CpuLane *)handle;
-    buffer_free(&lane->tables);
-    buffer_free(&lane->work);
-    buffer_free(&lane->pieces);
-    free(lane);
+static void close_queue(Queue *handle) {
+    CpuQueue *queue = (CpuQueue *)handle;
+    buffer_free(&queue->tables);
+    buffer_free(&queue->work);
+    buffer_free(&queue->pieces);
+    free(queue);
 }
 
 static void close_backend(Backend *handle) {
@@ -203,11 +205,11 @@ Backend *cpu_backend_open(const BackendOptions *options, Error *error) {
                               .spare_nbytes = SIZE_MAX,
                               .paints_on_demand = true,
                               .chunk_nbytes = chunk_nbytes,
-                              .open_lane = open_lane,
+                              .open_queue = open_queue,
                               .reserve = reserve,
                               .run = run,
                               .read = read_piece,
-                              .close_lane = close_lane,
+                              .close_queue = close_queue,
                               .close = close_backend};
     snprintf(backend->base.device_name, sizeof backend->base.device_name, "%s",
              isa_has_avx2() ? "AVX2" : "portable");

@@ -1,10 +1,9 @@
 #include "pipeline/inspect/explain.h"
 
 #include "ops/core/dispatch.h"
-#include "pipeline/cpu/cpu_backend.h"
 #include "pipeline/cpu/executors.h"
 #include "pipeline/item/launch.h"
-#include "pipeline/plan/batch.h"
+#include "pipeline/renderer/renderer.h"
 
 #include <stdlib.h>
 
@@ -12,34 +11,35 @@ typedef struct {
     bool followed;
     int32_t x, y;
     Color value;
+    Color before; /* where the op reads its input at another spot than the one followed there */
 } Spot;
 
-/* Renders one row of an op's image, as a run would. */
-static bool render_pixel(const Item *item, uint32_t op, int32_t x, int32_t y, Color *value, Error *error) {
-    Pool *pool = pool_create(1);
-    Backend *backend =
-        pool || fail_memory(error) ? cpu_backend_open(&(BackendOptions){.pool = pool}, error) : NULL;
-    Plan plan = {0};
-    BatchBuilder builder = {0};
-    bool ok = backend &&
-              plan_make(&plan, item, (PlanOptions){.fuse = true, .max_streams = 1, .only_op = op}, error) &&
-              batch_builder_start(&builder, &plan, backend, NULL, error);
-    Lane *lane = ok ? backend->open_lane(backend, &plan, error) : NULL;
-    Batch batch;
-    const Piece *pieces = NULL;
-    ok =
-        lane &&
-        batch_build(&builder, lane, &(Slice){.item = item, .last_node_rows = {y, y + 1}}, 1, &batch, error) &&
-        backend->run(lane, &batch, &pieces, error);
-    if (ok)
-        *value = surface_load(&builder.windows[plan.node_count - 1], x, y);
-    if (lane)
-        backend->close_lane(lane);
-    batch_builder_free(&builder);
-    plan_free(&plan);
-    if (backend)
-        backend->close(backend);
-    pool_destroy(pool);
+/* A pixel that only the renderer can tell, as it depends on more than the pixel under it. */
+typedef struct {
+    uint32_t op;
+    int32_t x, y;
+    Color *value;
+} Probe;
+
+/* Renders each probe's row as a run would, all in one go. */
+static bool render_probes(const Item *item, const Probe *probes, uint32_t count, Error *error) {
+    Arena arena = {0};
+    uint32_t *ops = ARENA_NEW(&arena, uint32_t, count);
+    Surface *rows = ARENA_NEW(&arena, Surface, count);
+    bool ok = ops && rows;
+    for (uint32_t i = 0; ok && i < count; i++) {
+        ops[i] = probes[i].op;
+        rows[i] = surface_make(NULL, item->scene.ops[ops[i]].format, probes[i].y, probes[i].y + 1);
+        rows[i].pixels = (uint8_t *)ARENA_NEW(&arena, uint32_t, surface_nbytes(&rows[i]) / 4 + 1);
+        ok = rows[i].pixels != NULL;
+    }
+    RendererSetup setup = {{BACKEND_CPU}, item, 1, {ops, count}};
+    Renderer *renderer = ok || fail_memory(error) ? renderer_open(&setup, error) : NULL;
+    ok = renderer && renderer_draw(renderer, item, rows, error);
+    for (uint32_t i = 0; ok && i < count; i++)
+        *probes[i].value = surface_load(&rows[i], probes[i].x, probes[i].y);
+    renderer_close(renderer);
+    arena_free(&arena);
     return ok;
 }
 
@@ -125,7 +125,28 @@ static Spot spot_in_input(const Item *item, uint32_t op, uint32_t input, Spot sp
         true, pixel_within(point.x + 0.5, from.width - 1), pixel_within(point.y + 0.5, from.height - 1), {0}};
 }
 
-static bool explain_op(const Item *item, uint32_t place, Spot *spots, Buffer *touches, Error *error) {
+/* Whether the op reads its first input at the spot that is followed there. */
+static bool reads_followed_spot(const Item *item, uint32_t place, const Spot *spots, Spot *read) {
+    uint32_t input = named_input(item->job, &item->job->ops[place], 0);
+    *read = spot_in_input(item, place, input, spots[place]);
+    return read->x == spots[input].x && read->y == spots[input].y;
+}
+
+static uint32_t list_probes(const Item *item, uint32_t last, Spot *spots, Probe *probes) {
+    uint32_t count = 0;
+    for (uint32_t place = 0; place <= last; place++) {
+        const Op *op = &item->job->ops[place];
+        Spot *spot = &spots[place];
+        Spot read;
+        if (spot->followed && op_direct_count(op) && !reads_followed_spot(item, place, spots, &read))
+            probes[count++] = (Probe){named_input(item->job, op, 0), read.x, read.y, &spot->before};
+        if (spot->followed && !op_is(op->spec, OP_PAINTS) && !op_is(op->spec, OP_RECORDS))
+            probes[count++] = (Probe){place, spot->x, spot->y, &spot->value};
+    }
+    return count;
+}
+
+static void explain_op(const Item *item, uint32_t place, Spot *spots, Buffer *touches) {
     const Op *op = &item->job->ops[place];
     const SceneOp *drawn = &item->scene.ops[place];
     Spot *spot = &spots[place];
@@ -136,43 +157,47 @@ static bool explain_op(const Item *item, uint32_t place, Spot *spots, Buffer *to
                    .before_format = drawn->format};
     if (op_direct_count(op)) {
         uint32_t input = named_input(item->job, op, 0);
-        Spot wanted = spot_in_input(item, place, input, *spot);
-        touch.before = spots[input].value;
+        Spot read;
+        touch.before = reads_followed_spot(item, place, spots, &read) ? spots[input].value : spot->before;
         touch.before_format = item->scene.ops[input].format;
-        if ((wanted.x != spots[input].x || wanted.y != spots[input].y) &&
-            !render_pixel(item, input, wanted.x, wanted.y, &touch.before, error))
-            return false;
     }
     if (op_is(op->spec, OP_PAINTS)) {
         spot->value = explain_layer(item, touch, touches);
-        return true;
+        return;
     }
-    if (!op_is(op->spec, OP_RECORDS) && !render_pixel(item, place, spot->x, spot->y, &spot->value, error))
-        return false;
     touch.after = spot->value;
     find_thread(&item->scene, drawn->first_mark, &touch);
     buffer_append(touches, &touch, sizeof touch);
-    return true;
 }
 
-bool explain_pixel(const Item *item, uint32_t op, int32_t x, int32_t y, Buffer *touches, Color *value,
-                   Error *error) {
+static void follow_upstream(const Item *item, uint32_t last, Spot *spots) {
     const Job *job = item->job;
-    Spot *spots = calloc((size_t)op + 1, sizeof *spots);
-    if (!spots)
-        return fail_memory(error);
-    spots[op] = (Spot){true, x, y, {0}};
-    for (uint32_t place = op + 1; place-- > 0;) {
+    for (uint32_t place = last + 1; place-- > 0;) {
         for (uint32_t i = 0; spots[place].followed && i < op_direct_count(&job->ops[place]); i++) {
             uint32_t input = named_input(job, &job->ops[place], i);
             if (!spots[input].followed)
                 spots[input] = spot_in_input(item, place, input, spots[place]);
         }
     }
-    bool ok = true;
+}
+
+bool explain_pixel(const Item *item, uint32_t op, int32_t x, int32_t y, Buffer *touches, Color *value,
+                   Error *error) {
+    Spot *spots = calloc((size_t)op + 1, sizeof *spots);
+    Probe *probes = calloc((size_t)op + 1, 2 * sizeof *probes);
+    bool ok = (spots && probes) || fail_memory(error);
+    if (ok) {
+        spots[op] = (Spot){true, x, y, {0}};
+        follow_upstream(item, op, spots);
+        uint32_t probe_count = list_probes(item, op, spots, probes);
+        ok = !probe_count || render_probes(item, probes, probe_count, error);
+    }
     for (uint32_t place = 0; ok && place <= op; place++)
-        ok = !spots[place].followed || explain_op(item, place, spots, touches, error);
-    *value = spots[op].value;
+        if (spots[place].followed)
+            explain_op(item, place, spots, touches);
+    if (ok)
+        *value = spots[op].value;
+    free(probes);
     free(spots);
     return ok && (!touches->failed || fail_memory(error));
 }

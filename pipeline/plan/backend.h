@@ -7,14 +7,14 @@
 #include "pipeline/plan/plan.h"
 #include "pipeline/plan/task.h"
 
-/* A lane carries one batch at a time, for one thread. On a GPU it has its own streams and buffers. */
-typedef struct Lane Lane;
+/* A queue carries one batch at a time, for one thread. On a GPU it has its own streams and buffers. */
+typedef struct Queue Queue;
 
 typedef struct {
     uint8_t *staging; /* where the host writes a batch's tables */
     uint8_t *tables;  /* where the back end reads them */
     uint8_t *work;    /* images and the encoder's scratch */
-} LaneMemory;
+} QueueMemory;
 
 /* One node's Tasks, or its ChunkTasks, in a batch. */
 typedef struct {
@@ -26,7 +26,7 @@ typedef struct {
     const Plan *plan;
     const Step *steps;          /* by node */
     const uint32_t *node_order; /* any order that keeps each stream's and obeys the waits */
-    LaneMemory memory;
+    QueueMemory memory;
     size_t table_nbytes;
     /* These three are in `staging`. */
     const Task *tasks;
@@ -40,7 +40,6 @@ typedef struct {
     Pool *pool;
     Trace *trace;
     int device;
-    uint32_t max_streams; /* 0 for as many as help */
     bool poisons; /* fills memory with a pattern before each batch, to expose reads of unwritten bytes */
 } BackendOptions;
 
@@ -54,14 +53,14 @@ struct Backend {
     bool gathers_pieces;
     size_t (*chunk_nbytes)(const Raster *raster, int32_t row_count);
 
-    Lane *(*open_lane)(Backend *backend, const Plan *plan, Error *error);
-    /* Ends the lane's last batch. */
-    bool (*reserve)(Lane *lane, size_t table_nbytes, size_t work_nbytes, LaneMemory *memory, Error *error);
+    Queue *(*open_queue)(Backend *backend, const Plan *plan, Error *error);
+    /* Ends the queue's last batch. */
+    bool (*reserve)(Queue *queue, size_t table_nbytes, size_t work_nbytes, QueueMemory *memory, Error *error);
     /* Returns when the batch is done, with a Piece for each chunk. */
-    bool (*run)(Lane *lane, const Batch *batch, const Piece **pieces, Error *error);
+    bool (*run)(Queue *queue, const Batch *batch, const Piece **pieces, Error *error);
     /* Hands over the bytes of chunk_order[turn]. Turns rise, and may skip. */
-    bool (*read)(Lane *lane, const Batch *batch, uint32_t turn, Writer out, Error *error);
-    void (*close_lane)(Lane *lane);
+    bool (*read)(Queue *queue, const Batch *batch, uint32_t turn, Writer out, Error *error);
+    void (*close_queue)(Queue *queue);
     void (*close)(Backend *backend);
 };
 

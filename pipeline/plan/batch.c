@@ -8,21 +8,13 @@ enum { WORK_ALIGNMENT = 256, WORK_MARGIN = 256 /* kernels may read a little past
 typedef struct {
     BatchBuilder *builder;
     const Slice *slice;
-    LaneMemory memory;
-    size_t table_used, work_used, output_nbytes;
+    QueueMemory memory;
+    size_t table_used, work_used, output_nbytes, array_nbytes;
     Task *tasks;
     ChunkTask *chunks;
     uint32_t *chunk_order;
     uint32_t task_count, chunk_count;
 } Packing;
-
-Rows band_rows(const Item *item, uint32_t sink, uint64_t band, uint64_t band_count) {
-    uint64_t chunk_count = (uint64_t)item_chunk_count(item, sink);
-    int32_t chunk_rows = item->outputs[sink].chunk_rows;
-    int32_t height = item_sink_format(item, sink).height;
-    return (Rows){MIN((int32_t)(chunk_count * band / band_count) * chunk_rows, height),
-                  MIN((int32_t)(chunk_count * (band + 1) / band_count) * chunk_rows, height)};
-}
 
 bool batch_builder_start(BatchBuilder *builder, const Plan *plan, const Backend *backend,
                          const Surface *shared, Error *error) {
@@ -32,7 +24,7 @@ bool batch_builder_start(BatchBuilder *builder, const Plan *plan, const Backend 
     builder->steps = ARENA_NEW(arena, Step, plan->node_count);
     builder->node_order = ARENA_NEW(arena, uint32_t, plan->node_count);
     builder->filled = ARENA_NEW(arena, uint32_t, plan->node_count);
-    builder->encoders = ARENA_NEW(arena, uint32_t, plan->job->sink_count);
+    builder->encoders = ARENA_NEW(arena, uint32_t, plan->output_count);
     builder->buffer_offsets = ARENA_NEW(arena, size_t, plan->buffer_count);
     if (!builder->windows || !builder->steps || !builder->node_order || !builder->filled ||
         !builder->encoders || !builder->buffer_offsets)
@@ -40,7 +32,7 @@ bool batch_builder_start(BatchBuilder *builder, const Plan *plan, const Backend 
     for (uint32_t place = 0; place < plan->node_count; place++) {
         builder->node_order[place] = place;
         if (plan->nodes[place].kind == NODE_ENCODE)
-            builder->encoders[plan->nodes[place].sink] = place;
+            builder->encoders[plan->nodes[place].output] = place;
     }
     return true;
 }
@@ -56,12 +48,13 @@ static bool is_empty(Rows rows) {
 
 static bool runs_now(const Packing *packing, uint32_t place) {
     const BatchBuilder *builder = packing->builder;
-    bool in_shared_pass = !packing->slice->sink_rows && is_empty(packing->slice->last_node_rows);
+    bool in_shared_pass = !packing->slice->rows;
     return builder->plan->nodes[place].shared == in_shared_pass && !is_empty(builder->windows[place].rows);
 }
 
 static bool has_buffer(const BatchBuilder *builder, const Node *node) {
-    return node->kind != NODE_ENCODE && !(node->feeds_encoder && builder->backend->paints_on_demand);
+    return !node_is_output(node) && !node->fills_array &&
+           !(node->feeds_encoder && builder->backend->paints_on_demand);
 }
 
 static void need_rows(Surface *window, Rows rows) {
@@ -75,7 +68,9 @@ static Rows rows_read(const Packing *packing, const Node *node, uint32_t input, 
     const Item *item = packing->slice->item;
     const OpSpec *spec = item->job->ops[node->last_op].spec;
     if (node->kind == NODE_ENCODE)
-        return chunk_source_rows(&item->outputs[node->sink].raster, rows);
+        return chunk_source_rows(&item->outputs[node->output].raster, rows);
+    if (node->kind == NODE_COPY)
+        return rows;
     if (input >= op_direct_count(&item->job->ops[node->first_op]))
         return (Rows){0, MAX_SIDE};
     if (!spec->input_rows || !item->scene.ops[node->last_op].mark_count)
@@ -93,13 +88,11 @@ static void find_rows(Packing *packing) {
         const Node *node = &plan->nodes[place];
         Format format = slice->item->scene.ops[node->last_op].format;
         windows[place] = surface_make(NULL, format, 0, node->shared ? format.height : 0);
-        if (node->kind == NODE_ENCODE && slice->sink_rows)
-            windows[place].rows = slice->sink_rows[node->sink];
+        if (node_is_output(node) && slice->rows)
+            windows[place].rows = slice->rows[node->output];
         if (node->shared && packing->builder->shared)
             windows[place].pixels = packing->builder->shared[place].pixels;
     }
-    if (!is_empty(slice->last_node_rows))
-        windows[plan->node_count - 1].rows = slice->last_node_rows;
     for (uint32_t place = plan->node_count; place-- > 0;) {
         const Node *node = &plan->nodes[place];
         for (uint32_t i = 0; runs_now(packing, place) && i < node->input_count; i++)
@@ -135,9 +128,14 @@ static void place_buffers(Packing *packing) {
     }
     for (uint32_t buffer = 0; buffer < plan->buffer_count; buffer++)
         offsets[buffer] = take_work(packing, offsets[buffer]);
-    for (uint32_t place = 0; place < plan->node_count; place++)
-        if (runs_now(packing, place) && has_buffer(builder, &plan->nodes[place]))
-            builder->windows[place].pixels = work_at(packing, offsets[plan->nodes[place].buffer]);
+    for (uint32_t place = 0; place < plan->node_count; place++) {
+        const Node *node = &plan->nodes[place];
+        Surface *window = &builder->windows[place];
+        if (runs_now(packing, place) && has_buffer(builder, node))
+            window->pixels = work_at(packing, offsets[node->buffer]);
+        else if (runs_now(packing, place) && (node->kind == NODE_COPY || node->fills_array))
+            window->pixels = surface_row(&packing->slice->arrays[node->output], window->rows.top);
+    }
 }
 
 static Surface upload_picture(Packing *packing, const Surface *picture, Rows rows) {
@@ -318,12 +316,20 @@ static void add_node_tasks(Packing *packing, uint32_t place) {
         add_task(packing, place, &task);
 }
 
+static void add_copy(Packing *packing, uint32_t place) {
+    const BatchBuilder *builder = packing->builder;
+    uint32_t input = builder->plan->nodes[place].inputs[0];
+    packing->array_nbytes += surface_nbytes(&builder->windows[place]);
+    if (!builder->plan->nodes[input].fills_array)
+        add_task(packing, place, &(Task){.target = builder->windows[place], .base = builder->windows[input]});
+}
+
 static void add_chunks(Packing *packing, uint32_t sink) {
     BatchBuilder *builder = packing->builder;
     const Output *output = &packing->slice->item->outputs[sink];
     uint32_t place = builder->encoders[sink];
     uint32_t input = builder->plan->nodes[place].inputs[0];
-    Rows rows = packing->slice->sink_rows[sink];
+    Rows rows = packing->slice->rows[sink];
     for (int32_t top = rows.top; top < rows.bottom; top += output->chunk_rows) {
         Rows chunk_rows = {top, MIN(top + output->chunk_rows, rows.bottom)};
         int32_t row_count = chunk_rows.bottom - top;
@@ -347,11 +353,15 @@ static void pack_slices(Packing *packing, const Slice *slices, size_t count) {
     for (packing->slice = slices; packing->slice < slices + count; packing->slice++) {
         find_rows(packing);
         place_buffers(packing);
-        for (uint32_t place = 0; place < plan->node_count; place++)
-            if (runs_now(packing, place) && plan->nodes[place].kind != NODE_ENCODE)
+        for (uint32_t place = 0; place < plan->node_count; place++) {
+            if (runs_now(packing, place) && plan->nodes[place].kind == NODE_COPY)
+                add_copy(packing, place);
+            else if (runs_now(packing, place) && plan->nodes[place].kind != NODE_ENCODE)
                 add_node_tasks(packing, place);
-        for (uint32_t sink = 0; packing->slice->sink_rows && sink < plan->job->sink_count; sink++)
-            if (!is_empty(packing->slice->sink_rows[sink]))
+        }
+        const Rows *sink_rows = packing->slice->arrays ? NULL : packing->slice->rows;
+        for (uint32_t sink = 0; sink_rows && sink < plan->output_count; sink++)
+            if (!is_empty(sink_rows[sink]))
                 add_chunks(packing, sink);
     }
 }
@@ -363,7 +373,9 @@ static size_t task_tables_nbytes(const Packing *packing) {
 size_t slice_nbytes(BatchBuilder *builder, const Slice *slice) {
     Packing packing = {.builder = builder};
     pack_slices(&packing, slice, 1);
-    return packing.table_used + task_tables_nbytes(&packing) + packing.work_used + packing.output_nbytes;
+    /* Arrays take none of ours, but a share of them keeps a batch short enough to be stopped. */
+    return packing.table_used + task_tables_nbytes(&packing) + packing.work_used + packing.output_nbytes +
+           packing.array_nbytes / 4;
 }
 
 static void number_steps(BatchBuilder *builder) {
@@ -376,14 +388,14 @@ static void number_steps(BatchBuilder *builder) {
     }
 }
 
-bool batch_build(BatchBuilder *builder, Lane *lane, const Slice *slices, size_t count, Batch *batch,
+bool batch_build(BatchBuilder *builder, Queue *queue, const Slice *slices, size_t count, Batch *batch,
                  Error *error) {
     Packing measured = {.builder = builder, .work_used = WORK_MARGIN};
     pack_slices(&measured, slices, count);
     number_steps(builder);
     size_t table_nbytes = measured.table_used + task_tables_nbytes(&measured);
     Packing packing = {.builder = builder, .work_used = WORK_MARGIN};
-    if (!builder->backend->reserve(lane, table_nbytes,
+    if (!builder->backend->reserve(queue, table_nbytes,
                                    measured.work_used + measured.output_nbytes + WORK_MARGIN, &packing.memory,
                                    error))
         return false;

@@ -1,16 +1,14 @@
-/* Lays slices of items out in a lane's memory, as tables of tasks. */
+/* Lays slices of items out in a queue's memory, as tables of tasks. */
 #pragma once
 
 #include "pipeline/plan/backend.h"
 
+/* Some rows of an item's outputs. */
 typedef struct {
     const Item *item;
-    const Rows *sink_rows; /* by sink: whole chunks, or empty. NULL asks for the shared nodes instead */
-    Rows last_node_rows;   /* for a plan without sinks */
+    const Rows *rows;      /* by output; of a sink, whole chunks. NULL asks for the shared nodes instead */
+    const Surface *arrays; /* by output, in a plan of arrays */
 } Slice;
-
-/* The rows of one band out of `band_count`; all of them for band 0 of 1. */
-Rows band_rows(const Item *item, uint32_t sink, uint64_t band, uint64_t band_count);
 
 typedef struct {
     const Plan *plan;
@@ -31,5 +29,5 @@ void batch_builder_free(BatchBuilder *builder);
 /* The back end's memory that a slice needs. */
 size_t slice_nbytes(BatchBuilder *builder, const Slice *slice);
 /* The chunks come in the order of slices, then sinks, then rows. */
-bool batch_build(BatchBuilder *builder, Lane *lane, const Slice *slices, size_t count, Batch *batch,
+bool batch_build(BatchBuilder *builder, Queue *queue, const Slice *slices, size_t count, Batch *batch,
                  Error *error);

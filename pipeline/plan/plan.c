@@ -4,9 +4,9 @@
 #include <stdlib.h>
 
 typedef struct {
-    uint32_t reader_count; /* 0 if its pixels reach no file */
+    uint32_t reader_count; /* 0 if its pixels reach no output */
     uint32_t node;
-    uint32_t first_sink; /* a list through next_sink */
+    uint32_t first_output; /* a list through next_output */
 } OpState;
 
 typedef struct {
@@ -14,20 +14,28 @@ typedef struct {
     const Item *sample;
     PlanOptions options;
     OpState *ops;
-    uint32_t *next_sink;
+    uint32_t *next_output;
 } Planner;
+
+/* NO_OP for an output with no pixels. */
+static uint32_t output_op(const Planner *planner, uint32_t output) {
+    if (planner->options.arrays.items)
+        return planner->options.arrays.items[output];
+    const Sink *sink = &planner->plan->job->sinks[output];
+    return sink->role == SINK_LABELS ? NO_OP : sink->input;
+}
 
 static void count_readers(Planner *planner) {
     const Job *job = planner->plan->job;
     for (uint32_t op = 0; op < job->op_count; op++)
-        planner->ops[op] = (OpState){op == planner->options.only_op, NO_NODE, NO_NODE};
-    for (uint32_t sink = job->sink_count; planner->options.only_op == NO_OP && sink-- > 0;) {
-        OpState *input = &planner->ops[job->sinks[sink].input];
-        if (job->sinks[sink].role == SINK_LABELS)
+        planner->ops[op] = (OpState){0, NO_NODE, NO_NODE};
+    for (uint32_t output = planner->plan->output_count; output-- > 0;) {
+        uint32_t op = output_op(planner, output);
+        if (op == NO_OP)
             continue;
-        input->reader_count++;
-        planner->next_sink[sink] = input->first_sink;
-        input->first_sink = sink;
+        planner->ops[op].reader_count++;
+        planner->next_output[output] = planner->ops[op].first_output;
+        planner->ops[op].first_output = output;
     }
     for (uint32_t op = job->op_count; op-- > 0;)
         for (uint32_t i = 0; planner->ops[op].reader_count && i < job->ops[op].input_count; i++)
@@ -71,13 +79,17 @@ static uint32_t place_op(Planner *planner, uint32_t place) {
     return add_node(plan, node);
 }
 
-static void place_sinks(Planner *planner, uint32_t op) {
+static void place_outputs(Planner *planner, uint32_t op) {
     Plan *plan = planner->plan;
     const OpState *state = &planner->ops[op];
     Node *input = &plan->nodes[state->node];
-    for (uint32_t sink = state->first_sink; sink != NO_NODE; sink = planner->next_sink[sink]) {
-        add_node(plan, (Node){NODE_ENCODE, op, op, sink, {state->node}, 1});
-        input->feeds_encoder = state->reader_count == 1 && input->kind == NODE_FUSED && !input->shared;
+    NodeKind kind = planner->options.arrays.items ? NODE_COPY : NODE_ENCODE;
+    bool only_reader = state->reader_count == 1 && !input->shared;
+    for (uint32_t output = state->first_output; output != NO_NODE; output = planner->next_output[output]) {
+        add_node(plan, (Node){kind, op, op, output, {state->node}, 1});
+        input->fills_array = kind == NODE_COPY && only_reader && !plan->downloads_arrays;
+        input->output = output;
+        input->feeds_encoder = kind == NODE_ENCODE && only_reader && input->kind == NODE_FUSED;
         for (uint32_t i = 0; i < input->input_count; i++)
             input->feeds_encoder = input->feeds_encoder && plan->nodes[input->inputs[i]].shared;
     }
@@ -85,12 +97,15 @@ static void place_sinks(Planner *planner, uint32_t op) {
 
 bool plan_make(Plan *plan, const Item *sample, PlanOptions options, Error *error) {
     const Job *job = sample->job;
+    uint32_t output_count = options.arrays.items ? options.arrays.count : job->sink_count;
     *plan = (Plan){.job = job,
-                   .nodes = calloc((size_t)job->op_count + job->sink_count, sizeof(Node)),
+                   .output_count = output_count,
+                   .downloads_arrays = options.downloads_arrays,
+                   .nodes = calloc((size_t)job->op_count + output_count, sizeof(Node)),
                    .next_op = calloc(job->op_count, sizeof(uint32_t))};
     Planner planner = {plan, sample, options, calloc(job->op_count, sizeof(OpState)),
-                       calloc(job->sink_count, sizeof(uint32_t))};
-    bool ok = (plan->nodes && plan->next_op && planner.ops && planner.next_sink) || fail_memory(error);
+                       calloc((size_t)output_count + 1, sizeof(uint32_t))};
+    bool ok = (plan->nodes && plan->next_op && planner.ops && planner.next_output) || fail_memory(error);
     if (ok)
         count_readers(&planner);
     for (uint32_t op = 0; ok && op < job->op_count; op++) {
@@ -98,10 +113,10 @@ bool plan_make(Plan *plan, const Item *sample, PlanOptions options, Error *error
         if (!planner.ops[op].reader_count)
             continue;
         planner.ops[op].node = place_op(&planner, op);
-        place_sinks(&planner, op);
+        place_outputs(&planner, op);
     }
     free(planner.ops);
-    free(planner.next_sink);
+    free(planner.next_output);
     return ok && plan_schedule(plan, options.max_streams, error);
 }
 
@@ -113,6 +128,6 @@ void plan_free(Plan *plan) {
 }
 
 const char *node_title(const Plan *plan, const Node *node) {
-    return node->kind == NODE_ENCODE ? plan->job->sinks[node->sink].written_path
+    return node->kind == NODE_ENCODE ? plan->job->sinks[node->output].written_path
                                      : plan->job->ops[node->last_op].title;
 }

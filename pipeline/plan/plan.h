@@ -11,12 +11,13 @@ typedef enum {
     NODE_FILTER,  /* one filter pass, for a whole batch at once */
     NODE_LITERAL, /* one op, a launch per mark */
     NODE_ENCODE,  /* one sink */
+    NODE_COPY,    /* one of the caller's arrays: a fused task with a base and no marks */
 } NodeKind;
 
 typedef struct {
     NodeKind kind;
-    uint32_t first_op, last_op; /* the ends of a chain; an encoder's input in both */
-    uint32_t sink;
+    uint32_t first_op, last_op; /* the ends of a chain; an output's input in both */
+    uint32_t output;            /* a sink, or an array */
     uint32_t inputs[MAX_OP_INPUTS], input_count;
     uint32_t reader_count;
     uint32_t stream, buffer;
@@ -25,28 +26,34 @@ typedef struct {
     bool in_place;
     bool shared;        /* the same for all items, so done once, before them */
     bool feeds_encoder; /* and nothing else, from inputs that outlive it: it could paint chunk by chunk */
+    bool fills_array;   /* only a copy would read it, so it writes to that `output` itself */
 } Node;
 
 typedef struct {
     bool fuse;
     uint32_t max_streams;
-    size_t shared_nbytes; /* how much may be kept for all items */
-    uint32_t only_op;     /* plans this op and no sink; or NO_OP */
+    size_t shared_nbytes;  /* how much may be kept for all items */
+    OpList arrays;         /* with a list, these ops' images are the outputs, and the sinks are not */
+    bool downloads_arrays; /* they are not in the back end's memory */
 } PlanOptions;
 
 typedef struct {
     const Job *job;
     Node *nodes;
-    uint32_t node_count, stream_count, buffer_count;
+    uint32_t output_count, node_count, stream_count, buffer_count;
     uint32_t *next_op; /* by op: the next in its node's chain, or NO_OP */
     Buffer waits;      /* of node numbers */
     size_t shared_nbytes;
-    bool has_launch;
+    bool has_launch, downloads_arrays;
 } Plan;
 
 /* `sample` gives the sizes of the images that could be shared. plan_free follows either way. */
 bool plan_make(Plan *plan, const Item *sample, PlanOptions options, Error *error);
 void plan_free(Plan *plan);
+
+static inline bool node_is_output(const Node *node) {
+    return node->kind == NODE_ENCODE || node->kind == NODE_COPY;
+}
 
 static inline uint32_t node_wait(const Plan *plan, const Node *node, uint32_t i) {
     return BUFFER_ITEMS(&plan->waits, uint32_t)[node->first_wait + i];

@@ -80,7 +80,7 @@ static void schedule_node(Scheduler *scheduler, uint32_t place) {
     scheduler->nodes[place].readers_left = node->reader_count;
     /* A new stream takes a new buffer, or it would only queue behind the old one's readers. */
     bool needs_own_buffer = node->shared || choose_stream(scheduler, node) || !scheduler->free_count;
-    if (node->in_place || node->kind == NODE_ENCODE)
+    if (node->in_place || node_is_output(node))
         node->buffer = plan->nodes[node->inputs[0]].buffer;
     else
         node->buffer = needs_own_buffer ? plan->buffer_count++ : reuse_buffer(scheduler, node);

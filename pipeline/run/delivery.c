@@ -8,14 +8,20 @@ static bool goes_in_order(const Worker *worker, uint32_t sink) {
     return worker->claim.archive || worker->run->job->sinks[sink].to_stdout;
 }
 
-void delivery_drop(Delivery *delivery) {
+static void drop(Delivery *delivery) {
     out_file_drop(&delivery->file);
     spool_clear(&delivery->spool);
 }
 
-static void fail_delivery(Worker *worker, Delivery *delivery, uint32_t sink, const Error *error) {
-    delivery->failed = true;
-    delivery_drop(delivery);
+static void settle(Pending *pending, uint32_t sink) {
+    pending->needs[sink].wanted = false;
+    pending->rows[sink] = (Rows){0, 0};
+}
+
+static void fail_delivery(Worker *worker, Delivery *delivery, Pending *pending, uint32_t sink,
+                          const Error *error) {
+    settle(pending, sink);
+    drop(delivery);
     run_fail(worker->run, error, 1);
     if (goes_in_order(worker, sink))
         worker->ordered_broken = true;
@@ -45,47 +51,24 @@ static bool begin(Worker *worker, Delivery *delivery, const Item *item, uint32_t
     return writer_put_buffer(container_plain_writer(&delivery->container), &delivery->text, error);
 }
 
-void delivery_begin(Worker *worker, Delivery *delivery, Pending *pending, uint32_t sink) {
-    Error error;
-    delivery->failed = false;
-    if (!begin(worker, delivery, &pending->item, sink, &error))
-        fail_delivery(worker, delivery, sink, &error);
-}
-
 static bool write_deflated(void *container, const void *bytes, size_t nbytes, Error *error) {
     return container_put_deflated(container, bytes, nbytes, error);
 }
 
-static bool take_piece(Delivery *delivery, SinkRole role, Lease *lease, const Batch *batch,
-                       const Piece *pieces, uint32_t turn, Error *error) {
+static bool take_piece(Delivery *delivery, SinkRole role, const Rendered *rendered, Error *error) {
     Container *container = &delivery->container;
-    const Backend *backend = lease->stage->backend;
-    uint32_t chunk = batch->chunk_order[turn];
-    if (batch->chunks[chunk].raster.deflates)
-        return container_begin_piece(container, pieces[chunk], error) &&
-               backend->read(lease->lane, batch, turn, (Writer){write_deflated, container}, error) &&
+    if (rendered_chunk(rendered)->raster.deflates)
+        return container_begin_piece(container, rendered_piece(rendered), error) &&
+               rendered_read(rendered, (Writer){write_deflated, container}, error) &&
                container_end_piece(container, error);
     if (role == SINK_IMAGE)
-        return backend->read(lease->lane, batch, turn, container_plain_writer(container), error);
+        return rendered_read(rendered, container_plain_writer(container), error);
     buffer_clear(&delivery->cells);
-    if (!backend->read(lease->lane, batch, turn, writer_to_buffer(&delivery->cells), error))
+    if (!rendered_read(rendered, writer_to_buffer(&delivery->cells), error))
         return false;
     dump_table_put(&delivery->table, BUFFER_ITEMS(&delivery->cells, DumpCell),
                    BUFFER_COUNT(&delivery->cells, DumpCell), &delivery->text);
     return writer_put_buffer(container_plain_writer(container), &delivery->text, error);
-}
-
-bool delivery_take(Worker *worker, Delivery *delivery, const Pending *pending, uint32_t sink, Rows rows,
-                   Lease *lease, const Batch *batch, const Piece *pieces, uint32_t *turn, Error *error) {
-    for (int32_t top = rows.top; top < rows.bottom; top += pending->item.outputs[sink].chunk_rows, ++*turn) {
-        if (delivery->failed ||
-            take_piece(delivery, worker->run->job->sinks[sink].role, lease, batch, pieces, *turn, error))
-            continue;
-        if (is_device_error(error))
-            return false;
-        fail_delivery(worker, delivery, sink, error);
-    }
-    return true;
 }
 
 static bool finish(Worker *worker, Delivery *delivery, const Pending *pending, uint32_t sink, Error *error) {
@@ -112,14 +95,75 @@ static bool finish(Worker *worker, Delivery *delivery, const Pending *pending, u
     return false;
 }
 
-void delivery_finish(Worker *worker, Delivery *delivery, Pending *pending, uint32_t sink) {
-    Error error;
-    pending->needs[sink].wanted = false;
+/* Takes one file's pieces. A GPU error is returned, so that the file can be tried again; any other fails only
+ * the file. */
+static bool deliver(Worker *worker, Pending *pending, uint32_t sink, Rows rows, Rendered *rendered,
+                    Error *error) {
+    Delivery *delivery = &worker->deliveries[rendered->band_count > 1 ? sink : 0];
+    const bool *wanted = &pending->needs[sink].wanted;
+    if (*wanted && !rendered->band && !begin(worker, delivery, &pending->item, sink, error))
+        fail_delivery(worker, delivery, pending, sink, error);
+    for (int32_t top = rows.top; top < rows.bottom;
+         top += pending->item.outputs[sink].chunk_rows, rendered->turn++) {
+        if (!*wanted || take_piece(delivery, worker->run->job->sinks[sink].role, rendered, error))
+            continue;
+        if (is_device_error(error))
+            return false;
+        fail_delivery(worker, delivery, pending, sink, error);
+    }
+    if (!*wanted || !rendered->ends_items)
+        return true;
     /* A later file must not close up the gap that a failed one left. */
     if (goes_in_order(worker, sink) && worker->ordered_broken)
-        delivery_drop(delivery);
-    else if (!delivery->failed && !finish(worker, delivery, pending, sink, &error))
-        fail_delivery(worker, delivery, sink, &error);
+        drop(delivery);
+    else if (!finish(worker, delivery, pending, sink, error))
+        fail_delivery(worker, delivery, pending, sink, error);
+    settle(pending, sink);
+    return true;
+}
+
+static void drop_unfinished(Worker *worker) {
+    for (uint32_t sink = 0; worker->mid_item && sink < worker->run->job->sink_count; sink++)
+        drop(&worker->deliveries[sink]);
+    worker->mid_item = false;
+}
+
+static bool receive(void *context, Rendered *rendered, Error *error) {
+    Worker *worker = context;
+    Run *run = worker->run;
+    double start = trace_now(run->options->trace);
+    if (!rendered->band)
+        drop_unfinished(worker);
+    worker->mid_item = true;
+    for (size_t i = 0; i < rendered->count; i++) {
+        Pending *pending = &worker->pending[rendered->first + i];
+        for (uint32_t sink = 0; sink < run->job->sink_count; sink++)
+            if (!deliver(worker, pending, sink, rendered->slices[i].rows[sink], rendered, error))
+                return false;
+        uint64_t bands_done = rendered->ends_items ? rendered->band_count : rendered->band + 1;
+        add_progress(run, pending, (uint32_t)(PROGRESS_PER_ITEM * bands_done / rendered->band_count));
+    }
+    worker->mid_item = !rendered->ends_items;
+    trace_span(run->options->trace, "copy, hash and write", start);
+    return true;
+}
+
+bool deliver_pending(Worker *worker, size_t count, Error *error) {
+    Run *run = worker->run;
+    for (size_t i = 0; i < count; i++) {
+        Pending *pending = &worker->pending[i];
+        for (uint32_t sink = 0; sink < run->job->sink_count; sink++) {
+            bool has_rows = pending->needs[sink].wanted && item_chunk_count(&pending->item, sink);
+            pending->rows[sink] = (Rows){0, has_rows ? item_sink_format(&pending->item, sink).height : 0};
+        }
+        worker->slices[i] = (Slice){&pending->item, pending->rows};
+    }
+    Request request = {worker->slices, count, receive, worker, &run->status->cancelled};
+    bool ok = renderer_run(run->renderer, &request, error);
+    drop_unfinished(worker);
+    for (size_t i = 0; i < count; i++)
+        item_release_inputs(&worker->pending[i].item);
+    return ok;
 }
 
 void delivery_free(Delivery *delivery) {

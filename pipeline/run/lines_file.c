@@ -35,7 +35,7 @@ static const Sink *lines_sink(const Job *job, uint32_t number) {
 
 /* All items agree on a whole-job file, so the sample speaks for them. */
 static FileFormat lines_format(const Run *run, const Sink *sink) {
-    return run->engine.sample->outputs[sink - run->job->sinks].file;
+    return run->sample->outputs[sink - run->job->sinks].file;
 }
 
 static uint64_t lines_recipe(const Job *job, const Sink *sink, const char *path) {
@@ -61,7 +61,7 @@ static uint64_t part_recipe(uint64_t recipe, const Selection *selection) {
 bool describe_lines_file(const Run *run, uint32_t number, Arena *arena, ManifestEntry *entry, Error *error) {
     const Sink *sink = lines_sink(run->job, number);
     entry->kind = ENTRY_LINES;
-    entry->path = run->engine.sample->outputs[sink - run->job->sinks].path;
+    entry->path = run->sample->outputs[sink - run->job->sinks].path;
     if (!run->options->shard.count)
         return true;
     entry->into = entry->path;

@@ -19,7 +19,7 @@ static void warn_of_full_disk(const Run *run) {
     if (fstatvfs(run->folder->root, &disk) != 0 || !disk.f_blocks ||
         (run->ledger.covers_all && !run->options->force))
         return;
-    double needed = run->cost.file_nbytes * (double)run->selection->item_count;
+    double needed = renderer_cost(run->renderer)->file_nbytes * (double)run->selection->item_count;
     double available = (double)disk.f_bavail * (double)disk.f_frsize;
     if (needed > available)
         report(run->options->reporter, SEVERITY_WARNING, NOWHERE,
@@ -34,8 +34,9 @@ static bool should_commit(const Run *run) {
     return !run->stopping || (run->has_item_fault && !run->ledger.has_manifest && !run->ledger.has_staged);
 }
 
-static bool render_all(Run *run, const Sizing *sizing, Error *error) {
+static bool render_all(Run *run, Error *error) {
     const RunOptions *options = run->options;
+    const Sizing *sizing = renderer_sizing(run->renderer);
     bool ok = claims_start(run, sizing, error);
     if (ok) {
         pool_for(run->pool, MIN(run->claim_count, (uint64_t)sizing->lane_count), work_until_done, run);
@@ -53,7 +54,7 @@ static bool render_all(Run *run, const Sizing *sizing, Error *error) {
     return ok;
 }
 
-static bool render_into_folder(Run *run, const Sizing *sizing, Error *error) {
+static bool render_into_folder(Run *run, Error *error) {
     Folder folder;
     bool ok = folder_open(&folder, run->options->out, run->options->shard, error);
     if (ok) {
@@ -61,9 +62,10 @@ static bool render_into_folder(Run *run, const Sizing *sizing, Error *error) {
         run->status->holds_folder = true;
         folder_warn_if_unlocked(&folder, run->options->reporter);
         ok = ledger_open(&run->ledger, &folder, run->job, run->selection, run->options->reporter, error);
+        run->ledger.changed |= run->job->params_read_files;
         if (ok)
             warn_of_full_disk(run);
-        ok = ok && render_all(run, sizing, error);
+        ok = ok && render_all(run, error);
         ledger_close(&run->ledger);
         run->status->holds_folder = false;
         run->folder = NULL;
@@ -72,44 +74,39 @@ static bool render_into_folder(Run *run, const Sizing *sizing, Error *error) {
     return ok;
 }
 
-/* A back end that was asked for by name must work even if no file turns out to need it. */
-static bool start_named_backend(Run *run, Error *error) {
-    if (run->options->backend != BACKEND_CUDA)
-        return true;
-    Lease *lease = NULL;
-    bool ok = engine_lease(&run->engine, &lease, 0, error);
-    engine_return(&run->engine, lease);
-    return ok;
-}
-
 bool run_job(const Item *sample, const Selection *selection, const RunOptions *options, RunStatus *status) {
     Run run = {.job = sample->job,
+               .sample = sample,
                .selection = selection,
                .options = options,
                .status = status,
-               .cost = estimate_item(sample),
                .claim_lock = PTHREAD_MUTEX_INITIALIZER,
                .stdout_turn = TURNSTILE_START};
     bool has_files = survey_sinks(&run);
-    bool gpu = wants_gpu(options, &run.cost, (double)selection->item_count) &&
-               (options->backend == BACKEND_CUDA || options->may_have_gpu);
-    Sizing sizing = size_run(options, &run.cost, selection->item_count, gpu, SIZE_MAX);
-    run.pool = pool_create(MAX(sizing.lane_count, sizing.core_count));
-    run.engine = (Engine){
-        options, sample, &run.cost, selection->item_count, run.pool, status, PTHREAD_MUTEX_INITIALIZER};
-    status->backend = options->backend == BACKEND_CUDA ? NULL : "cpu";
     Error error;
-    bool ok = (run.pool || fail_memory(&error)) && start_named_backend(&run, &error);
+    RendererSetup setup = {options->renderer, sample, selection->item_count, .trace = options->trace,
+                           .reporter = options->reporter};
+    run.renderer = renderer_open(&setup, &error);
+    if (!run.renderer) {
+        report_error(options->reporter, &error);
+        return false;
+    }
+    if (options->renderer.memory)
+        input_cache_set_budget(run.job->inputs, options->renderer.memory / 2);
+    run.pool = renderer_setup(run.renderer)->pool;
+    /* A back end that was asked for by name must work even if no file turns out to need it. */
+    bool ok = options->renderer.backend != BACKEND_CUDA || renderer_start(run.renderer, &error);
     if (ok && options->compares)
-        ok = expected_load(&run, &error) && render_all(&run, &sizing, &error);
+        ok = expected_load(&run, &error) && render_all(&run, &error);
     else if (ok)
-        ok = has_files ? render_into_folder(&run, &sizing, &error) : render_all(&run, &sizing, &error);
+        ok = has_files ? render_into_folder(&run, &error) : render_all(&run, &error);
     if (!ok)
         report_error(options->reporter, &error);
-    engine_close(&run.engine);
+    input_cache_report(run.job->inputs, options->reporter);
+    status->backend = renderer_backend_name(run.renderer);
+    renderer_close(run.renderer);
     key_table_free(&run.expected);
     buffer_free(&run.lines_outcomes);
-    pool_destroy(run.pool);
     return ok && !status->failed && !run_is_stopping(&run);
 }
 

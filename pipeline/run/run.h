@@ -2,22 +2,15 @@
 #pragma once
 
 #include "pipeline/item/selection.h"
-#include "pipeline/plan/backend.h"
+#include "pipeline/renderer/options.h"
 
 #include <stdatomic.h>
-
-typedef enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA } BackendChoice;
 
 typedef struct {
     const char *out;
     Shard shard;
-    BackendChoice backend;
-    BackendOpener *open_cpu, *open_gpu;
-    bool may_have_gpu; /* a cheap guess, which only sizes the run */
-    int device;
-    int threads, streams; /* 0 leaves each of these three to the run */
-    size_t memory;
-    bool force, keep_going, no_fuse, poisons;
+    RendererOptions renderer;
+    bool force, keep_going;
     bool compares; /* writes nothing, and compares with the manifest in `out` */
     Trace *trace;
     const Reporter *reporter;

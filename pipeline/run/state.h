@@ -5,7 +5,8 @@
 #include "pipeline/codec/dump_table.h"
 #include "pipeline/output/ledger.h"
 #include "pipeline/output/spool.h"
-#include "pipeline/run/engine.h"
+#include "pipeline/renderer/renderer.h"
+#include "pipeline/run/run.h"
 
 typedef struct Archive Archive;
 
@@ -17,12 +18,12 @@ typedef struct {
 
 typedef struct {
     const Job *job;
+    const Item *sample;
     const Selection *selection;
     const RunOptions *options;
     RunStatus *status;
-    Pool *pool;
-    ItemCost cost;
-    Engine engine;
+    Renderer *renderer;
+    Pool *pool;     /* the renderer's */
     Folder *folder; /* NULL if the run writes no file */
     Ledger ledger;
     KeyTable expected; /* of Expected, when comparing */
@@ -72,12 +73,10 @@ typedef struct {
     Spool spool;
     DumpTable table;
     Buffer cells, text;
-    bool failed;
 } Delivery;
 
 typedef struct {
     Run *run;
-    Lease *lease;
     ParentCache parent;
     Pending *pending;
     Slice *slices;
@@ -87,6 +86,7 @@ typedef struct {
     Spool ordered;                           /* what the claim adds to its archive or to standard output */
     uint32_t items_whole, stdout_file_count; /* in the claim */
     bool ordered_broken;
+    bool mid_item; /* some deliveries are open */
     Arena arena;
 } Worker;
 
@@ -102,16 +102,8 @@ bool claims_start(Run *run, const Sizing *sizing, Error *error);
 bool claim_next(Run *run, Claim *claim, Error *error);
 void claims_end(Run *run);
 
-/* batches.c: renders and delivers what the pending items still want. */
-bool render_pending(Worker *worker, Pending *pending, size_t count, Error *error);
-
-/* delivery.c. A GPU error is returned, so that the file can be tried again; any other fails only the file. */
-void delivery_begin(Worker *worker, Delivery *delivery, Pending *pending, uint32_t sink);
-/* Takes the chunks of `rows` from the batch, starting at `*turn`. */
-bool delivery_take(Worker *worker, Delivery *delivery, const Pending *pending, uint32_t sink, Rows rows,
-                   Lease *lease, const Batch *batch, const Piece *pieces, uint32_t *turn, Error *error);
-void delivery_finish(Worker *worker, Delivery *delivery, Pending *pending, uint32_t sink);
-void delivery_drop(Delivery *delivery);
+/* delivery.c: renders and delivers what the first `count` pending items still want. */
+bool deliver_pending(Worker *worker, size_t count, Error *error);
 void delivery_free(Delivery *delivery);
 
 /* results.c: a file's fate, whether the run writes it or compares it. */

@@ -48,7 +48,6 @@ static bool worker_start(Worker *worker, Error *error) {
 
 static void worker_end(Worker *worker) {
     Run *run = worker->run;
-    engine_return(&run->engine, worker->lease);
     for (size_t i = 0; worker->pending && i < run->claim_size; i++)
         item_free(&worker->pending[i].item);
     for (size_t i = 0; worker->deliveries && i < run->job->sink_count; i++)
@@ -114,11 +113,18 @@ static uint64_t count_wanted(const Worker *worker, size_t item_count) {
     return wanted_count;
 }
 
+static double estimate_items_left(const Run *run) {
+    double seen = (double)run->items_seen;
+    double wanted = (double)run->items_wanted;
+    return ((double)run->selection->item_count - seen) * wanted / (seen + wanted);
+}
+
 static bool flush_pending(Worker *worker, size_t count) {
     Run *run = worker->run;
     Error error;
     run->items_wanted += count;
-    if (render_pending(worker, worker->pending, count, &error)) {
+    renderer_expect(run->renderer, estimate_items_left(run));
+    if (deliver_pending(worker, count, &error)) {
         worker->items_whole += (uint32_t)count;
         return true;
     }

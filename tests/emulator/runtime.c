@@ -26,8 +26,20 @@ static cudaError_t unlock(cudaError_t status) {
     return status;
 }
 
+/* EMULATED_GPU_ERROR holds the status of a GPU that is there but does not work, or is not there. */
+static cudaError_t staged_error(cudaError_t status) {
+    const char *staged = getenv("EMULATED_GPU_ERROR");
+    return staged && strtol(staged, NULL, 10) == status ? status : cudaSuccess;
+}
+
 const char *cudaGetErrorString(cudaError_t status) {
     switch (status) {
+    case cudaErrorInsufficientDriver:
+        return "the driver is too old";
+    case cudaErrorDevicesUnavailable:
+        return "the device is busy";
+    case cudaErrorNoKernelImageForDevice:
+        return "no kernel image";
     case cudaErrorMemoryAllocation:
         return "out of memory";
     case cudaErrorInvalidConfiguration:
@@ -44,22 +56,23 @@ cudaError_t cudaGetLastError(void) {
 }
 
 cudaError_t cudaDriverGetVersion(int *version) {
-    *version = CUDART_VERSION;
+    *version = staged_error(cudaErrorInsufficientDriver) ? 12040 : CUDART_VERSION;
     return cudaSuccess;
 }
 
 cudaError_t cudaRuntimeGetVersion(int *version) {
-    return cudaDriverGetVersion(version);
+    *version = CUDART_VERSION;
+    return cudaSuccess;
 }
 
 cudaError_t cudaGetDeviceCount(int *count) {
     *count = 1;
-    return cudaSuccess;
+    return staged_error(cudaErrorNoDevice) ? cudaErrorNoDevice : staged_error(cudaErrorInsufficientDriver);
 }
 
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
     *properties = (struct cudaDeviceProp){"emulated GPU", 7, 5, 1, 1024};
-    return cudaSetDevice(device);
+    return device ? cudaErrorInvalidDevice : cudaSuccess;
 }
 
 cudaError_t cudaGetDevice(int *device) {
@@ -68,7 +81,7 @@ cudaError_t cudaGetDevice(int *device) {
 }
 
 cudaError_t cudaSetDevice(int device) {
-    return device ? cudaErrorInvalidDevice : cudaSuccess;
+    return device ? cudaErrorInvalidDevice : staged_error(cudaErrorDevicesUnavailable);
 }
 
 cudaError_t cudaDeviceSynchronize(void) {
@@ -256,6 +269,8 @@ cudaError_t enqueue_kernel(Kernel kernel, const void *arguments, size_t nbytes, 
     if (!thread_count || thread_count > 1024 || kernel.block.z > 64 || !grid.x || !grid.y || !grid.z ||
         grid.x > INT32_MAX || grid.y > 65535 || grid.z > 65535)
         return cudaErrorInvalidConfiguration;
+    if (staged_error(cudaErrorNoKernelImageForDevice))
+        return cudaErrorNoKernelImageForDevice;
     lock();
     Launch *launch = stream_add(stream, run_launch, sizeof *launch + nbytes);
     launch->kernel = kernel;

@@ -11,7 +11,7 @@ enum { EXIT_DIFFERS = 1, EXIT_BAD_USAGE = 2, EXIT_SKIPPED = 77, LEAST_MEMORY = 6
 typedef struct {
     const char *name;
     const char *block; /* of the launches, if there are any */
-    RunOptions options;
+    RendererOptions options;
     bool portable, avx2, in_small;
 } Way;
 
@@ -38,10 +38,10 @@ static struct {
 static bool render(const char *label, const char *marked, const Way *way, Buffer *text) {
     bool plainest = way == &PLAINEST;
     bool gpu = harness.gpu && !plainest;
-    RunOptions options = way->options;
+    RunOptions options = {.renderer = way->options};
     options.out = plainest ? "expected" : "actual";
-    options.backend = gpu ? BACKEND_CUDA : BACKEND_CPU;
-    options.poisons = !plainest;
+    options.renderer.backend = gpu ? BACKEND_CUDA : BACKEND_CPU;
+    options.renderer.poisons = !plainest;
     isa_limit(way->portable ? ISA_PORTABLE : way->avx2 ? ISA_AVX2 : ISA_AVX512);
     Outcome outcome;
     double start = clock_seconds();

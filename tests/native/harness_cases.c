@@ -258,11 +258,11 @@ static void write_inputs(void) {
         buffer_puts(&draft.ops, "}\n");
         buffer_printf(&draft.sinks, "  - {input: canvas%zu, path: \"canvas%zu-{index}.pnm\"}\n", i, i);
     }
-    require(
-        run_text(draft_text(&draft, 2), (RunOptions){.out = "inputs", .backend = BACKEND_CPU}, &outcome) &&
-            run_text("{ops: [{op: bars, size: [70, 50]}], sinks: [{path: photo.png}]}",
-                     (RunOptions){.out = ".", .backend = BACKEND_CPU}, &outcome),
-        "write its input images");
+    require(run_text(draft_text(&draft, 2),
+                     (RunOptions){.out = "inputs", .renderer = {.backend = BACKEND_CPU}}, &outcome) &&
+                run_text("{ops: [{op: bars, size: [70, 50]}], sinks: [{path: photo.png}]}",
+                         (RunOptions){.out = ".", .renderer = {.backend = BACKEND_CPU}}, &outcome),
+            "write its input images");
     draft_free(&draft);
 }
 

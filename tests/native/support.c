@@ -1,8 +1,6 @@
 #include "tests/native/support.h"
 
-#include "cuda/cuda_backend.h"
 #include "pipeline/base/philox.h"
-#include "pipeline/cpu/cpu_backend.h"
 #include "pipeline/item/preflight.h"
 
 #include <fcntl.h>
@@ -158,8 +156,6 @@ bool run_text(const char *text, RunOptions options, Outcome *outcome) {
     *outcome = (Outcome){0};
     Reporter reporter = inbox_reporter(&outcome->inbox);
     options.reporter = &reporter;
-    options.open_cpu = options.open_cpu ? options.open_cpu : cpu_backend_open;
-    options.open_gpu = options.open_gpu ? options.open_gpu : cuda_backend_open;
     TestJob loaded;
     bool ok = test_job_load(&loaded, text, &outcome->inbox) &&
               run_job(&loaded.sample, &loaded.selection, &options, &outcome->status);

@@ -5,14 +5,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-typedef enum { CALL_OPEN, CALL_OPEN_LANE, CALL_RESERVE, CALL_RUN, CALL_READ, CALL_KINDS } Call;
+typedef enum { CALL_OPEN, CALL_OPEN_QUEUE, CALL_RESERVE, CALL_RUN, CALL_READ, CALL_KINDS } Call;
 
 typedef struct {
     Call call;
     int at;      /* the first call of that kind to fail, from 1; 0 for none */
     bool passes; /* only that one call fails; otherwise the GPU is lost for good */
     ErrorKind kind;
-    size_t capacity; /* the most that a lane can reserve, if not 0 */
+    size_t capacity; /* the most that a queue can reserve, if not 0 */
 } Fault;
 
 static struct {
@@ -30,32 +30,33 @@ static bool works(Call call, Error *error) {
     return false;
 }
 
-static Lane *open_lane(Backend *backend, const Plan *plan, Error *error) {
-    Lane *lane = works(CALL_OPEN_LANE, error) ? gpu.cpu.open_lane(backend, plan, error) : NULL;
-    gpu.open_count += lane != NULL;
-    return lane;
+static Queue *open_queue(Backend *backend, const Plan *plan, Error *error) {
+    Queue *queue = works(CALL_OPEN_QUEUE, error) ? gpu.cpu.open_queue(backend, plan, error) : NULL;
+    gpu.open_count += queue != NULL;
+    return queue;
 }
 
-static bool reserve(Lane *lane, size_t table_nbytes, size_t work_nbytes, LaneMemory *memory, Error *error) {
+static bool reserve(Queue *queue, size_t table_nbytes, size_t work_nbytes, QueueMemory *memory,
+                    Error *error) {
     if (!gpu.fault.capacity || table_nbytes + work_nbytes <= gpu.fault.capacity)
-        return works(CALL_RESERVE, error) && gpu.cpu.reserve(lane, table_nbytes, work_nbytes, memory, error);
+        return works(CALL_RESERVE, error) && gpu.cpu.reserve(queue, table_nbytes, work_nbytes, memory, error);
     gpu.refusals++;
     error_set(error, ERROR_DEVICE_MEMORY, NOWHERE, "the GPU failed on purpose");
     return false;
 }
 
-static bool run(Lane *lane, const Batch *batch, const Piece **pieces, Error *error) {
-    return works(CALL_RUN, error) && gpu.cpu.run(lane, batch, pieces, error);
+static bool run(Queue *queue, const Batch *batch, const Piece **pieces, Error *error) {
+    return works(CALL_RUN, error) && gpu.cpu.run(queue, batch, pieces, error);
 }
 
 /* Fails with the bytes already handed over, which is the hardest to take back. */
-static bool read_piece(Lane *lane, const Batch *batch, uint32_t turn, Writer out, Error *error) {
-    return gpu.cpu.read(lane, batch, turn, out, error) && works(CALL_READ, error);
+static bool read_piece(Queue *queue, const Batch *batch, uint32_t turn, Writer out, Error *error) {
+    return gpu.cpu.read(queue, batch, turn, out, error) && works(CALL_READ, error);
 }
 
-static void close_lane(Lane *lane) {
+static void close_queue(Queue *queue) {
     gpu.open_count--;
-    gpu.cpu.close_lane(lane);
+    gpu.cpu.close_queue(queue);
 }
 
 static void close_gpu(Backend *backend) {
@@ -70,11 +71,11 @@ static Backend *open_gpu(const BackendOptions *options, Error *error) {
     gpu.cpu = *backend;
     gpu.open_count++;
     backend->name = "cuda";
-    backend->open_lane = open_lane;
+    backend->open_queue = open_queue;
     backend->reserve = reserve;
     backend->run = run;
     backend->read = read_piece;
-    backend->close_lane = close_lane;
+    backend->close_queue = close_queue;
     backend->close = close_gpu;
     return backend;
 }
@@ -103,19 +104,19 @@ static const FaultJob JOBS[] = {
 
 static void render_expected(const char *text) {
     Outcome outcome;
-    assert_true(run_text_afresh(text, (RunOptions){.out = "expected", .backend = BACKEND_CPU}, &outcome));
+    assert_true(run_text_afresh(text, (RunOptions){.out = "expected", .renderer = {.backend = BACKEND_CPU}},
+                                &outcome));
 }
 
 static bool run_with(const FaultJob *job, BackendChoice backend, int threads, Fault fault, Outcome *outcome) {
     memset(&gpu, 0, sizeof gpu);
     gpu.fault = fault;
     RunOptions options = {.out = "actual",
-                          .backend = backend,
-                          .open_gpu = open_gpu,
-                          .may_have_gpu = true,
-                          .threads = threads,
-                          .memory = job->memory,
-                          .poisons = true};
+                          .renderer = {.backend = backend,
+                                       .open_gpu = open_gpu,
+                                       .threads = threads,
+                                       .memory = job->memory,
+                                       .poisons = true}};
     bool ok = run_text_afresh(job->text, options, outcome);
     assert_int_equal(gpu.open_count, 0);
     return ok;
@@ -154,11 +155,10 @@ static void check_fallback(const FaultJob *job, int threads, Fault fault) {
     expect_whole_set(job, &outcome);
     assert_int_equal(outcome.status.progress % PROGRESS_PER_ITEM, 0);
     bool on_cpu = strcmp(outcome.status.backend, "cpu") == 0;
-    /* A lane that would only have helped with bands is done without. */
-    if (fault.call != CALL_OPEN_LANE || threads == 1)
+    /* A queue that would only have helped with bands is done without. */
+    if (fault.call != CALL_OPEN_QUEUE || threads == 1)
         assert_int_equal(on_cpu, gpu.refusals > 0);
-    /* A GPU that does not open looks like a machine without one. */
-    assert_int_equal(outcome.inbox.warnings, on_cpu && fault.call != CALL_OPEN);
+    assert_int_equal(outcome.inbox.warnings, on_cpu);
     if (outcome.inbox.warnings)
         assert_string_equal(outcome.inbox.last.text, "the GPU failed on purpose; the CPU does the rest");
 }
@@ -170,7 +170,7 @@ TEST(under_auto_the_cpu_finishes_with_one_warning) {
 static void check_clean_failure(const FaultJob *job, int threads, Fault fault) {
     Outcome outcome;
     if (run_with(job, BACKEND_CUDA, threads, fault, &outcome)) {
-        assert_true(!gpu.refusals || (fault.call == CALL_OPEN_LANE && threads > 1));
+        assert_true(!gpu.refusals || (fault.call == CALL_OPEN_QUEUE && threads > 1));
         expect_whole_set(job, &outcome);
         return;
     }
@@ -181,7 +181,8 @@ static void check_clean_failure(const FaultJob *job, int threads, Fault fault) {
     if (fault.call == CALL_OPEN)
         assert_null(outcome.status.backend);
     uint64_t kept = outcome.status.written;
-    assert_true(run_text(job->text, (RunOptions){.out = "actual", .backend = BACKEND_CPU}, &outcome));
+    assert_true(
+        run_text(job->text, (RunOptions){.out = "actual", .renderer = {.backend = BACKEND_CPU}}, &outcome));
     assert_int_equal(outcome.status.skipped, kept);
     expect_whole_set(job, &outcome);
 }
@@ -256,14 +257,16 @@ TEST(the_cpu_renders_while_the_gpu_starts) {
         const char *last_backend;
         int warnings;
     } CASES[] = {{{0}, "cuda", 0},
-                 {{CALL_OPEN, 1, .kind = ERROR_DEVICE}, "cpu", 0},
+                 {{CALL_OPEN, 1, .kind = ERROR_NO_DEVICE}, "cpu", 0},
+                 {{CALL_OPEN, 1, .kind = ERROR_DEVICE}, "cpu", 1},
                  {{CALL_RUN, 1, .kind = ERROR_DEVICE}, "cpu", 1}};
     const FaultJob job = {"sweep", SWEEP, 0, 48};
     render_expected(job.text);
     for (size_t i = 0; i < COUNT_OF(CASES); i++) {
         memset(&gpu, 0, sizeof gpu);
         gpu.fault = CASES[i].fault;
-        RunOptions options = {.out = "actual", .open_gpu = open_gpu_after_first_file, .threads = 2};
+        RunOptions options = {.out = "actual",
+                              .renderer = {.open_gpu = open_gpu_after_first_file, .threads = 2}};
         assert_true(run_text_afresh(job.text, options, &sweep_outcome));
         expect_whole_set(&job, &sweep_outcome);
         assert_int_equal(gpu.calls[CALL_OPEN], 1);

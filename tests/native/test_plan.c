@@ -100,7 +100,7 @@ static void shuffle(const Plan *plan, uint32_t *order) {
     }
 }
 
-static bool run_shuffled(Lane *lane, const Batch *batch, const Piece **pieces, Error *error) {
+static bool run_shuffled(Queue *queue, const Batch *batch, const Piece **pieces, Error *error) {
     uint32_t order[MAX_NODES];
     Node nodes[MAX_NODES];
     Plan plan = *batch->plan;
@@ -114,7 +114,7 @@ static bool run_shuffled(Lane *lane, const Batch *batch, const Piece **pieces, E
     Batch shuffled = *batch;
     shuffled.plan = &plan;
     shuffled.node_order = order;
-    return replay.cpu.run(lane, &shuffled, pieces, error);
+    return replay.cpu.run(queue, &shuffled, pieces, error);
 }
 
 static Backend *open_shuffling(const BackendOptions *options, Error *error) {
@@ -128,19 +128,20 @@ static Backend *open_shuffling(const BackendOptions *options, Error *error) {
 
 static void render_in_order(const char *text) {
     Outcome outcome;
-    RunOptions options = {.out = "expected", .backend = BACKEND_CPU, .threads = 1, .streams = 1};
+    RunOptions options = {.out = "expected",
+                          .renderer = {.backend = BACKEND_CPU, .threads = 1, .streams = 1}};
     assert_true(run_text_afresh(text, options, &outcome));
 }
 
 static int differences_in_replay(const char *text, int streams, bool no_fuse, const char *label) {
     Outcome outcome;
     RunOptions options = {.out = "actual",
-                          .backend = BACKEND_CPU,
-                          .open_cpu = open_shuffling,
-                          .threads = 1,
-                          .streams = streams,
-                          .no_fuse = no_fuse,
-                          .poisons = true};
+                          .renderer = {.backend = BACKEND_CPU,
+                                       .open_cpu = open_shuffling,
+                                       .threads = 1,
+                                       .streams = streams,
+                                       .no_fuse = no_fuse,
+                                       .poisons = true}};
     assert_true(run_text_afresh(text, options, &outcome));
     return count_differences("expected", "actual", label);
 }
@@ -188,7 +189,6 @@ TEST(a_dropped_wait_shows_in_the_bytes) {
 static void make_plan(const char *text, PlanOptions options, TestJob *loaded, Plan *plan) {
     Inbox inbox = {0};
     Error error;
-    options.only_op = NO_OP;
     assert_true(test_job_load(loaded, text, &inbox));
     assert_true(plan_make(plan, &loaded->sample, options, &error));
 }

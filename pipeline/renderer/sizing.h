@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/plan/estimate.h"
-#include "pipeline/run/run.h"
+#include "pipeline/renderer/options.h"
 
 typedef struct {
     int core_count, lane_count;
@@ -14,8 +14,8 @@ typedef struct {
 } Sizing;
 
 /* `spare_nbytes` is what the back end can give. */
-Sizing size_run(const RunOptions *options, const ItemCost *cost, uint64_t item_count, bool gpu,
+Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t item_count, bool gpu,
                 size_t spare_nbytes);
-PlanOptions plan_options(const RunOptions *options, const Sizing *sizing, uint64_t item_count);
+PlanOptions plan_options(const RendererOptions *options, const Sizing *sizing, uint64_t item_count);
 /* Whether the run should try the GPU for that many items. */
-bool wants_gpu(const RunOptions *options, const ItemCost *cost, double item_count);
+bool wants_gpu(const RendererOptions *options, const ItemCost *cost, double item_count);

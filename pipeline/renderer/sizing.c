@@ -1,4 +1,4 @@
-#include "pipeline/run/sizing.h"
+#include "pipeline/renderer/sizing.h"
 
 #define CPU_MEMORY MIB(192)
 #define CPU_MEMORY_PER_THREAD MIB(4)
@@ -13,16 +13,16 @@
 #define LEAST_LANE_NBYTES MIB(1)
 enum { MAX_CLAIM_SIZE = 128, USUAL_PLAN_STREAMS = 4 };
 
-static int core_count(const RunOptions *options) {
+static int core_count(const RendererOptions *options) {
     return options->threads ? options->threads : usable_core_count();
 }
 
-bool wants_gpu(const RunOptions *options, const ItemCost *cost, double item_count) {
+bool wants_gpu(const RendererOptions *options, const ItemCost *cost, double item_count) {
     return options->backend == BACKEND_CUDA ||
            (options->backend == BACKEND_AUTO && worth_a_gpu(cost, item_count, core_count(options)));
 }
 
-Sizing size_run(const RunOptions *options, const ItemCost *cost, uint64_t item_count, bool gpu,
+Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t item_count, bool gpu,
                 size_t spare_nbytes) {
     Sizing sizing = {.core_count = core_count(options)};
     size_t usual_memory =
@@ -52,9 +52,8 @@ Sizing size_run(const RunOptions *options, const ItemCost *cost, uint64_t item_c
     return sizing;
 }
 
-PlanOptions plan_options(const RunOptions *options, const Sizing *sizing, uint64_t item_count) {
+PlanOptions plan_options(const RendererOptions *options, const Sizing *sizing, uint64_t item_count) {
     return (PlanOptions){.fuse = !options->no_fuse,
                          .max_streams = (uint32_t)(options->streams ? options->streams : USUAL_PLAN_STREAMS),
-                         .shared_nbytes = item_count > 1 ? sizing->memory / 8 : 0,
-                         .only_op = NO_OP};
+                         .shared_nbytes = item_count > 1 ? sizing->memory / 8 : 0};
 }

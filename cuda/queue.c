@@ -1,0 +1,300 @@
+/* A queue: upload the tables, launch each node on its stream, gather, and hand the bytes over. */
+#include "cuda/queue.h"
+
+#include "cuda/download.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    uint8_t *bytes;
+    size_t capacity;
+} Memory;
+
+typedef struct {
+    cudaEvent_t done;         /* only for a node that another stream waits for */
+    cudaEvent_t began, ended; /* only in a trace */
+} NodeEvents;
+
+typedef struct {
+    int number;
+    double traced_until;
+    cudaStream_t stream;
+    cudaEvent_t drained;
+} QueueStream;
+
+typedef struct {
+    CudaDevice *device;
+    Arena arena;
+    QueueStream *streams;
+    NodeEvents *events; /* by node, then the gather's */
+    uint32_t stream_count, event_count;
+    cudaEvent_t uploaded;
+    Memory pinned, on_device;
+    size_t work_nbytes;
+    Piece *pieces, *device_pieces;
+    Download download;
+    size_t turn_offset; /* where chunk_order[turn] starts among the gathered bytes */
+    uint32_t turn;
+} CudaQueue;
+
+static void destroy_event(cudaEvent_t event) {
+    if (event)
+        (void)cudaEventDestroy(event);
+}
+
+/* Releases what it can, even of a queue whose GPU has failed. */
+static void close_queue(Queue *handle) {
+    CudaQueue *queue = (CudaQueue *)handle;
+    (void)cudaSetDevice(queue->device->options.device);
+    for (uint32_t i = 0; i < queue->stream_count; i++) {
+        (void)cudaStreamSynchronize(queue->streams[i].stream);
+        (void)cudaStreamDestroy(queue->streams[i].stream);
+        destroy_event(queue->streams[i].drained);
+    }
+    for (uint32_t i = 0; i < queue->event_count; i++) {
+        destroy_event(queue->events[i].done);
+        destroy_event(queue->events[i].began);
+        destroy_event(queue->events[i].ended);
+    }
+    destroy_event(queue->uploaded);
+    for (int i = 0; i < WINDOW_COUNT; i++)
+        destroy_event(queue->download.filled[i]);
+    (void)cudaFreeHost(queue->pinned.bytes);
+    (void)cudaFree(queue->on_device.bytes);
+    arena_free(&queue->arena);
+    free(queue);
+}
+
+/* A thread that waits sleeps, which leaves its core to hashing. */
+static bool create_event(cudaEvent_t *event, Error *error) {
+    return CUDA(cudaEventCreateWithFlags, event, cudaEventDisableTiming | cudaEventBlockingSync);
+}
+
+static bool start_queue(CudaQueue *queue, const Plan *plan, Error *error) {
+    CudaDevice *device = queue->device;
+    queue->streams = ARENA_NEW(&queue->arena, QueueStream, plan->stream_count);
+    queue->events = ARENA_NEW(&queue->arena, NodeEvents, plan->node_count + 1);
+    if (!queue->streams || !queue->events)
+        return fail_memory(error);
+    bool ok = CUDA(cudaSetDevice, device->options.device) && create_event(&queue->uploaded, error);
+    for (int i = 0; ok && i < WINDOW_COUNT; i++)
+        ok = create_event(&queue->download.filled[i], error);
+    while (ok && queue->stream_count < plan->stream_count) {
+        QueueStream *stream = &queue->streams[queue->stream_count];
+        if (!CUDA(cudaStreamCreateWithFlags, &stream->stream, cudaStreamNonBlocking))
+            return false;
+        queue->stream_count++;
+        stream->number = device->stream_count++;
+        ok = create_event(&stream->drained, error);
+    }
+    while (ok && queue->event_count <= plan->node_count) {
+        bool signals = queue->event_count < plan->node_count && plan->nodes[queue->event_count].signals;
+        NodeEvents *events = &queue->events[queue->event_count++];
+        ok = (!signals || create_event(&events->done, error)) &&
+             (!device->options.trace ||
+              (CUDA(cudaEventCreate, &events->began) && CUDA(cudaEventCreate, &events->ended)));
+    }
+    return ok;
+}
+
+static Queue *open_queue(Backend *backend, const Plan *plan, Error *error) {
+    CudaQueue *queue = calloc(1, sizeof *queue);
+    if (!queue) {
+        error_set(error, ERROR_SYSTEM, NOWHERE, "out of memory");
+        return NULL;
+    }
+    queue->device = (CudaDevice *)backend;
+    if (start_queue(queue, plan, error))
+        return (Queue *)queue;
+    close_queue((Queue *)queue);
+    return NULL;
+}
+
+/* Freeing stalls the whole GPU, so memory grows with some room to spare. */
+static bool grow(Memory *memory, size_t nbytes, size_t spare_nbytes, bool pinned, Error *error) {
+    if (nbytes <= memory->capacity)
+        return true;
+    void *bytes = memory->bytes;
+    *memory = (Memory){0};
+    if (bytes && !(pinned ? CUDA(cudaFreeHost, bytes) : CUDA(cudaFree, bytes)))
+        return false;
+    nbytes += spare_nbytes;
+    if (!(pinned ? CUDA(cudaMallocHost, &bytes, nbytes) : CUDA(cudaMalloc, &bytes, nbytes)))
+        return false;
+    *memory = (Memory){bytes, nbytes};
+    return true;
+}
+
+/* Host and device both hold the tables, then the pieces; the windows follow on one, the work on the other. */
+static bool reserve(Queue *handle, size_t table_nbytes, size_t work_nbytes, QueueMemory *memory,
+                    Error *error) {
+    CudaQueue *queue = (CudaQueue *)handle;
+    cudaStream_t stream = queue->streams[0].stream;
+    size_t pieces_offset = round_up(table_nbytes, 256);
+    size_t rest_offset = pieces_offset + round_up(table_nbytes / sizeof(ChunkTask) * sizeof(Piece), 256);
+    size_t device_nbytes = rest_offset + work_nbytes;
+    if (!CUDA(cudaSetDevice, queue->device->options.device) || !download_end(&queue->download, error) ||
+        !grow(&queue->pinned, rest_offset + WINDOW_COUNT * WINDOW_NBYTES, rest_offset / 4 + 65536, true,
+              error) ||
+        !grow(&queue->on_device, device_nbytes,
+              queue->on_device.bytes ? device_nbytes / 8 : device_nbytes / 64, false, error))
+        return false;
+    *memory =
+        (QueueMemory){queue->pinned.bytes, queue->on_device.bytes, queue->on_device.bytes + rest_offset};
+    queue->pieces = (Piece *)(void *)(memory->staging + pieces_offset);
+    queue->device_pieces = (Piece *)(void *)(memory->tables + pieces_offset);
+    queue->work_nbytes = work_nbytes;
+    queue->download.stream = stream;
+    queue->download.windows = memory->staging + rest_offset;
+    return !queue->device->options.poisons ||
+           CUDA(cudaMemsetAsync, memory->tables, POISON_BYTE, device_nbytes, stream);
+}
+
+static const void *on_device(const Batch *batch, const void *staged) {
+    return batch->memory.tables + ((const uint8_t *)staged - batch->memory.staging);
+}
+
+static bool enqueue_literal(const Task *task, cudaStream_t stream, Error *error) {
+    const Surface *target = &task->target;
+    const Surface *base = &task->base;
+    bool ok = true;
+    if (task->begins && !base->pixels)
+        ok = CUDA(cudaMemsetAsync, target->pixels, 0, surface_nbytes(target), stream);
+    else if (task->begins && base->pixels != target->pixels)
+        ok = CUDA(cudaMemcpyAsync, target->pixels, surface_row(base, target->rows.top),
+                  surface_nbytes(target), cudaMemcpyDeviceToDevice, stream);
+    return ok && (!task->mark_count || CUDA(launch_literal, task, stream));
+}
+
+static bool enqueue_downloads(const Task *tasks, uint32_t count, cudaStream_t stream, Error *error) {
+    for (const Task *task = tasks; task < tasks + count; task++)
+        if (!CUDA(cudaMemcpyAsync, task->target.pixels, surface_row(&task->base, task->target.rows.top),
+                  surface_nbytes(&task->target), cudaMemcpyDeviceToHost, stream))
+            return false;
+    return true;
+}
+
+static bool enqueue_work(CudaQueue *queue, const Batch *batch, uint32_t place, cudaStream_t stream,
+                         Error *error) {
+    const Step *step = &batch->steps[place];
+    Extent extent = {step->max_width, step->max_row_nbytes, step->max_rows};
+    switch (batch->plan->nodes[place].kind) {
+    case NODE_FUSED:
+        return CUDA(launch_fused, on_device(batch, batch->tasks + step->first), step->count, extent, stream);
+    case NODE_FILTER:
+        return CUDA(launch_filter, on_device(batch, batch->tasks + step->first), step->count, extent, stream);
+    case NODE_ENCODE:
+        return CUDA(launch_encode, on_device(batch, batch->chunks + step->first), step->count,
+                    queue->device->crc_tables, queue->device_pieces + step->first, stream);
+    case NODE_COPY:
+        return batch->plan->downloads_arrays
+                   ? enqueue_downloads(batch->tasks + step->first, step->count, stream, error)
+                   : CUDA(launch_fused, on_device(batch, batch->tasks + step->first), step->count, extent,
+                          stream);
+    default:
+        for (uint32_t i = 0; i < step->count; i++)
+            if (!enqueue_literal(&batch->tasks[step->first + i], stream, error))
+                return false;
+        return true;
+    }
+}
+
+static bool record(cudaEvent_t event, cudaStream_t stream, Error *error) {
+    return !event || CUDA(cudaEventRecord, event, stream);
+}
+
+/* A node with nothing to do in this batch still waits and signals, since later nodes lean on that order. */
+static bool enqueue_node(CudaQueue *queue, const Batch *batch, uint32_t place, Error *error) {
+    const Node *node = &batch->plan->nodes[place];
+    const NodeEvents *events = &queue->events[place];
+    cudaStream_t stream = queue->streams[node->stream].stream;
+    for (uint32_t i = 0; i < node->wait_count; i++)
+        if (!CUDA(cudaStreamWaitEvent, stream, queue->events[node_wait(batch->plan, node, i)].done, 0))
+            return false;
+    return (!batch->steps[place].count ||
+            (record(events->began, stream, error) && enqueue_work(queue, batch, place, stream, error) &&
+             record(events->ended, stream, error))) &&
+           record(events->done, stream, error);
+}
+
+static bool enqueue_nodes(CudaQueue *queue, const Batch *batch, Error *error) {
+    cudaStream_t first = queue->streams[0].stream;
+    bool ok = CUDA(cudaMemcpyAsync, batch->memory.tables, batch->memory.staging, batch->table_nbytes,
+                   cudaMemcpyHostToDevice, first) &&
+              (queue->stream_count == 1 || record(queue->uploaded, first, error));
+    for (uint32_t i = 1; ok && i < queue->stream_count; i++)
+        ok = CUDA(cudaStreamWaitEvent, queue->streams[i].stream, queue->uploaded, 0);
+    for (uint32_t turn = 0; ok && turn < batch->plan->node_count; turn++)
+        ok = enqueue_node(queue, batch, batch->node_order[turn], error);
+    for (uint32_t i = 1; ok && i < queue->stream_count; i++)
+        ok = record(queue->streams[i].drained, queue->streams[i].stream, error) &&
+             CUDA(cudaStreamWaitEvent, first, queue->streams[i].drained, 0);
+    return ok;
+}
+
+static bool enqueue_gather(CudaQueue *queue, const Batch *batch, Error *error) {
+    cudaStream_t stream = queue->streams[0].stream;
+    const NodeEvents *events = &queue->events[batch->plan->node_count];
+    uint8_t *gathered = batch->memory.work + batch->output_offset;
+    return record(events->began, stream, error) &&
+           CUDA(launch_gather, on_device(batch, batch->chunks), on_device(batch, batch->chunk_order),
+                batch->chunk_count, queue->device_pieces, gathered, stream) &&
+           record(events->ended, stream, error) &&
+           CUDA(cudaMemcpyAsync, queue->pieces, queue->device_pieces, batch->chunk_count * sizeof(Piece),
+                cudaMemcpyDeviceToHost, stream) &&
+           download_guess(&queue->download, gathered, queue->work_nbytes - batch->output_offset, error);
+}
+
+static bool trace_batch(const CudaQueue *queue, const Batch *batch, Error *error) {
+    const CudaDevice *device = queue->device;
+    const Plan *plan = batch->plan;
+    for (uint32_t place = 0; place <= plan->node_count; place++) {
+        const Node *node = place < plan->node_count ? &plan->nodes[place] : NULL;
+        float began_ms = 0;
+        float took_ms = 0;
+        if (!(node ? batch->steps[place].count : batch->chunk_count))
+            continue;
+        if (!CUDA(cudaEventElapsedTime, &began_ms, device->origin, queue->events[place].began) ||
+            !CUDA(cudaEventElapsedTime, &took_ms, queue->events[place].began, queue->events[place].ended))
+            return false;
+        /* Milliseconds in a float are coarse enough to let a span start before the last one ends. */
+        QueueStream *stream = &queue->streams[node ? node->stream : 0];
+        double began = MAX(device->origin_seconds + (double)began_ms / 1e3, stream->traced_until);
+        stream->traced_until = began + (double)took_ms / 1e3;
+        trace_stream_span(device->options.trace, stream->number, node ? node_title(plan, node) : "gather",
+                          began, stream->traced_until);
+    }
+    return true;
+}
+
+static bool run(Queue *handle, const Batch *batch, const Piece **pieces, Error *error) {
+    CudaQueue *queue = (CudaQueue *)handle;
+    const QueueStream *first = &queue->streams[0];
+    if (!enqueue_nodes(queue, batch, error) || (batch->chunk_count && !enqueue_gather(queue, batch, error)) ||
+        !record(first->drained, first->stream, error) || !CUDA(cudaEventSynchronize, first->drained))
+        return false;
+    *pieces = queue->pieces;
+    queue->turn_offset = queue->turn = 0;
+    size_t gathered_nbytes = 0;
+    for (uint32_t chunk = 0; chunk < batch->chunk_count; chunk++)
+        gathered_nbytes += round_up(queue->pieces[chunk].nbytes, PIECE_ALIGNMENT);
+    download_begin(&queue->download, gathered_nbytes);
+    return !queue->device->options.trace || trace_batch(queue, batch, error);
+}
+
+static bool read_piece(Queue *handle, const Batch *batch, uint32_t turn, Writer out, Error *error) {
+    CudaQueue *queue = (CudaQueue *)handle;
+    for (; queue->turn < turn; queue->turn++)
+        queue->turn_offset +=
+            round_up(queue->pieces[batch->chunk_order[queue->turn]].nbytes, PIECE_ALIGNMENT);
+    return download_read(&queue->download, queue->turn_offset, queue->pieces[batch->chunk_order[turn]].nbytes,
+                         out, error);
+}
+
+void install_queue_functions(Backend *backend) {
+    backend->open_queue = open_queue;
+    backend->reserve = reserve;
+    backend->run = run;
+    backend->read = read_piece;
+    backend->close_queue = close_queue;
+}
