@@ -4,6 +4,7 @@
 #include "pipeline/item/path_proof.h"
 
 #include "pipeline/base/key_table.h"
+#include "pipeline/base/letter_case.h"
 #include "pipeline/expr/template.h"
 
 #include <stdlib.h>
@@ -15,6 +16,7 @@ typedef struct {
 typedef struct {
     const Job *job;
     Letters *holds; /* by slot: the letters of any word that the name may hold */
+    bool ignores_case;
 } Prover;
 
 /* One letter of literal text, or a placeholder. */
@@ -38,7 +40,16 @@ static void merge_letters(Letters *letters, Letters more) {
         letters->words[i] |= more.words[i];
 }
 
-static bool share_letter(Letters a, Letters b) {
+/* A to Z lie 32 below a to z. Any byte beyond ASCII may stand for any other. */
+static Letters in_both_cases(Letters letters) {
+    const uint64_t capitals = ((UINT64_C(1) << 26) - 1) << 'A' % 64;
+    letters.words[1] |= (letters.words[1] & capitals) << 32 | (letters.words[1] >> 32 & capitals);
+    letters.words[2] = letters.words[3] = letters.words[2] | letters.words[3] ? UINT64_MAX : 0;
+    return letters;
+}
+
+static bool share_letter(const Prover *prover, Letters a, Letters b) {
+    a = prover->ignores_case ? in_both_cases(a) : a;
     bool shared = false;
     for (size_t i = 0; i < COUNT_OF(a.words); i++)
         shared = shared || (a.words[i] & b.words[i]);
@@ -75,7 +86,7 @@ static bool has_only_plain_numbers(const Prover *prover, const Expr *expr) {
     for (uint32_t i = 0; i < expr->operand_count; i++)
         add_expr(prover, &operands, expr->operands[i]);
     bool may_be_list = expr_is(expr, EXPR_IS_ARITHMETIC) || expr->kind == EXPR_SUM;
-    return expr->kind != EXPR_RANGE && !(may_be_list && share_letter(operands, joiner));
+    return expr->kind != EXPR_RANGE && !(may_be_list && share_letter(prover, operands, joiner));
 }
 
 static void add_expr(const Prover *prover, Letters *letters, const Expr *expr) {
@@ -150,10 +161,10 @@ static bool has_clear_end(const Prover *prover, const Pattern *pattern, size_t a
     if (placeholder->slot == SLOT_INDEX && placeholder->precision < 0 &&
         exact_pow(10, placeholder->width) >= (double)prover->job->item_count)
         return true;
-    return !share_letter(part->letters, part_at(pattern, at + 1, backwards)->letters);
+    return !share_letter(prover, part->letters, part_at(pattern, at + 1, backwards)->letters);
 }
 
-static bool shows_each_value_apart(const Axis *axis, const Expr *placeholder) {
+static bool shows_each_value_apart(const Prover *prover, const Axis *axis, const Expr *placeholder) {
     if (!axis->values)
         return axis->step == floor(axis->step) &&
                fabs(axis->start) + fabs(axis->step) * (double)axis->count < 1e15 &&
@@ -165,7 +176,7 @@ static bool shows_each_value_apart(const Axis *axis, const Expr *placeholder) {
     for (uint64_t place = 0; ok && place < axis->count; place++) {
         buffer_clear(&text);
         ok = placeholder_put(placeholder, axis->values[place], &text, &ignored) && !text.failed &&
-             key_table_put(&seen, text_key(buffer_text(&text))) &&
+             key_table_put(&seen, (prover->ignores_case ? caseless_key : text_key)(buffer_text(&text))) &&
              BUFFER_COUNT(&seen.records, uint64_t) == place + 1;
     }
     key_table_free(&seen);
@@ -188,36 +199,37 @@ static bool tells_items_apart(const Prover *prover, const Pattern *pattern) {
     bool ok = job->count == 1;
     for (const Axis *axis = job->matrix.axes; ok && axis < job->matrix.axes + job->matrix.axis_count; axis++)
         ok = axis->count == 1 ||
-             (recovered[axis->slot] && shows_each_value_apart(axis, recovered[axis->slot]));
+             (recovered[axis->slot] && shows_each_value_apart(prover, axis, recovered[axis->slot]));
     return ok;
 }
 
 /* Two placeholders stay in step if neither can hold the letter that ends either. */
-static bool stay_in_step(const Pattern *a, const Pattern *b, size_t at, bool backwards) {
+static bool stay_in_step(const Prover *prover, const Pattern *a, const Pattern *b, size_t at,
+                         bool backwards) {
     const Part *a_part = part_at(a, at, backwards);
     const Part *b_part = part_at(b, at, backwards);
     if (!a_part->placeholder || !b_part->placeholder)
         return !a_part->placeholder && !b_part->placeholder;
     Letters inside = a_part->letters;
     merge_letters(&inside, b_part->letters);
-    return (at + 1 == a->count || !share_letter(inside, part_at(a, at + 1, backwards)->letters)) &&
-           (at + 1 == b->count || !share_letter(inside, part_at(b, at + 1, backwards)->letters));
+    return (at + 1 == a->count || !share_letter(prover, inside, part_at(a, at + 1, backwards)->letters)) &&
+           (at + 1 == b->count || !share_letter(prover, inside, part_at(b, at + 1, backwards)->letters));
 }
 
-static bool never_meet(const Pattern *a, const Pattern *b, bool backwards) {
+static bool never_meet(const Prover *prover, const Pattern *a, const Pattern *b, bool backwards) {
     size_t at = 0;
     for (; at < a->count && at < b->count; at++) {
-        if (!share_letter(part_at(a, at, backwards)->letters, part_at(b, at, backwards)->letters))
+        if (!share_letter(prover, part_at(a, at, backwards)->letters, part_at(b, at, backwards)->letters))
             return true;
-        if (!stay_in_step(a, b, at, backwards))
+        if (!stay_in_step(prover, a, b, at, backwards))
             return false;
     }
     const Pattern *longer = a->count > at ? a : b;
     return at < longer->count && !part_at(longer, at, backwards)->placeholder;
 }
 
-bool paths_proven_distinct(const Job *job) {
-    Prover prover = {job, calloc(job->first_let, sizeof(Letters))};
+bool paths_proven_distinct(const Job *job, bool ignores_case) {
+    Prover prover = {job, calloc(job->first_let, sizeof(Letters)), ignores_case};
     Pattern *patterns = calloc(job->sink_count, sizeof *patterns);
     bool ok = prover.holds && patterns;
     if (ok)
@@ -228,8 +240,8 @@ bool paths_proven_distinct(const Job *job) {
         ok = !patterns[i].parts.failed &&
              (sink->to_stdout || sink->whole_job || tells_items_apart(&prover, &patterns[i]));
         for (uint32_t other = 0; ok && other < i; other++)
-            ok = never_meet(&patterns[i], &patterns[other], false) ||
-                 never_meet(&patterns[i], &patterns[other], true);
+            ok = never_meet(&prover, &patterns[i], &patterns[other], false) ||
+                 never_meet(&prover, &patterns[i], &patterns[other], true);
     }
     for (uint32_t i = 0; patterns && i < job->sink_count; i++)
         buffer_free(&patterns[i].parts);

@@ -1,76 +1,14 @@
 #include "pipeline/item/preflight.h"
 
-#include "pipeline/base/key_table.h"
-#include "pipeline/item/path_proof.h"
+#include "pipeline/item/member_names.h"
+#include "pipeline/item/path_clashes.h"
 
 enum {
-    FEW_ITEMS = 16,
-    MAX_WALKED_PATHS = 50 * 1000 * 1000,
     MAX_SAMPLE_TRIES = 1000,
     MAX_CHECKED_ITEMS = 20000,
     MAX_TRIED_MARKS = 20 * 1000 * 1000,
     MAX_CHECK_FAULTS = 20,
 };
-
-typedef struct {
-    uint64_t key;
-    uint32_t index, sink_plus_one;
-} SeenPath;
-
-/* Keys are only 64 bits, so a hit is confirmed on the paths themselves. */
-static bool check_path_new(const Item *item, uint32_t sink, SeenPath seen, Error *error) {
-    const Job *job = item->job;
-    const char *path = item->outputs[sink].path;
-    uint32_t other_sink = seen.sink_plus_one - 1;
-    Item other = {0};
-    bool ok = item_load(&other, job, seen.index, error);
-    bool clashes = ok && strcmp(other.outputs[other_sink].path, path) == 0;
-    item_free(&other);
-    if (!clashes)
-        return ok;
-    if (other_sink != sink)
-        return fail_at(error, job->sinks[sink].path.at, "this sink and the one on line %u both write '%s'",
-                       job->sinks[other_sink].path.at.line, path);
-    return fail_at(error, job->sinks[sink].path.at,
-                   "items %u and %u both write '%s'; put {index} in the path", seen.index, item->index, path);
-}
-
-static bool note_paths(const Item *item, KeyTable *paths, Error *error) {
-    for (uint32_t sink = 0; sink < item->job->sink_count; sink++) {
-        const Sink *spec = &item->job->sinks[sink];
-        if (spec->to_stdout)
-            continue;
-        SeenPath *seen = key_table_put(paths, text_key(item->outputs[sink].path));
-        if (!seen)
-            return fail_memory(error);
-        if (!seen->sink_plus_one)
-            *seen = (SeenPath){seen->key, item->index, sink + 1};
-        else if (!(spec->whole_job && seen->sink_plus_one == sink + 1) &&
-                 !check_path_new(item, sink, *seen, error))
-            return false;
-    }
-    return true;
-}
-
-static bool check_paths(const Job *job, Error *error) {
-    if (job->item_count > FEW_ITEMS && paths_proven_distinct(job))
-        return true;
-    /* In a job too big to walk, the first items still make for a clearer message if they clash. */
-    bool too_many = job->item_count * job->sink_count > MAX_WALKED_PATHS;
-    KeyTable paths = {.record_nbytes = sizeof(SeenPath)};
-    Item item = {0};
-    bool ok = true;
-    for (uint64_t index = 0;
-         ok && index < (too_many ? MIN(job->item_count, MAX_SAMPLE_TRIES) : job->item_count); index++)
-        ok = item_load(&item, job, index, error) ? note_paths(&item, &paths, error)
-                                                 : error->kind == ERROR_INPUT;
-    item_free(&item);
-    key_table_free(&paths);
-    return ok &&
-           (!too_many || fail_at(error, job->sinks[0].path.at,
-                                 "the job has too many paths to compare one by one; put {index} in each, and "
-                                 "give each sink its own folder or ending"));
-}
 
 static bool check_archive_path(const Job *job, Error *error) {
     Buffer path = {0};
@@ -104,9 +42,14 @@ static void report_faults(Item *item, const Job *job, uint64_t index, const Erro
 
 bool preflight(const Job *job, const Selection *selection, Item *sample, const Reporter *reporter) {
     Error error;
-    bool paths_ok = (check_archive_path(job, &error) && check_paths(job, &error));
+    Error case_clash;
+    bool paths_ok = check_archive_path(job, &error) && check_paths(job, &case_clash, &error) &&
+                    check_member_names(job, reporter, &error);
     if (!paths_ok)
         report_error(reporter, &error);
+    else if (case_clash.kind != ERROR_NONE)
+        report(reporter, SEVERITY_WARNING, case_clash.at,
+               "%s, so they are one file on exFAT, macOS and Windows", case_clash.text);
     uint64_t first = selection->item_count ? selection_item(selection, 0) : 0;
     uint64_t marks = 0;
     uint64_t turn_count = job->item_count > 1 ? MIN(job->item_count, MAX_SAMPLE_TRIES) : 0;

@@ -267,10 +267,8 @@ static bool write_lines_file(LinesFile *lines, uint32_t number, ParentCache *par
                              Error *error) {
     Run *run = lines->run;
     LinesOutcome *outcome = buffer_extend(&run->lines_outcomes, sizeof *outcome);
-    if (!outcome) {
-        run->stopping = true;
+    if (!outcome)
         return fail_memory(error);
-    }
     *outcome = (LinesOutcome){0};
     ManifestEntry entry = {0};
     Record record;

@@ -1,3 +1,4 @@
+#include "pipeline/item/path_clashes.h"
 #include "pipeline/run/state.h"
 
 #include <fcntl.h>
@@ -54,6 +55,15 @@ static bool render_all(Run *run, Error *error) {
     return ok;
 }
 
+static bool check_letter_case(const Run *run, Error *error) {
+    Error clash = {0};
+    if (folder_ignores_case(run->folder) && !check_paths(run->job, &clash, error))
+        return false;
+    return clash.kind == ERROR_NONE || run->job->archive_items ||
+           fail(error, ERROR_SYSTEM, "%s, and the file system of %s would keep only one of them", clash.text,
+                run->folder->path);
+}
+
 static bool render_into_folder(Run *run, Error *error) {
     Folder folder;
     bool ok = folder_open(&folder, run->options->out, run->options->shard, error);
@@ -65,7 +75,7 @@ static bool render_into_folder(Run *run, Error *error) {
         run->ledger.changed |= run->job->params_read_files;
         if (ok)
             warn_of_full_disk(run);
-        ok = ok && render_all(run, error);
+        ok = ok && check_letter_case(run, error) && render_all(run, error);
         ledger_close(&run->ledger);
         run->status->holds_folder = false;
         run->folder = NULL;
