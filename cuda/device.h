@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cuda/kernels.h"
+#include "cuda/picture_store.h"
 #include "pipeline/plan/backend.h"
 
 #include <stdatomic.h>
@@ -10,6 +11,7 @@ typedef struct {
     Backend base;
     BackendOptions options;
     CrcTables *crc_tables;
+    PictureStore pictures;
     cudaEvent_t origin; /* with origin_seconds, ties the GPU's clock to the trace's */
     double origin_seconds;
     atomic_int stream_count; /* made so far, which numbers the trace's tracks */

@@ -79,8 +79,8 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *
         uint32_t hits =
             __ballot_sync(~0U, first + lane < count && boxes_meet(marks[first + lane].bounds, box));
         for (; hits; hits &= hits - 1) {
-            paint_mark(&marks[first + lowest_bit(hits)], args, row, layout, box.left, box.right,
-                       box.top + (int32_t)lane);
+            paint_mark(&marks[first + lowest_bit(hits)], args, task_pictures(task), row, layout, box.left,
+                       box.right, box.top + (int32_t)lane);
             __syncwarp();
         }
     }
@@ -94,13 +94,18 @@ __global__ void filter_kernel(const Task *tasks, uint32_t across) {
     int32_t x = (int32_t)(blockIdx.x % across * FILTER_BLOCK_WIDTH + threadIdx.x);
     int32_t y = target.rows.top + (int32_t)(blockIdx.x / across * FILTER_BLOCK_ROWS + threadIdx.y);
     ThreadPlace nowhere = {0, 0, 0, 0};
-    if (x < target.format.width && y < target.rows.bottom)
+    if (x >= target.format.width || y >= target.rows.bottom)
+        return;
+    Color clear = {0, 0, 0, 0};
+    if (!task->mark_count)
+        surface_store(&target, x, y, task->base.pixels ? surface_load(&task->base, x, y) : clear);
+    else
         compute_pixel(task->marks->kernel, task->args, task->inputs, nowhere, surface_pixel(&target, x, y),
                       target.format.layout, x, y);
 }
 
 /* A job may ask for any block that CUDA allows. */
-__global__ void __launch_bounds__(1024) literal_kernel(const Task task) {
+__global__ void __launch_bounds__(1024) literal_kernel(const __grid_constant__ Task task) {
     ThreadPlace place = {blockIdx.x, blockIdx.y, threadIdx.x, threadIdx.y};
     run_literal_thread(&task, place);
 }

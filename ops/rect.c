@@ -13,14 +13,8 @@ static const FieldSpec FIELDS[] = {
 
 static bool prepare(OpContext *context) {
     const FieldValue *fields = context->fields;
-    Point center = fields[CENTER].point;
-    Point axis = {exact_cos(fields[ANGLE].number), exact_sin(fields[ANGLE].number)};
     Point half = {fields[EXTENT].point.x / 2, fields[EXTENT].point.y / 2};
-    Point corners[] = {
-        point_in_frame(center, axis, -half.x, -half.y), point_in_frame(center, axis, half.x, -half.y),
-        point_in_frame(center, axis, half.x, half.y), point_in_frame(center, axis, -half.x, half.y)};
-    op_add_keypoints(context, corners, COUNT_OF(corners));
-    return contour_draw(context, corners, COUNT_OF(corners), &fields[WIDTH]);
+    return contour_draw_rectangle(context, fields[CENTER].point, half, fields[ANGLE].number, &fields[WIDTH]);
 }
 
 const OpSpec rect_op = {

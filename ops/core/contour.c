@@ -2,6 +2,7 @@
 
 #include "ops/core/edges.h"
 #include "ops/core/kernel_numbers.h"
+#include "pipeline/base/exact_math.h"
 
 /* A mitre longer than this many half-widths is cut off, as in SVG. */
 #define MITRE_LIMIT 4.0
@@ -111,4 +112,14 @@ bool contour_draw(OpContext *context, const Point *points, size_t count, const F
     else
         contours_add(&contours, points, count, 1);
     return contours_finish(&contours, FILL_NONZERO);
+}
+
+bool contour_draw_rectangle(OpContext *context, Point center, Point half, double degrees,
+                            const FieldValue *width) {
+    Point axis = {exact_cos(degrees), exact_sin(degrees)};
+    Point corners[] = {
+        point_in_frame(center, axis, -half.x, -half.y), point_in_frame(center, axis, half.x, -half.y),
+        point_in_frame(center, axis, half.x, half.y), point_in_frame(center, axis, -half.x, half.y)};
+    op_add_keypoints(context, corners, COUNT_OF(corners));
+    return contour_draw(context, corners, COUNT_OF(corners), width);
 }

@@ -31,6 +31,10 @@ bool contours_finish(const Contours *contours, FillRule rule);
 /* All three steps, for one contour: an outline if `width` is there and given, else filled. */
 bool contour_draw(OpContext *context, const Point *points, size_t count, const FieldValue *width);
 
+/* The same for a rectangle with these half-sides, turned about its centre. Its corners are its keypoints. */
+bool contour_draw_rectangle(OpContext *context, Point center, Point half, double degrees,
+                            const FieldValue *width);
+
 /* The unit vector from `from` to `to`; along x if they are equal. */
 Point direction_between(Point from, Point to);
 /* `origin` plus (along, across) in the frame whose x axis is `axis`. */

@@ -6,7 +6,8 @@ bool op_is(const OpSpec *spec, OpTrait trait) {
     enum { LAYER = OP_STARTS_IMAGE | OP_TAKES_INPUT | OP_PAINTS | OP_LAUNCHES };
     static const unsigned OF_ROLE[] = {
         [OP_PATTERN] = LAYER,
-        [OP_SHAPE] = LAYER | OP_DRAWS_SHAPES,
+        [OP_SHAPE] = LAYER | OP_DRAWS_SHAPES | OP_TRANSFORMS,
+        [OP_GROUP] = LAYER | OP_DRAWS_SHAPES | OP_TRANSFORMS | OP_HAS_MEMBERS,
         [OP_FILTER] = OP_TAKES_INPUT | OP_COMPUTES | OP_LAUNCHES,
         [OP_PROBE] = OP_RECORDS | OP_LAUNCHES,
         [OP_SOURCE] = 0,

@@ -23,6 +23,7 @@ typedef enum {
     FIELD_COLOR,
     FIELD_NUMBERS,
     FIELD_POINTS,
+    FIELD_MATRIX, /* two or three rows of three, in `numbers` */
     FIELD_COLORS,
     FIELD_TEMPLATE,
     FIELD_LABEL,
@@ -37,6 +38,7 @@ typedef struct {
     const char *fallback; /* the default, as an expression */
     const char *const *choices;
     bool required;
+    bool names_file; /* that the op reads while an item is prepared */
 } FieldSpec;
 
 #define ANYWHERE .min = -MAX_COORDINATE, .max = MAX_COORDINATE
@@ -70,6 +72,7 @@ typedef struct {
 typedef enum {
     OP_PATTERN, /* paints every pixel of an image */
     OP_SHAPE,   /* paints part of an image; may repeat, and is labelled */
+    OP_GROUP,   /* paints other shapes and groups, its members */
     OP_FILTER,  /* makes a new image from others */
     OP_PROBE,   /* records its launch */
     OP_SOURCE,  /* loads a file */
@@ -89,6 +92,9 @@ typedef enum {
     OP_RECORDS = 1 << 6,      /* its pixels are DumpCells, which only a sink can take */
     OP_MOVES_PIXELS = 1 << 7, /* so it applies to masks too */
     OP_DENSE = 1 << 8,        /* every pixel differs, so the image hardly compresses */
+    OP_TRANSFORMS = 1 << 9,   /* takes `transform` */
+    OP_HAS_MEMBERS = 1 << 10, /* takes `ops` */
+    OP_PASTES = 1 << 11,      /* places its paint, a picture, itself and once */
 } OpTrait;
 
 typedef struct {
@@ -104,8 +110,11 @@ typedef struct {
     Position transform_at;
     Point low, high;   /* the corners of the shape's box, on the image or off it; op_set_bounds sets them */
     Buffer *keypoints; /* of Point; NULL unless the labels want the shape's own */
-    Mark *mark;        /* starts out covering the image */
-    int64_t steps;     /* of a stepwise mark */
+    Format picture;    /* of the paint, if that is one */
+    Transform from_picture;            /* to the shape's coordinates; an op with OP_PASTES sets this */
+    uint32_t first_member, end_member; /* those that a group paints this time; all unless it narrows them */
+    Mark *mark;                        /* starts out covering the image */
+    int64_t steps;                     /* of a stepwise mark */
     Buffer *args;
     struct InputLog *files; /* the item's, for an op that the loader marks with `reads_files` */
     const char *warning;

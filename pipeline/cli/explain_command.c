@@ -7,9 +7,13 @@
 static void put_touch(Buffer *out, const Item *item, const Touch *touch, int32_t x, int32_t y) {
     const Op *op = &item->job->ops[touch->op];
     Format format = item->scene.ops[touch->op].format;
-    buffer_printf(out, "  %s (%s%sline %u)", op->title, op->id ? op->spec->name : "", op->id ? ", " : "",
-                  op->at.line);
-    if (op->common[COMMON_REPEAT].expr)
+    const Op *shape = touch->shape;
+    buffer_printf(out, "  %s", shape->title);
+    if (shape != op)
+        buffer_printf(out, " in %s", op->title);
+    buffer_printf(out, " (%s%sline %u)", shape->id ? shape->spec->name : "", shape->id ? ", " : "",
+                  shape->at.line);
+    if (op->common[COMMON_REPEAT].expr || shape->common[COMMON_REPEAT].expr || touch->repetition)
         buffer_printf(out, " i = %u", touch->repetition);
     if (touch->x != x || touch->y != y)
         buffer_printf(out, " at %d,%d", touch->x, touch->y);

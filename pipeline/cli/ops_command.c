@@ -3,7 +3,9 @@
 
 enum { FORMAT_TEXT, FORMAT_MARKDOWN, FORMAT_JSON };
 
-static const char *const ROLE_NAMES[] = {"pattern", "shape", "filter", "probe", "source"};
+static const char *const ROLE_NAMES[] = {
+    [OP_PATTERN] = "pattern", [OP_SHAPE] = "shape", [OP_GROUP] = "group",
+    [OP_FILTER] = "filter",   [OP_PROBE] = "probe", [OP_SOURCE] = "source"};
 
 static void put_example(Buffer *out, const OpSpec *spec, const char *indent) {
     buffer_printf(out, "%sops:\n", indent);
@@ -26,12 +28,20 @@ static void put_field_text(Buffer *out, const FieldSpec *field) {
     put_wrapped(out, field->help, INDENT);
 }
 
-static const char *other_keys(const OpSpec *spec) {
-    if (!op_is(spec, OP_LAUNCHES))
-        return "id";
-    if (!op_is(spec, OP_TAKES_INPUT))
-        return "id, let, launch";
-    return spec->extra_inputs ? "id, inputs, let, launch" : "id, input, let, launch";
+static void put_other_keys(Buffer *out, const OpSpec *spec) {
+    buffer_puts(out, "\nOther keys: id");
+    if (op_is(spec, OP_TAKES_INPUT))
+        buffer_puts(out, spec->extra_inputs ? ", inputs" : ", input");
+    buffer_puts(out, op_is(spec, OP_HAS_MEMBERS) ? ", ops" : "");
+    buffer_puts(out, op_is(spec, OP_LAUNCHES) ? ", let" : "");
+    for (const FieldSection *section = FIELD_SECTIONS; section < FIELD_SECTIONS + SECTION_COUNT; section++) {
+        if (!section->key || !op_is(spec, section->trait))
+            continue;
+        buffer_printf(out, "\n  %s: {", section->key);
+        for (int field = section->first; field < section->end; field++)
+            buffer_printf(out, "%s%s", COMMON_FIELDS[field].name, field + 1 < section->end ? ", " : "}");
+    }
+    buffer_putc(out, '\n');
 }
 
 static void put_op_text(Buffer *out, const OpSpec *spec) {
@@ -41,7 +51,8 @@ static void put_op_text(Buffer *out, const OpSpec *spec) {
     buffer_puts(out, "\nFields:\n");
     for (size_t i = 0; i < fields.count; i++)
         put_field_text(out, fields.items[i]);
-    buffer_printf(out, "\nOther keys: %s\n\nExample:\n", other_keys(spec));
+    put_other_keys(out, spec);
+    buffer_puts(out, "\nExample:\n");
     put_example(out, spec, "  ");
 }
 
@@ -70,12 +81,13 @@ static void put_markdown_opening(Buffer *out) {
     buffer_puts(out,
                 "# Op reference\n\n<!-- Made by `render ops --format markdown` from the field tables. -->\n\n"
                 "[The job file](job-file.md) tells how ops join, and [drawing](drawing.md) gives the exact "
-                "arithmetic.\n\n## Shared fields\n\nPatterns and shapes:\n\n");
-    put_table(out, &COMMON_FIELDS[COMMON_SIZE], COMMON_REPEAT - COMMON_SIZE);
-    buffer_puts(out, "Shapes:\n\n");
-    put_table(out, &COMMON_FIELDS[COMMON_REPEAT], COMMON_BLOCK - COMMON_REPEAT);
-    buffer_puts(out, "Inside `launch`:\n\n");
-    put_table(out, &COMMON_FIELDS[COMMON_BLOCK], COMMON_COUNT - COMMON_BLOCK);
+                "arithmetic.\n\n## Shared fields\n\n");
+    for (const FieldSection *section = FIELD_SECTIONS; section < FIELD_SECTIONS + SECTION_COUNT; section++) {
+        if (section->key)
+            buffer_printf(out, "Inside `%s`. ", section->key);
+        buffer_printf(out, "%s:\n\n", section->help);
+        put_table(out, &COMMON_FIELDS[section->first], (size_t)(section->end - section->first));
+    }
     buffer_puts(out, "Sinks:\n\n");
     put_table(out, SINK_FIELDS, SINK_FIELD_COUNT);
     buffer_puts(out, "Coordinates and lengths reach up to 1e9.\n");

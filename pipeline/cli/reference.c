@@ -23,6 +23,7 @@ void put_field_type(Buffer *out, const FieldSpec *field) {
                                         [FIELD_COLOR] = "colour",
                                         [FIELD_NUMBERS] = "list of numbers",
                                         [FIELD_POINTS] = "list of [x, y]",
+                                        [FIELD_MATRIX] = "2 or 3 rows of 3 numbers",
                                         [FIELD_COLORS] = "list of colours",
                                         [FIELD_TEMPLATE] = "text",
                                         [FIELD_LABEL] = "text"};

@@ -90,6 +90,10 @@ static void put_name_pattern(Buffer *out, const char *name) {
         buffer_printf(out, "[%c%c]", *name == '-' ? '_' : *name - 'a' + 'A', *name);
 }
 
+static json_t *definition(const char *name) {
+    return json_pack("{ss+}", "$ref", "#/definitions/", name);
+}
+
 static json_t *op_schema(const OpSpec *spec) {
     json_t *properties = json_pack("{sososo}", "op", described(spec->help, json_object()), "id",
                                    scalar("A name for inputs and sinks to use. It also keys the op's draws."),
@@ -105,8 +109,14 @@ static json_t *op_schema(const OpSpec *spec) {
                             scalar("The id of the image to work on; the op before by default."));
     if (!op_is(spec, OP_LAUNCHES))
         json_object_del(properties, "let");
-    else
-        json_object_set_new(properties, "launch", json_pack("{ss}", "$ref", "#/definitions/launch"));
+    for (const FieldSection *section = FIELD_SECTIONS; section < FIELD_SECTIONS + SECTION_COUNT; section++)
+        if (section->key && op_is(spec, section->trait))
+            json_object_set_new(properties, section->key, definition(section->key));
+    if (op_is(spec, OP_HAS_MEMBERS)) {
+        json_object_set_new(properties, "ops",
+                            described("Its shapes and groups.", list_of(definition("op"))));
+        json_array_append_new(required, json_string("ops"));
+    }
     return closed_object(properties, required);
 }
 
@@ -165,18 +175,22 @@ static json_t *job_schema(void) {
                   described("Every combination of these names' values; the last varies fastest.", matrix),
                   "count", scalar("Items per combination; 1 by default."), "params",
                   typed("object", "Names that are worked out once per item."), "ops",
-                  described("What to draw, in order.", list_of(any_op_schema())), "sinks",
+                  described("What to draw, in order.", list_of(definition("op"))), "sinks",
                   described("What to write.", list_of(sink_schema())), "archive",
                   described("Puts the items' files into tar shards.", archive));
     json_t *schema = json_pack("{ssss}", "$schema", DRAFT, "title", "A render job");
     json_object_update_new(schema, closed_object(properties, json_pack("[ss]", "ops", "sinks")));
     json_object_set_new(schema, "patternProperties",
                         json_pack("{so}", "^x-", described("Ignored; a home for anchors.", json_object())));
-    json_t *launch =
-        table_schema(json_object(), json_array(), &COMMON_FIELDS[COMMON_BLOCK], COMMON_COUNT - COMMON_BLOCK);
-    json_object_set_new(
-        schema, "definitions",
-        json_pack("{so}", "launch", described("Runs the op as a kernel with this block and grid.", launch)));
+    json_t *definitions = json_pack("{so}", "op", any_op_schema());
+    for (const FieldSection *section = FIELD_SECTIONS; section < FIELD_SECTIONS + SECTION_COUNT; section++)
+        if (section->key)
+            json_object_set_new(
+                definitions, section->key,
+                described(section->help,
+                          table_schema(json_object(), json_array(), &COMMON_FIELDS[section->first],
+                                       (size_t)(section->end - section->first))));
+    json_object_set_new(schema, "definitions", definitions);
     return schema;
 }
 

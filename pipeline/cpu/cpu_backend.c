@@ -79,9 +79,8 @@ static void run_strip(void *context, size_t turn) {
                  all.top + (int32_t)(height * (strip + 1) / loop->turns_each)};
     if (rows.top == rows.bottom)
         return;
-    if (loop->node->kind != NODE_FILTER)
-        cpu_paint_rows(task, &task->target, rows);
-    else if (!cpu_filter_rows(task, rows))
+    if (!(loop->node->kind == NODE_FILTER ? cpu_filter_rows(task, rows)
+                                          : cpu_paint_rows(task, &task->target, rows)))
         loop->queue->out_of_memory = true;
 }
 
@@ -117,9 +116,8 @@ static void run_literal(Pool *pool, Loop loop) {
 static bool paint_source(const CpuQueue *queue, ChunkTask *chunk, ThreadScratch *scratch) {
     chunk->source.rows = chunk_source_rows(&chunk->raster, chunk->rows);
     chunk->source.pixels = make_room(&scratch->pixels, surface_nbytes(&chunk->source));
-    if (chunk->source.pixels)
-        cpu_paint_rows(&queue->batch->tasks[chunk->painter], &chunk->source, chunk->source.rows);
-    return chunk->source.pixels != NULL;
+    return chunk->source.pixels &&
+           cpu_paint_rows(&queue->batch->tasks[chunk->painter], &chunk->source, chunk->source.rows);
 }
 
 static void run_chunk(void *context, size_t turn) {
@@ -193,6 +191,11 @@ static size_t chunk_nbytes(const Raster *raster, int32_t row_count) {
     return piece_bound(raster, row_count);
 }
 
+static uint8_t *find_picture(Backend *backend, const Surface *picture, uint64_t key, uint32_t item) {
+    (void)backend, (void)key, (void)item;
+    return picture->pixels;
+}
+
 Backend *cpu_backend_open(const BackendOptions *options, Error *error) {
     CpuBackend *backend =
         calloc(1, sizeof *backend + (size_t)pool_thread_count(options->pool) * sizeof(ThreadScratch));
@@ -205,6 +208,7 @@ Backend *cpu_backend_open(const BackendOptions *options, Error *error) {
                               .spare_nbytes = SIZE_MAX,
                               .paints_on_demand = true,
                               .chunk_nbytes = chunk_nbytes,
+                              .find_picture = find_picture,
                               .open_queue = open_queue,
                               .reserve = reserve,
                               .run = run,

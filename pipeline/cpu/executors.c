@@ -1,6 +1,7 @@
 #include "pipeline/cpu/executors.h"
 
 #include "ops/core/registry.h"
+#include "pipeline/cpu/picture_marks.h"
 
 void cpu_begin_rows(const Task *task, const Surface *target, Rows rows) {
     size_t nbytes = format_row_nbytes(target->format);
@@ -12,18 +13,25 @@ void cpu_begin_rows(const Task *task, const Surface *target, Rows rows) {
     }
 }
 
-void cpu_paint_marks(const Mark *marks, size_t count, const uint64_t *args, const Surface *target, Box box) {
-    for (size_t done = 0; done < count;)
-        done += kernel_painter(marks[done].kernel)(marks + done, count - done, args, target, box);
-}
-
-void cpu_paint_rows(const Task *task, const Surface *target, Rows rows) {
+bool cpu_paint_rows(const Task *task, const Surface *target, Rows rows) {
     cpu_begin_rows(task, target, rows);
-    cpu_paint_marks(task->marks, task->mark_count, task->args, target,
-                    (Box){0, rows.top, target->format.width, rows.bottom});
+    Box box = {0, rows.top, target->format.width, rows.bottom};
+    PictureScratch scratch = {0};
+    bool ok = true;
+    for (const Mark *mark = task->marks, *end = mark + task->mark_count; ok && mark < end;) {
+        if (mark->flags & MARK_PICTURE)
+            ok = cpu_paint_picture(mark++, task->args, task_pictures(task), target, box, &scratch);
+        else
+            mark += kernel_painter(mark->kernel)(mark, (size_t)(end - mark), task->args, target, box);
+    }
+    picture_scratch_free(&scratch);
+    return ok;
 }
 
 bool cpu_filter_rows(const Task *task, Rows rows) {
     const Mark *mark = task->marks;
-    return OP_SPECS[mark->kernel]->filter(task->args + mark->args, task->inputs, &task->target, rows);
+    if (task->mark_count)
+        return OP_SPECS[mark->kernel]->filter(task->args + mark->args, task->inputs, &task->target, rows);
+    cpu_begin_rows(task, &task->target, rows);
+    return true;
 }

@@ -12,7 +12,7 @@ void cpu_run_blocks(const Task *task, Box blocks) {
                     run_literal_thread(task, place);
 }
 
-void cpu_paint_pixel(const Mark *mark, const uint64_t *args, uint8_t *pixel, Layout layout, int32_t x,
-                     int32_t y) {
-    paint_mark(mark, args, pixel, layout, x, x + 1, y);
+void cpu_paint_pixel(const Mark *mark, const uint64_t *args, Pictures pictures, uint8_t *pixel, Layout layout,
+                     int32_t x, int32_t y) {
+    paint_mark(mark, args, pictures, pixel, layout, x, x + 1, y);
 }

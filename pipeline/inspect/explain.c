@@ -21,26 +21,53 @@ typedef struct {
     Color *value;
 } Probe;
 
-/* Renders each probe's row as a run would, all in one go. */
+/* Gives the surfaces pixels, and renders the ops' rows into them as a run would, all in one go. */
+static bool render_rows(const Item *item, uint32_t *ops, Surface *rows, uint32_t count, Arena *arena,
+                        Error *error) {
+    for (uint32_t i = 0; i < count; i++) {
+        rows[i].pixels = (uint8_t *)ARENA_NEW(arena, uint32_t, surface_nbytes(&rows[i]) / 4 + 1);
+        if (!rows[i].pixels)
+            return fail_memory(error);
+    }
+    Renderer *renderer = renderer_open(&(RendererSetup){{BACKEND_CPU}, item, 1, {ops, count}}, error);
+    bool ok = renderer && renderer_draw(renderer, item, rows, error);
+    renderer_close(renderer);
+    return ok;
+}
+
 static bool render_probes(const Item *item, const Probe *probes, uint32_t count, Error *error) {
     Arena arena = {0};
     uint32_t *ops = ARENA_NEW(&arena, uint32_t, count);
     Surface *rows = ARENA_NEW(&arena, Surface, count);
-    bool ok = ops && rows;
+    bool ok = (ops && rows) || fail_memory(error);
     for (uint32_t i = 0; ok && i < count; i++) {
         ops[i] = probes[i].op;
         rows[i] = surface_make(NULL, item->scene.ops[ops[i]].format, probes[i].y, probes[i].y + 1);
-        rows[i].pixels = (uint8_t *)ARENA_NEW(&arena, uint32_t, surface_nbytes(&rows[i]) / 4 + 1);
-        ok = rows[i].pixels != NULL;
     }
-    RendererSetup setup = {{BACKEND_CPU}, item, 1, {ops, count}};
-    Renderer *renderer = ok || fail_memory(error) ? renderer_open(&setup, error) : NULL;
-    ok = renderer && renderer_draw(renderer, item, rows, error);
+    ok = ok && render_rows(item, ops, rows, count, &arena, error);
     for (uint32_t i = 0; ok && i < count; i++)
         *probes[i].value = surface_load(&rows[i], probes[i].x, probes[i].y);
-    renderer_close(renderer);
     arena_free(&arena);
     return ok;
+}
+
+/* What the op's marks may paint with. */
+static bool find_pictures(const Item *item, const Op *op, Arena *arena, Pictures *pictures, Error *error) {
+    const Scene *scene = &item->scene;
+    Surface *inputs = ARENA_NEW(arena, Surface, MAX_OP_INPUTS + scene_picture_count(scene));
+    if (!inputs)
+        return fail_memory(error);
+    *pictures = (Pictures){inputs, inputs + MAX_OP_INPUTS};
+    for (size_t i = 0; i < scene_picture_count(scene); i++)
+        inputs[MAX_OP_INPUTS + i] = scene_pictures(scene)[i].surface;
+    uint32_t sides[MAX_SIDE_INPUTS];
+    for (uint32_t i = 0; i < op->side_count; i++) {
+        sides[i] = op->inputs[op_direct_count(op) + i];
+        Format format = scene->ops[sides[i]].format;
+        inputs[MAX_DIRECT_INPUTS + i] = surface_make(NULL, format, 0, format.height);
+    }
+    return !op->side_count ||
+           render_rows(item, sides, inputs + MAX_DIRECT_INPUTS, op->side_count, arena, error);
 }
 
 static int64_t find_step(const Scene *scene, uint32_t number, int32_t x, int32_t y) {
@@ -77,32 +104,46 @@ static void find_thread(const Scene *scene, uint32_t number, Touch *touch) {
     touch->reached = touch->place.block_x < launch.grid_x && touch->place.block_y < launch.grid_y;
 }
 
-static Color painted_over(const Scene *scene, const Mark *mark, Format format, const Touch *touch,
+static Color painted_over(const Scene *scene, const Mark *mark, Pictures pictures, const Touch *touch,
                           Color under) {
+    Layout layout = scene->ops[touch->op].format.layout;
     uint16_t pixel[4] = {0};
-    pixel_store((uint8_t *)pixel, format.layout, under);
-    cpu_paint_pixel(mark, scene_args(scene), (uint8_t *)pixel, format.layout, touch->x, touch->y);
-    return pixel_load((uint8_t *)pixel, format.layout);
+    pixel_store((uint8_t *)pixel, layout, under);
+    cpu_paint_pixel(mark, scene_args(scene), pictures, (uint8_t *)pixel, layout, touch->x, touch->y);
+    return pixel_load((uint8_t *)pixel, layout);
 }
 
 /* A shape touches the pixel if it would show on black or on white, even where it changes nothing. */
-static Color explain_layer(const Item *item, Touch touch, Buffer *touches) {
+static bool shows(const Scene *scene, const Mark *mark, Pictures pictures, const Touch *touch) {
+    int32_t maxval = scene->ops[touch->op].format.layout.maxval;
+    Color on_black = painted_over(scene, mark, pictures, touch, color_gray(0));
+    Color on_white = painted_over(scene, mark, pictures, touch, color_gray(maxval));
+    return on_black.r + on_black.g + on_black.b > 0 || on_white.r + on_white.g + on_white.b < 3 * maxval;
+}
+
+static bool explain_layer(const Item *item, Touch touch, Buffer *touches, Color *value, Error *error) {
     const Scene *scene = &item->scene;
-    const SceneOp *op = &scene->ops[touch.op];
-    for (; touch.repetition < op->mark_count; touch.repetition++) {
-        const Mark *mark = scene_mark(scene, op->first_mark + touch.repetition);
-        Color white = color_gray(op->format.layout.maxval);
-        if (op_is(item->job->ops[touch.op].spec, OP_DRAWS_SHAPES) &&
-            same_color(painted_over(scene, mark, op->format, &touch, color_gray(0)), color_gray(0)) &&
-            same_color(painted_over(scene, mark, op->format, &touch, white), white))
+    const SceneOp *drawn = &scene->ops[touch.op];
+    const Op *op = &item->job->ops[touch.op];
+    Arena arena = {0};
+    Pictures pictures;
+    bool ok = find_pictures(item, op, &arena, &pictures, error);
+    for (uint32_t number = drawn->first_mark; ok && number < drawn->first_mark + drawn->mark_count;
+         number++) {
+        const Mark *mark = scene_mark(scene, number);
+        if (op_is(op->spec, OP_DRAWS_SHAPES) && !shows(scene, mark, pictures, &touch))
             continue;
-        find_thread(scene, op->first_mark + touch.repetition, &touch);
+        touch.shape = scene_note(scene, number)->shape;
+        touch.repetition = scene_note(scene, number)->repetition;
+        find_thread(scene, number, &touch);
         touch.after =
-            touch.reached ? painted_over(scene, mark, op->format, &touch, touch.before) : touch.before;
+            touch.reached ? painted_over(scene, mark, pictures, &touch, touch.before) : touch.before;
         buffer_append(touches, &touch, sizeof touch);
         touch.before = touch.after;
     }
-    return touch.before;
+    *value = touch.before;
+    arena_free(&arena);
+    return ok;
 }
 
 /* The input of an op as the job names it, past the passes that the loader added. */
@@ -146,11 +187,12 @@ static uint32_t list_probes(const Item *item, uint32_t last, Spot *spots, Probe 
     return count;
 }
 
-static void explain_op(const Item *item, uint32_t place, Spot *spots, Buffer *touches) {
+static bool explain_op(const Item *item, uint32_t place, Spot *spots, Buffer *touches, Error *error) {
     const Op *op = &item->job->ops[place];
     const SceneOp *drawn = &item->scene.ops[place];
     Spot *spot = &spots[place];
     Touch touch = {.op = place,
+                   .shape = op,
                    .x = spot->x,
                    .y = spot->y,
                    .has_before = op_is(op->spec, OP_PAINTS) || op_direct_count(op),
@@ -161,13 +203,15 @@ static void explain_op(const Item *item, uint32_t place, Spot *spots, Buffer *to
         touch.before = reads_followed_spot(item, place, spots, &read) ? spots[input].value : spot->before;
         touch.before_format = item->scene.ops[input].format;
     }
-    if (op_is(op->spec, OP_PAINTS)) {
-        spot->value = explain_layer(item, touch, touches);
-        return;
-    }
+    if (op_is(op->spec, OP_PAINTS))
+        return explain_layer(item, touch, touches, &spot->value, error);
+    /* A filter whose `when` is false touches nothing. */
+    if (op_is(op->spec, OP_COMPUTES) && !drawn->mark_count)
+        return true;
     touch.after = spot->value;
     find_thread(&item->scene, drawn->first_mark, &touch);
     buffer_append(touches, &touch, sizeof touch);
+    return true;
 }
 
 static void follow_upstream(const Item *item, uint32_t last, Spot *spots) {
@@ -193,8 +237,7 @@ bool explain_pixel(const Item *item, uint32_t op, int32_t x, int32_t y, Buffer *
         ok = !probe_count || render_probes(item, probes, probe_count, error);
     }
     for (uint32_t place = 0; ok && place <= op; place++)
-        if (spots[place].followed)
-            explain_op(item, place, spots, touches);
+        ok = !spots[place].followed || explain_op(item, place, spots, touches, error);
     if (ok)
         *value = spots[op].value;
     free(probes);

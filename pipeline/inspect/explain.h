@@ -5,7 +5,8 @@
 
 typedef struct {
     uint32_t op, repetition;
-    int32_t x, y; /* in that op's image, which a resize moves */
+    const Op *shape; /* the op, or the member of it that drew */
+    int32_t x, y;    /* in that op's image, which a resize moves */
     bool has_before;
     Format before_format;
     Color before, after;

@@ -42,3 +42,14 @@ bool column_eval(FieldColumn *column, const Scope *scope, Format format, Error *
     column->field->given = true;
     return fits || expr_eval(column->expr, scope, column->parts[0], error);
 }
+
+bool condition_eval(Setting when, const Scope *scope, bool *holds, Error *error) {
+    Value value = 1;
+    if (when.expr && !expr_eval(when.expr, scope, &value, error))
+        return false;
+    FieldValue field = {.choice = value_is_true(value), .at = when.at};
+    bool ok = value_is_number(value_as_number(value)) ||
+              field_from_value(&COMMON_FIELDS[COMMON_WHEN], value, (Format){0}, NULL, &field, error);
+    *holds = field.choice;
+    return ok;
+}

@@ -3,7 +3,7 @@
  * vectors, and never become lists. Anything else, and any fault, goes through field_from_value. */
 #pragma once
 
-#include "pipeline/job/fields.h"
+#include "pipeline/job/job.h"
 
 enum { MAX_FIELD_PARTS = 3 };
 
@@ -15,6 +15,17 @@ typedef struct {
     Value parts[MAX_FIELD_PARTS][COLUMN_LENGTH];
 } FieldColumn;
 
+/* The field's one value; it is left as not given if the setting has no expression. */
+static inline bool field_eval(const FieldSpec *spec, Setting setting, const Scope *scope, Format format,
+                              FieldValue *field, Error *error) {
+    Value value = 0;
+    *field = (FieldValue){.at = setting.at};
+    return !setting.expr || (expr_eval(setting.expr, scope, &value, error) &&
+                             field_from_value(spec, value, format, scope->arena, field, error));
+}
+
+/* A `when`, in a scope of one row. Any number but 0 is true, as in Python. */
+bool condition_eval(Setting when, const Scope *scope, bool *holds, Error *error);
 bool column_eval(FieldColumn *column, const Scope *scope, Format format, Error *error);
 
 /* Sets the field to one row's value. Adding zero takes the sign off -0. */

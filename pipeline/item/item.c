@@ -1,6 +1,7 @@
 #include "pipeline/item/item.h"
 
 #include "pipeline/expr/template.h"
+#include "pipeline/item/scene_op.h"
 #include "pipeline/job/paths.h"
 
 /* A chunk's rows are made in one go, so where a resize shrinks a huge image its chunks must be short. */
@@ -162,6 +163,8 @@ static bool finish_op(Item *item, uint32_t place, Error *error) {
     SceneOp *op = &item->scene.ops[place];
     if (place >= item->prepared_count && !prepare_op(item, place, error))
         return false;
+    if (!scene_decode_pictures(&item->scene, error))
+        return op->ready = false;
     if (!op->source.file)
         return true;
     op->ready = source_decode(&op->source, &item->scene.files, &item->job->ops[place], &op->picture, error);

@@ -3,9 +3,6 @@
 
 #include "pipeline/item/scene.h"
 
-/* One entry of "shapes", after a comma. */
-void labels_put_shape(Buffer *out, const Op *op, const FieldValue *fields, const FieldValue *common,
-                      Format format);
 /* The matrix values and params as an object, sorted by name. */
 void labels_put_params(Buffer *out, const Job *job, const Value *values);
 /* One line. */

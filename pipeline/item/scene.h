@@ -1,6 +1,8 @@
 /* One item's ops with every field worked out: the marks and kernel arguments that a back end runs. */
 #pragma once
 
+#include "ops/core/picture_paint.h"
+#include "pipeline/item/columns.h"
 #include "pipeline/item/source.h"
 
 typedef struct {
@@ -9,6 +11,7 @@ typedef struct {
     Launch launch;        /* block_x is 0 without one, and grid_x is 0 where it should fit the work */
     uint64_t peak_nbytes; /* of the largest image from here upstream */
     uint32_t instances;   /* in a mask: the shapes so far, this op's included */
+    uint32_t first_object, object_count; /* recorded only if the op `has_objects` */
     size_t labels_start, labels_end;
     uint32_t first_file, end_file; /* in the list of those that the item read */
     SourceFile source;
@@ -19,27 +22,76 @@ typedef struct {
 
 /* What the host needs to know of a mark besides. */
 typedef struct {
+    const Op *shape; /* the op that drew it, which may be a group's member */
     uint32_t args_words;
     uint32_t steps;
+    uint32_t repetition; /* its `i` */
+    uint32_t object;     /* 1 + a place in the scene's objects, or 0 */
 } MarkNote;
 
-typedef struct SceneColumns SceneColumns;
+/* A labelled shape or group, as one repetition drew it. Keypoints are in the pixels of its op's image. */
+typedef struct {
+    size_t label_start; /* of its JSON text in `object_labels` */
+    uint32_t first_mark, mark_count;
+    uint32_t first_keypoint, keypoint_count;
+} SceneObject;
 
-/* Zeroed at first; keeps its memory from item to item. */
+/* A file that marks paint with. */
+typedef struct {
+    uint64_t key;
+    const InputFile *file;
+    Surface surface; /* has pixels once the scene's pictures are decoded */
+} ScenePicture;
+
+/* Room to work out one op's fields, a column of repetitions at a time. Each depth of groups has its own. */
+typedef struct {
+    Arena arena;
+    FieldColumn fields[MAX_OP_FIELDS + COMMON_COUNT];
+    Value (*lets)[COLUMN_LENGTH];
+    uint32_t let_room;
+} SceneLevel;
+
+/* The display list of one item, and all that goes with it. Groups, repeats and conditions are gone by here:
+ * a group with `repeat: 3` and two members is one SceneOp with six marks, and three objects if it has a
+ * label. Zeroed at first; keeps its memory from item to item. */
 typedef struct {
     SceneOp *ops;
     uint32_t op_count;
-    Buffer marks, notes, args, labels;
+    Buffer marks, notes, args;
+    Buffer labels; /* shape records */
+    Buffer objects, object_labels, keypoints;
+    KeyTable pictures; /* of ScenePicture */
+    size_t decoded_count;
     InputLog files;
-    Arena arena; /* of one column of repetitions */
-    SceneColumns *columns;
+    SceneLevel *levels[MAX_GROUP_DEPTH + 1];
+    Value *member_values; /* by slot: the item's, then the `let` names of the groups being expanded */
 } Scene;
 
+/* How much a scene holds, so that a try which does not fit can be taken back. */
+typedef struct {
+    uint32_t mark_count;
+    size_t args, labels, objects, object_labels, keypoints;
+} SceneExtent;
+
 bool scene_start(Scene *scene, const Job *job, Error *error);
-/* The op's inputs are ready. `scope` holds the item's values. */
-bool scene_prepare_op(Scene *scene, const Job *job, uint32_t op, Scope scope, Error *error);
 size_t scene_nbytes(const Scene *scene);
 void scene_free(Scene *scene);
+
+SceneExtent scene_extent(const Scene *scene);
+void scene_shrink(Scene *scene, SceneExtent extent);
+/* These two return NULL on an error. A picture's address lapses with the next call. */
+SceneLevel *scene_level(Scene *scene, uint32_t depth, uint32_t let_count, Error *error);
+const ScenePicture *scene_open_picture(Scene *scene, const char *path, Position at, Error *error);
+/* Those that were opened since the last call. A recipe needs only their files. */
+bool scene_decode_pictures(Scene *scene, Error *error);
+
+static inline const ScenePicture *scene_pictures(const Scene *scene) {
+    return BUFFER_ITEMS(&scene->pictures.records, ScenePicture);
+}
+
+static inline size_t scene_picture_count(const Scene *scene) {
+    return BUFFER_COUNT(&scene->pictures.records, ScenePicture);
+}
 
 static inline const Mark *scene_mark(const Scene *scene, uint32_t mark) {
     return BUFFER_ITEMS(&scene->marks, Mark) + mark;

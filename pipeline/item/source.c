@@ -26,6 +26,15 @@ bool source_open(SourceFile *source, InputLog *log, const Job *job, const Op *op
            fail_at(error, background.at, "background must be a solid colour");
 }
 
+uint64_t source_key(const SourceFile *source) {
+    Hasher hasher;
+    hasher_start(&hasher);
+    hasher_add_digest(&hasher, input_digest(source->file));
+    hasher_add_whole(&hasher, source->flattens);
+    hasher_add(&hasher, &source->background, sizeof source->background);
+    return hasher_finish_key(&hasher);
+}
+
 bool source_decode(const SourceFile *source, InputLog *log, const Op *op, Surface *pixels, Error *error) {
     const Picture *picture = source->flattens
                                  ? input_flat_picture(log, source->file, source->background, error)

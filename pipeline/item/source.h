@@ -12,5 +12,7 @@ typedef struct {
 /* `format` gets that of the op's image. */
 bool source_open(SourceFile *source, InputLog *log, const Job *job, const Op *op, const Scope *scope,
                  Format *format, Error *error);
+/* Stands for the pixels. */
+uint64_t source_key(const SourceFile *source);
 /* The pixels last until the log is released. */
 bool source_decode(const SourceFile *source, InputLog *log, const Op *op, Surface *pixels, Error *error);

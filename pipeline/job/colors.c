@@ -165,30 +165,34 @@ static int compare_name(const void *word, const void *named) {
     return strcasecmp(word, ((const NamedColor *)named)->name);
 }
 
-static bool parse_hex_color(const char *digits, uint32_t *rgb) {
+static bool parse_hex_color(const char *digits, uint32_t *rgba) {
     size_t count = strlen(digits);
-    *rgb = 0;
+    *rgba = 0;
     for (size_t i = 0; i < count; i++) {
         int digit = hex_digit(digits[i]);
         if (digit < 0)
             return false;
-        *rgb = count == 3 ? *rgb << 8 | (uint32_t)digit * 17 : *rgb << 4 | (uint32_t)digit;
+        *rgba = count <= 4 ? *rgba << 8 | (uint32_t)digit * 17 : *rgba << 4 | (uint32_t)digit;
     }
-    return count == 3 || count == 6;
+    if (count % 3 == 0)
+        *rgba = *rgba << 8 | 255;
+    return count == 3 || count == 4 || count == 6 || count == 8;
 }
 
 bool color_from_word(const char *word, Color *color) {
-    uint32_t rgb = 0;
+    uint32_t rgba = 0;
     const NamedColor *named = bsearch(word, NAMED, COUNT_OF(NAMED), sizeof NAMED[0], compare_name);
     if (named)
-        rgb = named->rgb;
-    else if (*word != '#' || !parse_hex_color(word + 1, &rgb))
+        rgba = named->rgb << 8 | 255;
+    else if (*word == '#' ? !parse_hex_color(word + 1, &rgba) : strcasecmp(word, "transparent") != 0)
         return false;
-    *color = color_make((int32_t)(rgb >> 16), (int32_t)(rgb >> 8 & 255), (int32_t)(rgb & 255));
+    *color = (Color){(int32_t)(rgba >> 24), (int32_t)(rgba >> 16 & 255), (int32_t)(rgba >> 8 & 255),
+                     (int32_t)(rgba & 255)};
     return true;
 }
 
 void colors_offer_names(Suggestion *suggestion) {
+    suggestion_offer(suggestion, "transparent");
     for (size_t i = 0; i < COUNT_OF(NAMED); i++)
         suggestion_offer(suggestion, NAMED[i].name);
 }

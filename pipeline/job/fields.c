@@ -88,7 +88,8 @@ static bool read_color_word(const Reading *reading, const char *word, Color *col
     Suggestion suggestion = {.typed = word};
     colors_offer_names(&suggestion);
     if (!suggestion_append(&suggestion, reading->error))
-        error_append(reading->error, "; use a CSS name, \"#rgb\", \"#rrggbb\", a number or [r, g, b]");
+        error_append(reading->error,
+                     "; use a CSS name, \"#rgb\", \"#rrggbb\", \"#rrggbbaa\", a number or [r, g, b]");
     return false;
 }
 
@@ -97,16 +98,38 @@ KERNEL_FN bool read_color(const Reading *reading, Value value, Color *color) {
     const char *word = value_word(value);
     if (word)
         return read_color_word(reading, word, color);
-    if (list && list->count != 3)
-        return mistyped(reading, "three samples, as [r, g, b]", value);
-    const Value *samples = list ? list->items : (const Value[]){value, value, value};
-    *color = color_gray(0);
-    if (!read_sample(reading, samples[0], &color->r) || !read_sample(reading, samples[1], &color->g) ||
-        !read_sample(reading, samples[2], &color->b))
-        return false;
-    if (reading->format.layout.type != IMAGE_RGB)
+    Layout layout = reading->format.layout;
+    uint32_t count = list ? list->count : 1;
+    /* On plain RGB, two samples are more likely a slip than gray and alpha. */
+    if (list && count != 3 && count != 4 && (count != 2 || (layout.type == IMAGE_RGB && !layout.alpha)))
+        return mistyped(reading, "three samples, as [r, g, b], or four with alpha", value);
+    int32_t samples[4] = {0};
+    for (uint32_t i = 0; i < count; i++)
+        if (!read_sample(reading, list ? list->items[i] : value, &samples[i]))
+            return false;
+    *color = count < 3 ? color_gray(samples[0]) : color_make(samples[0], samples[1], samples[2]);
+    if (layout.type != IMAGE_RGB)
         *color = color_gray(color_luma(*color));
+    if (count % 2 == 0)
+        color->a = samples[count - 1];
     return true;
+}
+
+static bool read_matrix(const Reading *reading, Value value, Arena *arena, FieldValue *field) {
+    const ValueList *rows = value_list(value);
+    double *numbers = ARENA_NEW(arena, double, 9);
+    if (!numbers)
+        return fail_memory(reading->error);
+    field->numbers = numbers;
+    field->count = rows ? 3 * rows->count : 0;
+    bool fits = field->count == 6 || field->count == 9;
+    for (uint32_t i = 0; fits && i < field->count; i++) {
+        const ValueList *row = value_list(rows->items[i / 3]);
+        fits = row && row->count == 3;
+        if (fits && !read_number(reading, row->items[i % 3], &numbers[i]))
+            return false;
+    }
+    return fits || mistyped(reading, "two or three rows of three, as [[1, 0, 0], [0, 1, 0]]", value);
 }
 
 int field_find_choice(const FieldSpec *spec, const char *word) {
@@ -170,6 +193,8 @@ bool field_from_value(const FieldSpec *spec, Value value, Format format, Arena *
     case FIELD_POINTS:
     case FIELD_COLORS:
         return read_list(&reading, value, arena, field);
+    case FIELD_MATRIX:
+        return read_matrix(&reading, value, arena, field);
     case FIELD_TEMPLATE:
     case FIELD_LABEL:
         field->number = value;
@@ -190,6 +215,8 @@ static void hash_colors(Value value, Hasher *hasher) {
             hash_colors(list->items[i], hasher);
     } else if (word && color_from_word(word, &color)) {
         hasher_add_whole(hasher, VALUE_TAG_WORD | (uint32_t)(color.r << 16 | color.g << 8 | color.b));
+        if (color.a < 255)
+            hasher_add_whole(hasher, VALUE_TAG_WORD | UINT64_C(1) << 32 | (uint32_t)color.a);
     } else {
         value_hash(value, hasher);
     }

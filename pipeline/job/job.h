@@ -31,7 +31,7 @@ typedef struct {
     uint32_t count;
 } Bindings;
 
-typedef struct {
+typedef struct Op {
     const OpSpec *spec;
     OpKind kind;
     const char *id; /* may be NULL */
@@ -42,7 +42,16 @@ typedef struct {
     uint32_t base_input; /* the place in `inputs` of the image that shows where the op paints nothing */
     Setting common[COMMON_COUNT], fields[MAX_OP_FIELDS];
     Bindings lets;
-    bool hidden; /* added by the loader: an early pass, a colour map or part of an instance mask */
+    const struct Op *members; /* of a group. They are no part of the graph, so they have no inputs */
+    uint32_t member_count;
+    const char *source_id; /* of the op that is its paint, or NULL */
+    uint32_t source_slot;  /* where a kernel finds that op's image */
+    bool has_transform;
+    Position transform_at;
+    uint32_t avoid_place,
+        avoid_count;  /* among the ops with `avoid` in one outermost op; and how many that has */
+    bool has_objects; /* some sink needs them */
+    bool hidden;      /* added by the loader: an early pass, a colour map or part of an instance mask */
     /* In an instance mask: the op that this one mirrors, and the mask's shape op before it. */
     uint32_t mirrors, earlier_shapes;
     bool needed;      /* by some sink */

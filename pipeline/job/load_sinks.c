@@ -98,11 +98,11 @@ static void attach_to_dump(Loader *loader, Sink *sink, Position at) {
     }
 }
 
-static OpList keep_ops(Loader *loader, OpList list, OpRole role) {
+static OpList keep_ops(Loader *loader, OpList list, OpTrait trait) {
     OpList kept = {loader_alloc(loader, list.count, sizeof(uint32_t)), 0};
     for (uint32_t i = 0; kept.items && i < list.count; i++) {
         const Op *op = loader_op(loader, list.items[i]);
-        if (op->spec->role == role)
+        if (op_is(op->spec, trait))
             kept.items[kept.count++] = list.items[i];
     }
     return kept;
@@ -122,7 +122,7 @@ static void attach_to_image(Loader *loader, Sink *sink, Position at) {
     OpList upstream = list_upstream(loader, sink->input);
     sink->sharing = sharing_key(loader, upstream);
     if (sink->role == SINK_LABELS)
-        sink->shapes = keep_ops(loader, upstream, OP_SHAPE);
+        sink->shapes = keep_ops(loader, upstream, OP_DRAWS_SHAPES);
     for (uint32_t i = 0; i < sink->shapes.count; i++)
         loader_op(loader, sink->shapes.items[i])->labelled = true;
     if (instances)

@@ -21,7 +21,8 @@ typedef struct {
     Buffer ops;                   /* becomes the job's */
     KeyTable ids;                 /* of OpId */
     uint32_t last_op;
-    bool has_readers; /* ops with `reads_files` */
+    size_t member_count; /* of all groups */
+    bool has_readers;    /* ops with `reads_files` */
     InputLog files;
 } Loader;
 
@@ -73,6 +74,11 @@ bool read_fixed_whole(Loader *loader, const YamlNode *node, const char *what, do
 bool check_new_name(Loader *loader, const YamlNode *key);
 /* Puts each binding after those that it needs. */
 void order_bindings(Loader *loader, Bindings *bindings);
+
+/* op_fields.c */
+bool read_op_kind(Loader *loader, const YamlNode *map, Op *op);
+/* Follows read_op_kind, and sets the op's digest. `owner` keys its draws. */
+void read_op_fields(Loader *loader, const YamlNode *map, Op *op, const char *owner);
 
 /* load_sweep.c, load_ops.c, load_sinks.c, in the order of their calls */
 void load_sweep(Loader *loader, const YamlNode *root);

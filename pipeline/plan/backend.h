@@ -51,7 +51,11 @@ struct Backend {
     size_t spare_nbytes;   /* how much of its memory is worth asking for */
     bool paints_on_demand; /* runs a feeds_encoder node chunk by chunk, without a buffer */
     bool gathers_pieces;
+    size_t picture_nbytes; /* how much it may spend on keeping pictures; its user sets this */
     size_t (*chunk_nbytes)(const Raster *raster, int32_t row_count);
+    /* Where the back end can read a picture of the host's; NULL if the batch must bring it along. An answer
+     * other than NULL holds from then on. `key` stands for the pixels. */
+    uint8_t *(*find_picture)(Backend *backend, const Surface *picture, uint64_t key, uint32_t item);
 
     Queue *(*open_queue)(Backend *backend, const Plan *plan, Error *error);
     /* Ends the queue's last batch. */

@@ -14,10 +14,11 @@ typedef struct {
     ChunkTask *chunks;
     uint32_t *chunk_order;
     uint32_t task_count, chunk_count;
+    const Surface *files; /* the slice's, for its tasks */
 } Packing;
 
-bool batch_builder_start(BatchBuilder *builder, const Plan *plan, const Backend *backend,
-                         const Surface *shared, Error *error) {
+bool batch_builder_start(BatchBuilder *builder, const Plan *plan, Backend *backend, const Surface *shared,
+                         Error *error) {
     *builder = (BatchBuilder){.plan = plan, .backend = backend, .shared = shared};
     Arena *arena = &builder->arena;
     builder->windows = ARENA_NEW(arena, Surface, plan->node_count);
@@ -138,8 +139,13 @@ static void place_buffers(Packing *packing) {
     }
 }
 
-static Surface upload_picture(Packing *packing, const Surface *picture, Rows rows) {
-    Surface copy = surface_make(NULL, picture->format, rows.top, rows.bottom);
+static Surface place_picture(Packing *packing, const Surface *picture, uint64_t key, Rows rows) {
+    Backend *backend = packing->builder->backend;
+    Surface copy = *picture;
+    copy.pixels = backend->find_picture(backend, picture, key, packing->slice->item->index);
+    if (copy.pixels)
+        return copy;
+    copy.rows = rows;
     size_t offset = take_table(packing, surface_nbytes(&copy));
     if (packing->memory.staging) {
         memcpy(packing->memory.staging + offset, surface_row(picture, rows.top), surface_nbytes(&copy));
@@ -148,18 +154,32 @@ static Surface upload_picture(Packing *packing, const Surface *picture, Rows row
     return copy;
 }
 
+static void place_files(Packing *packing) {
+    const Scene *scene = &packing->slice->item->scene;
+    size_t offset = take_table(packing, scene_picture_count(scene) * sizeof(Surface));
+    for (size_t i = 0; i < scene_picture_count(scene); i++) {
+        const ScenePicture *picture = &scene_pictures(scene)[i];
+        Surface placed = place_picture(packing, &picture->surface, picture->key, picture->surface.rows);
+        if (packing->memory.staging)
+            memcpy(packing->memory.staging + offset + i * sizeof placed, &placed, sizeof placed);
+    }
+    packing->files =
+        packing->memory.staging ? (const Surface *)(void *)(packing->memory.tables + offset) : NULL;
+}
+
 static Task start_task(Packing *packing, uint32_t place) {
     const Node *node = &packing->builder->plan->nodes[place];
     const Surface *windows = packing->builder->windows;
     const Item *item = packing->slice->item;
     const Surface *picture = &item->scene.ops[node->first_op].picture;
     const Op *op = &item->job->ops[node->first_op];
-    Task task = {.target = windows[place], .begins = true};
+    Task task = {.target = windows[place], .files = packing->files, .begins = true};
     for (uint32_t i = 0; i < node->input_count; i++)
         task.inputs[op_input_slot(op, i)] = windows[node->inputs[i]];
     const Surface *before = &task.inputs[op->base_input];
     if (picture->pixels)
-        task.base = upload_picture(packing, picture, task.target.rows);
+        task.base = place_picture(packing, picture, source_key(&item->scene.ops[node->first_op].source),
+                                  task.target.rows);
     else if (op_direct_count(op) && same_format(before->format, task.target.format))
         task.base = *before;
     return task;
@@ -270,8 +290,9 @@ static bool next_mark_run(MarkRuns *runs) {
 }
 
 static uint32_t run_args_words(const MarkRuns *runs) {
-    return scene_mark(runs->scene, runs->end - 1)->args + scene_note(runs->scene, runs->end - 1)->args_words -
-           scene_mark(runs->scene, runs->first)->args;
+    return mark_first_word(scene_mark(runs->scene, runs->end - 1)) +
+           scene_note(runs->scene, runs->end - 1)->args_words -
+           mark_first_word(scene_mark(runs->scene, runs->first));
 }
 
 /* Copies the marks in paint order, each with its arguments. */
@@ -299,7 +320,7 @@ static void add_node_tasks(Packing *packing, uint32_t place) {
     task.args = (const uint64_t *)(void *)(packing->memory.tables + args_offset);
     uint32_t used_words = 0;
     for (MarkRuns runs = start_mark_runs(packing, node, &task.target); next_mark_run(&runs);) {
-        uint32_t first_word = scene_mark(scene, runs.first)->args;
+        uint32_t first_word = mark_first_word(scene_mark(scene, runs.first));
         memcpy(args + used_words, scene_args(scene) + first_word, (size_t)run_args_words(&runs) * 8);
         memcpy(marks, scene_mark(scene, runs.first), (runs.end - runs.first) * sizeof(Mark));
         for (uint32_t i = runs.first; i < runs.end; i++, marks++) {
@@ -353,6 +374,7 @@ static void pack_slices(Packing *packing, const Slice *slices, size_t count) {
     for (packing->slice = slices; packing->slice < slices + count; packing->slice++) {
         find_rows(packing);
         place_buffers(packing);
+        place_files(packing);
         for (uint32_t place = 0; place < plan->node_count; place++) {
             if (runs_now(packing, place) && plan->nodes[place].kind == NODE_COPY)
                 add_copy(packing, place);

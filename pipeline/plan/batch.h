@@ -12,7 +12,7 @@ typedef struct {
 
 typedef struct {
     const Plan *plan;
-    const Backend *backend;
+    Backend *backend;
     const Surface *shared; /* by node, once the shared ones have run */
     Surface *windows;      /* by node, of the last slice */
     Arena arena;
@@ -22,8 +22,8 @@ typedef struct {
 } BatchBuilder;
 
 /* batch_builder_free follows either way. */
-bool batch_builder_start(BatchBuilder *builder, const Plan *plan, const Backend *backend,
-                         const Surface *shared, Error *error);
+bool batch_builder_start(BatchBuilder *builder, const Plan *plan, Backend *backend, const Surface *shared,
+                         Error *error);
 void batch_builder_free(BatchBuilder *builder);
 
 /* The back end's memory that a slice needs. */

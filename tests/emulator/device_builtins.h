@@ -12,6 +12,7 @@
 #define __CUDACC__ 1
 #define __global__
 #define __device__
+#define __grid_constant__
 #define __constant__
 #define __forceinline__ inline __attribute__((unused))
 #define __launch_bounds__(...)

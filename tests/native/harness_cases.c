@@ -22,6 +22,7 @@ static const SinkForm IMAGE_SINKS[] = {
     {"pnm", ", ascii: true"},
     {"ppm.gz", ", ascii: true"},
 };
+static const SinkForm ALPHA_SINKS[] = {{"png", ""}, {"pam", ""}, {"pam.gz", ""}, {"npy", ""}};
 static const SinkForm SHAPE_SINKS[] = {
     {"png", ", field: instances"}, {"pgm", ", field: instances"}, {"json", ""}};
 static const SinkForm DUMP_SINKS[] = {
@@ -31,12 +32,15 @@ static const SinkForm DUMP_SINKS[] = {
 
 /* Sides round a tile's and a byte's edges. The last two take several chunks, so they can go in bands. */
 static const Canvas CANVASES[] = {
-    {67, 45, "rgb", 255},  {33, 17, "bit", 1},     {41, 35, "gray", 65535}, {129, 9, "gray", 255},
-    {31, 33, "rgb", 1023}, {1, 1, "rgb", 255},     {64, 32, "rgb", 65535},  {1, 70, "gray", 7},
-    {263, 1, "bit", 1},    {19, 21, "gray", 1},    {35, 66, "rgb", 100},    {131, 70, "gray", 256},
-    {77, 37, "bit", 1},    {131, 700, "rgb", 255}, {61, 800, "rgb", 4095},
+    {67, 45, "rgb", 255},       {33, 17, "bit", 1},           {41, 35, "gray", 65535},
+    {70, 37, "rgb", 255, true}, {37, 9, "gray", 65535, true}, {29, 34, "rgb", 1023, true},
+    {9, 9, "gray", 255, true},  {129, 9, "gray", 255},        {31, 33, "rgb", 1023},
+    {1, 1, "rgb", 255},         {64, 32, "rgb", 65535},       {1, 70, "gray", 7},
+    {263, 1, "bit", 1},         {19, 21, "gray", 1},          {35, 66, "rgb", 100},
+    {131, 70, "gray", 256},     {77, 37, "bit", 1},           {131, 700, "rgb", 255},
+    {61, 800, "rgb", 4095},
 };
-enum { SMALL_CANVAS_COUNT = 3, MOST_TRIES = 5000 };
+enum { SMALL_CANVAS_COUNT = 4, MOST_TRIES = 5000 };
 
 /* Ops and sinks that grow side by side. */
 typedef struct {
@@ -110,10 +114,25 @@ static void add_input(Draft *draft, const char *id, int number, Canvas canvas) {
                   id, number, canvas.width, canvas.height, canvas.width / 3 + 1, canvas.height / 3 + 1);
 }
 
+/* What a shape may paint with. A sink of its own keeps it needed if none does. */
+static void add_picture(Draft *draft, const char *id, Canvas canvas) {
+    buffer_printf(&draft->ops,
+                  "  - {id: %s, op: ellipse, repeat: 9, center: [randrange(%d), randrange(%d)], radius: 9, "
+                  "antialias: true, color: \"choice(gold, teal, white, '#ff000080')\"",
+                  id, canvas.width, canvas.height);
+    put_canvas(&draft->ops, canvas);
+    buffer_puts(&draft->ops, "}\n");
+    ADD_SINKS(draft, id, ALPHA_SINKS, 1, 1);
+}
+
 static void add_random_chain(Draft *draft, const OpSpec *spec, const char *id, size_t turn, Random *random) {
     static const char *const PROBE_BLOCKS[] = {"[32, 32]", "[7, 3]", "1024", "[1, 1024]", "1", "[300, 3]"};
     Canvas canvas = CANVASES[turn];
-    bool paints = spec->role == OP_PATTERN || spec->role == OP_SHAPE;
+    bool paints = op_is(spec, OP_PAINTS);
+    char picture[48];
+    snprintf(picture, sizeof picture, "%s_picture", id);
+    if (op_is(spec, OP_DRAWS_SHAPES))
+        add_picture(draft, picture, CANVASES[random_word(random) % (COUNT_OF(CANVASES) - 2)]);
     int input_count = spec->role == OP_FILTER ? 1 + spec->extra_inputs : paints && random_word(random) % 3;
     for (int i = 0; i < input_count; i++)
         add_input(draft, id, i, canvas);
@@ -125,7 +144,7 @@ static void add_random_chain(Draft *draft, const OpSpec *spec, const char *id, s
     if (spec->role == OP_SOURCE)
         buffer_printf(&draft->ops, ", path: \"inputs/canvas%zu-%s.pnm\"", turn, turn % 2 ? "0" : "{index}");
     else
-        put_random_fields(&draft->ops, spec, canvas, (int)turn, random);
+        put_random_fields(&draft->ops, spec, canvas, (int)turn, picture, random);
     if (spec->role == OP_PROBE) {
         buffer_printf(&draft->ops, ", size: [%d, %d], launch: {block: %s%s}}\n", canvas.width,
                       MIN(canvas.height, 200), PROBE_BLOCKS[turn % COUNT_OF(PROBE_BLOCKS)],
@@ -135,8 +154,11 @@ static void add_random_chain(Draft *draft, const OpSpec *spec, const char *id, s
     }
     buffer_puts(&draft->ops, spec->role == OP_SOURCE ? "}\n" : LAUNCH_MARK "}\n");
     /* A lone sink lets the CPU paint chunk by chunk; two make it keep the image. */
-    ADD_SINKS(draft, id, IMAGE_SINKS, random_word(random) % COUNT_OF(IMAGE_SINKS), 1 + turn % 2);
-    if (spec->role == OP_SHAPE || op_is(spec, OP_MOVES_PIXELS))
+    if (canvas.alpha)
+        ADD_SINKS(draft, id, ALPHA_SINKS, random_word(random) % COUNT_OF(ALPHA_SINKS), 1 + turn % 2);
+    else
+        ADD_SINKS(draft, id, IMAGE_SINKS, random_word(random) % COUNT_OF(IMAGE_SINKS), 1 + turn % 2);
+    if (op_is(spec, OP_DRAWS_SHAPES) || op_is(spec, OP_MOVES_PIXELS))
         ADD_SINKS(draft, id, SHAPE_SINKS, turn, 1);
 }
 

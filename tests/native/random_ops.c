@@ -7,8 +7,8 @@ typedef struct {
 } Pen;
 
 void put_canvas(Buffer *text, Canvas canvas) {
-    buffer_printf(text, ", size: [%d, %d], type: %s, maxval: %d", canvas.width, canvas.height, canvas.type,
-                  canvas.maxval);
+    buffer_printf(text, ", size: [%d, %d], type: %s, maxval: %d%s", canvas.width, canvas.height, canvas.type,
+                  canvas.maxval, canvas.alpha ? ", alpha: true" : "");
 }
 
 static bool one_in(const Pen *pen, int count) {
@@ -120,6 +120,9 @@ static void put_value(const Pen *pen, const FieldSpec *field, int turn) {
     case FIELD_COLORS:
         put_list(pen, field);
         break;
+    case FIELD_MATRIX:
+        buffer_puts(pen->text, "[[0.9, 0.2, 1], [-0.1, 1.1, 2], [0.0001, 0, 1]]");
+        break;
     case FIELD_TEMPLATE:
     case FIELD_LABEL:
         buffer_puts(pen->text, one_in(pen, 2) ? "\"Wg#{index:03}\\n~|jy\""
@@ -133,7 +136,33 @@ static void put_field(const Pen *pen, const FieldSpec *field, int turn) {
     put_value(pen, field, turn);
 }
 
-void put_random_fields(Buffer *text, const OpSpec *spec, Canvas canvas, int turn, Random *random) {
+static void put_members(const Pen *pen, const char *picture) {
+    for (int member = 0, count = random_between(pen->random, 1, 3); member < count; member++) {
+        const OpSpec *spec = NULL;
+        while (!spec || spec->role != OP_SHAPE)
+            spec = OP_SPECS[random_between(pen->random, 0, OP_KIND_COUNT - 1)];
+        buffer_printf(pen->text, "%s{op: %s", member ? ", " : ", ops: [", spec->name);
+        put_random_fields(pen->text, spec, pen->canvas, member, picture, pen->random);
+        buffer_putc(pen->text, '}');
+    }
+    buffer_putc(pen->text, ']');
+}
+
+static void put_placing(const Pen *pen) {
+    if (one_in(pen, 4)) {
+        buffer_printf(pen->text, ", transform: {about: [%d, %d], angle: %d, scale: 0.%d}",
+                      pen->canvas.width / 2, pen->canvas.height / 2, random_between(pen->random, -1, 1) * 25,
+                      random_between(pen->random, 3, 9));
+    } else if (one_in(pen, 6)) {
+        buffer_puts(pen->text, ", transform: {matrix: ");
+        put_value(pen, &COMMON_FIELDS[COMMON_MATRIX], 0);
+        buffer_putc(pen->text, '}');
+    }
+    buffer_puts(pen->text, one_in(pen, 6) ? ", avoid: {overlap: 0.5, tries: 3}" : "");
+}
+
+void put_random_fields(Buffer *text, const OpSpec *spec, Canvas canvas, int turn, const char *picture,
+                       Random *random) {
     Pen pen = {text, canvas, random};
     bool had_choice = false;
     for (const FieldSpec *field = spec->fields; field->name; field++) {
@@ -142,12 +171,21 @@ void put_random_fields(Buffer *text, const OpSpec *spec, Canvas canvas, int turn
         if (in_turn || field->required || one_in(&pen, 2))
             put_field(&pen, field, in_turn ? turn : random_between(random, 0, 999));
     }
-    if (spec->role != OP_SHAPE)
+    if (op_is(spec, OP_TAKES_INPUT) && one_in(&pen, 8))
+        buffer_puts(text, ", when: index % 2");
+    if (!op_is(spec, OP_DRAWS_SHAPES))
         return;
+    put_placing(&pen);
+    if (op_is(spec, OP_HAS_MEMBERS))
+        put_members(&pen, picture);
     /* Now and then more marks than a 32-bit mask or a block of 256 threads holds. */
-    bool crowded = canvas.width * canvas.height < 2000 && one_in(&pen, 4);
+    bool crowded = canvas.width * canvas.height < 2000 && spec->role == OP_SHAPE && one_in(&pen, 4);
     buffer_printf(text, ", repeat: %d", crowded ? 300 : random_between(random, 1, 6));
-    for (int common = COMMON_COLOR; common <= COMMON_ANTIALIAS; common++)
-        if (common == COMMON_COLOR || one_in(&pen, 2))
+    if (picture && (op_is(spec, OP_PASTES) || one_in(&pen, 4)))
+        buffer_printf(text, ", source: %s", picture);
+    else
+        put_field(&pen, &COMMON_FIELDS[COMMON_COLOR], 0);
+    for (int common = COMMON_OPACITY; common <= COMMON_ANTIALIAS; common++)
+        if (one_in(&pen, 2))
             put_field(&pen, &COMMON_FIELDS[common], 0);
 }

@@ -73,10 +73,10 @@ TEST(all_threads_work_at_once) {
 typedef struct {
     Turnstile turnstile;
     Buffer passed;
-} Queue;
+} Line;
 
 static void pass_through(void *context, size_t turn) {
-    Queue *queue = context;
+    Line *queue = context;
     turnstile_enter(&queue->turnstile, turn);
     buffer_append(&queue->passed, &turn, sizeof turn);
     turnstile_leave(&queue->turnstile);
@@ -85,7 +85,7 @@ static void pass_through(void *context, size_t turn) {
 TEST(turns_pass_a_turnstile_in_order) {
     enum { COUNT = 1000 };
     Pool *pool = pool_create(5);
-    Queue queue = {.turnstile = TURNSTILE_START};
+    Line queue = {.turnstile = TURNSTILE_START};
     pool_for(pool, COUNT, pass_through, &queue);
     assert_int_equal(BUFFER_COUNT(&queue.passed, size_t), COUNT);
     for (size_t turn = 0; turn < COUNT; turn++)

@@ -1,0 +1,259 @@
+#include "pipeline/item/expand.h"
+
+#include "pipeline/item/columns.h"
+#include "pipeline/item/objects.h"
+#include "pipeline/item/placement.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+#define NO_EXTENTS ((Extents){{HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL}})
+
+typedef struct {
+    MarkMaker *maker;
+    Error *error;
+    uint64_t turn_count;   /* repetitions and tries so far */
+    Placement *placements; /* by an op's `avoid_place`; NULL if none has `avoid` */
+    Extents extents;       /* of the marks of the innermost try */
+} Expansion;
+
+/* One op, for one repetition of the group that it is in. */
+typedef struct {
+    Expansion *expansion;
+    const Op *op;
+    uint32_t depth;
+    uint64_t repeat_product; /* of it and the groups around it */
+    const Style *inherited;
+    Style style;
+    FieldValue common[COMMON_COUNT], fields[MAX_OP_FIELDS];
+    SceneLevel *level;
+    size_t varying_count;
+} OpFrame;
+
+static bool expand(Expansion *expansion, const Op *op, const OpFrame *parent, const Style *inherited,
+                   const Scope *scope);
+
+static bool bind_field(OpFrame *frame, const FieldSpec *spec, Setting setting, const Scope *scope,
+                       FieldValue *field) {
+    if (!setting.expr || setting.expr->kind == EXPR_CONSTANT)
+        return field_eval(spec, setting, scope, frame->expansion->maker->context.format, field,
+                          frame->expansion->error);
+    *field = (FieldValue){.at = setting.at};
+    FieldColumn *column = &frame->level->fields[frame->varying_count++];
+    column->spec = spec;
+    column->expr = setting.expr;
+    column->field = field;
+    return true;
+}
+
+static bool bind_fields(OpFrame *frame, const Scope *scope) {
+    const Op *op = frame->op;
+    for (int field = COMMON_COLOR; field < COMMON_BLOCK; field++)
+        if (!bind_field(frame, &COMMON_FIELDS[field], op->common[field], scope, &frame->common[field]))
+            return false;
+    for (size_t i = 0; op->spec->fields[i].name; i++)
+        if (!bind_field(frame, &op->spec->fields[i], op->fields[i], scope, &frame->fields[i]))
+            return false;
+    return true;
+}
+
+/* The members see the group's `let` names as they see params: as one value each. */
+static bool paint_members(OpFrame *frame, const Scope *scope, uint32_t row) {
+    const Op *op = frame->op;
+    OpContext *context = &frame->expansion->maker->context;
+    context->first_member = 0;
+    context->end_member = op->member_count;
+    if (op->spec->prepare && !op->spec->prepare(context))
+        return false;
+    Value *values = frame->expansion->maker->scene->member_values;
+    for (uint32_t let = 0; let < op->lets.count; let++)
+        values[scope->first_let + let] = scope->lets[let][row];
+    Scope inner = *scope;
+    inner.values = values;
+    inner.first_let += op->lets.count;
+    inner.first_repetition += row;
+    inner.length = 1;
+    for (uint32_t i = context->first_member, end = context->end_member; i < end; i++)
+        if (!expand(frame->expansion, &op->members[i], frame, &frame->style, &inner))
+            return false;
+    return true;
+}
+
+static Extents joined(Extents a, Extents b) {
+    return (Extents){{MIN(a.low.x, b.low.x), MIN(a.low.y, b.low.y)},
+                     {MAX(a.high.x, b.high.x), MAX(a.high.y, b.high.y)}};
+}
+
+static bool paint_shape(OpFrame *frame, uint32_t repetition) {
+    Expansion *expansion = frame->expansion;
+    const OpContext *context = &expansion->maker->context;
+    if (!add_mark(expansion->maker, frame->op, &frame->style, repetition))
+        return false;
+    if (expansion->placements) {
+        /* A thin line gives the centres of its end pixels. */
+        double margin = context->mark->flags & MARK_STEPWISE ? 0.5 : 0;
+        expansion->extents =
+            joined(expansion->extents, (Extents){{context->low.x - margin, context->low.y - margin},
+                                                 {context->high.x + margin, context->high.y + margin}});
+    }
+    return true;
+}
+
+static bool paint_repetition(OpFrame *frame, const Scope *scope, uint32_t row) {
+    MarkMaker *maker = frame->expansion->maker;
+    OpContext *context = &maker->context;
+    const Style *style = &frame->style;
+    for (const FieldColumn *column = frame->level->fields;
+         column < frame->level->fields + frame->varying_count; column++)
+        if (!column_set_field(column, row, context->format, scope->arena, context->error))
+            return false;
+    if (!style_update(&frame->style, frame->inherited, frame->op, frame->common, maker->scene, context))
+        return false;
+    context->fields = frame->fields;
+    context->transform = style->has_transform ? &style->transform : NULL;
+    context->transform_at = style->transform_at;
+    ObjectPart part;
+    bool in_object = style->has_label && maker->op->has_objects;
+    if (in_object && !object_part_begin(maker, &part, style, !frame->inherited->has_label,
+                                        &frame->common[COMMON_KEYPOINTS]))
+        return false;
+    bool is_group = frame->op->member_count > 0;
+    return (is_group ? paint_members(frame, scope, row)
+                     : paint_shape(frame, scope->first_repetition + row)) &&
+           (!in_object || object_part_end(maker, &part, is_group));
+}
+
+/* `holds` is false where `when` is; the column then has one row, and its fields are not worked out. */
+static bool eval_column(OpFrame *frame, const Scope *scope, bool *holds) {
+    Expansion *expansion = frame->expansion;
+    const Bindings *lets = &frame->op->lets;
+    arena_reset(scope->arena);
+    expansion->turn_count += scope->length;
+    if (expansion->turn_count > MAX_TURNS)
+        return fail_at(
+            expansion->error, expansion->maker->op->at,
+            "the op is over the limit of 30 million repetitions and tries, those of its members included");
+    for (const Binding *let = lets->items; lets->count && let < lets->items + lets->count; let++)
+        if (!expr_eval(let->expr, scope, scope->lets[let->slot - scope->first_let], expansion->error))
+            return false;
+    if (!condition_eval(frame->op->common[COMMON_WHEN], scope, holds, expansion->error))
+        return false;
+    for (size_t i = 0; *holds && i < frame->varying_count; i++)
+        if (!column_eval(&frame->level->fields[i], scope, expansion->maker->context.format, expansion->error))
+            return false;
+    return true;
+}
+
+static Clearance clearance_of(const FieldValue *common) {
+    return (Clearance){common[COMMON_OVERLAP].given ? common[COMMON_OVERLAP].number : 1,
+                       common[COMMON_DISTANCE].number,
+                       common[COMMON_OUTSIDE].given ? common[COMMON_OUTSIDE].number : 1};
+}
+
+static void take_back(Expansion *expansion, SceneExtent before) {
+    MarkMaker *maker = expansion->maker;
+    scene_shrink(maker->scene, before);
+    maker->result->mark_count = before.mark_count - maker->result->first_mark;
+    for (uint32_t i = 0; i < maker->op->avoid_count; i++)
+        placement_forget_from(&expansion->placements[i], before.mark_count);
+}
+
+/* The first try has the draws that the repetition would have without `avoid`, and settles its `when`. */
+static bool paint_avoiding(OpFrame *frame, Scope scope) {
+    Expansion *expansion = frame->expansion;
+    Placement *placement = &expansion->placements[frame->op->avoid_place];
+    if (!placement->across &&
+        !placement_start(placement, expansion->maker->context.format, (uint32_t)frame->repeat_product))
+        return fail_memory(expansion->error);
+    SceneExtent before = scene_extent(expansion->maker->scene);
+    Extents outer = expansion->extents;
+    uint64_t nesting = scope.nesting;
+    for (uint32_t attempt = 0, tries = 1; attempt < tries; attempt++) {
+        bool holds = true;
+        scope.nesting = attempt ? nesting_enter(nesting, NESTING_TRY, attempt) : nesting;
+        expansion->extents = NO_EXTENTS;
+        if (!eval_column(frame, &scope, &holds) || (holds && !paint_repetition(frame, &scope, 0)))
+            return false;
+        Extents box = expansion->extents;
+        if (box.low.x > box.high.x)
+            continue;
+        if (placement_fits(placement, box, clearance_of(frame->common))) {
+            expansion->extents = joined(outer, box);
+            return placement_add(placement, box, before.mark_count) || fail_memory(expansion->error);
+        }
+        take_back(expansion, before);
+        tries = attempt ? tries : (uint32_t)frame->common[COMMON_TRIES].number;
+    }
+    expansion->extents = outer;
+    return true;
+}
+
+static bool paint_column(OpFrame *frame, const Scope *scope) {
+    bool holds = true;
+    if (!eval_column(frame, scope, &holds))
+        return false;
+    for (uint32_t row = 0; holds && row < scope->length; row++)
+        if (!paint_repetition(frame, scope, row))
+            return false;
+    return true;
+}
+
+static bool expand(Expansion *expansion, const Op *op, const OpFrame *parent, const Style *inherited,
+                   const Scope *scope) {
+    OpFrame frame;
+    frame.expansion = expansion;
+    frame.op = op;
+    frame.depth = parent ? parent->depth + 1 : 0;
+    frame.inherited = inherited;
+    frame.style = *inherited;
+    frame.varying_count = 0;
+    frame.level = scene_level(expansion->maker->scene, frame.depth, op->lets.count, expansion->error);
+    FieldValue *repeat = &frame.common[COMMON_REPEAT];
+    if (!frame.level ||
+        !field_eval(&COMMON_FIELDS[COMMON_REPEAT], op->common[COMMON_REPEAT], scope, (Format){0}, repeat,
+                    expansion->error) ||
+        !bind_fields(&frame, scope))
+        return false;
+    uint32_t count = repeat->given ? (uint32_t)repeat->number : 1;
+    frame.repeat_product = count * (parent ? parent->repeat_product : 1);
+    if (frame.repeat_product > MAX_REPEAT)
+        return fail_at(expansion->error, repeat->at,
+                       "this repeat times those of the groups around it is over the limit of 10 million");
+    Scope own = *scope;
+    own.lets = frame.level->lets;
+    own.arena = &frame.level->arena;
+    if (repeat->given && parent) {
+        own.nesting = nesting_enter(scope->nesting, NESTING_GROUP, scope->first_repetition);
+        own.first_repetition = 0;
+    }
+    bool avoids = op->common[COMMON_TRIES].expr != NULL;
+    uint32_t step = avoids || op->common[COMMON_WHEN].expr ? 1 : COLUMN_LENGTH;
+    for (uint32_t done = 0; done < count; done += step, own.first_repetition += step) {
+        own.length = MIN(count - done, step);
+        if (!(avoids ? paint_avoiding(&frame, own) : paint_column(&frame, &own)))
+            return false;
+    }
+    return true;
+}
+
+bool expand_op(MarkMaker *maker, const Scope *scope) {
+    const Op *op = maker->op;
+    Scene *scene = maker->scene;
+    Expansion expansion = {maker, maker->context.error, .extents = NO_EXTENTS};
+    if (op->member_count) {
+        if (!scene->member_values)
+            scene->member_values = malloc(MAX_SLOTS * sizeof(Value));
+        if (!scene->member_values)
+            return fail_memory(expansion.error);
+        memcpy(scene->member_values, scope->values, scope->first_let * sizeof(Value));
+    }
+    expansion.placements = op->avoid_count ? calloc(op->avoid_count, sizeof(Placement)) : NULL;
+    if (op->avoid_count && !expansion.placements)
+        return fail_memory(expansion.error);
+    Style plain = plain_style(maker->context.format.layout);
+    bool ok = expand(&expansion, op, NULL, &plain, scope);
+    for (uint32_t i = 0; i < op->avoid_count; i++)
+        placement_free(&expansion.placements[i]);
+    free(expansion.placements);
+    return ok;
+}
