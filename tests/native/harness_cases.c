@@ -142,7 +142,7 @@ static void add_random_chain(Draft *draft, const OpSpec *spec, const char *id, s
     if (paints && !input_count)
         put_canvas(&draft->ops, canvas);
     if (spec->role == OP_SOURCE)
-        buffer_printf(&draft->ops, ", path: \"inputs/canvas%zu-%s.pnm\"", turn, turn % 2 ? "0" : "{index}");
+        buffer_printf(&draft->ops, ", path: \"inputs/canvas%zu-%s.pam\"", turn, turn % 2 ? "0" : "{index}");
     else
         put_random_fields(&draft->ops, spec, canvas, (int)turn, picture, random);
     if (spec->role == OP_PROBE) {
@@ -278,7 +278,7 @@ static void write_inputs(void) {
         buffer_printf(&draft.ops, "  - {id: canvas%zu, op: noise", i);
         put_canvas(&draft.ops, CANVASES[i]);
         buffer_puts(&draft.ops, "}\n");
-        buffer_printf(&draft.sinks, "  - {input: canvas%zu, path: \"canvas%zu-{index}.pnm\"}\n", i, i);
+        buffer_printf(&draft.sinks, "  - {input: canvas%zu, path: \"canvas%zu-{index}.pam\"}\n", i, i);
     }
     require(run_text(draft_text(&draft, 2),
                      (RunOptions){.out = "inputs", .renderer = {.backend = BACKEND_CPU}}, &outcome) &&
