@@ -75,3 +75,12 @@ def test_text_that_looks_like_something_else_is_drawn_as_written(render, glyphs)
 def test_a_letter_outside_the_font_is_refused(render):
     job = {"ops": text("café", [30, 10]), "sinks": [{"path": "a.pgm"}]}
     assert "ASCII" in render(render.write(job), status=2).stderr
+
+
+def test_each_line_is_aligned_alone(render):
+    cases = [text("H\nHHH", [40, 20], at=[20, 0], align=align) for align in ("left", "center", "right")]
+    spans = [
+        [tuple(np.flatnonzero(mask[top : top + 10].any(axis=0))[[0, -1]]) for top in (0, 10)]
+        for mask in masks(render, cases)
+    ]
+    assert spans == [[(20, 24), (20, 36)], [(18, 22), (12, 28)], [(16, 20), (4, 20)]]
