@@ -1,6 +1,5 @@
 #include "ops/blend.h"
 
-#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { MODE, OPACITY };
@@ -34,8 +33,6 @@ static bool prepare(OpContext *context) {
         *blend = (BlendArgs){BLEND_INSTANCES, a.layout.maxval, blend->opacity ? OPAQUE : 0};
     return true;
 }
-
-CPU_FILTER(blend)
 
 const OpSpec blend_op = {
     .name = "blend",

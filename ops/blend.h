@@ -54,3 +54,5 @@ KERNEL_FN Color blend_pixel(const void *args, const Surface *inputs, int32_t x, 
     uint32_t alpha = multiply_alphas(blend->opacity, color_opacity(b, (uint32_t)blend->maxval));
     return alpha ? compose_color(a, blended, alpha, inputs->format.layout) : a;
 }
+
+bool blend_filter(const void *args, const Surface *inputs, const Surface *target, Rows rows);

@@ -1,6 +1,5 @@
 #include "ops/blur.h"
 
-#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { SIGMA };
@@ -57,82 +56,12 @@ static bool prepare_columns(OpContext *context) {
 }
 
 static double cost(const void *args) {
-    return 12 + 2.5 * (2 * ((const BlurArgs *)args)->radius + 1);
+    return 1 + 0.06 * (2 * ((const BlurArgs *)args)->radius + 1);
 }
 
 static Rows input_rows(const void *args, Rows rows) {
     const BlurArgs *blur = args;
     return (Rows){rows.top - blur->radius, rows.bottom + blur->radius};
-}
-
-enum { BLUR_BLOCK_SAMPLES = 1024 };
-
-KERNEL_FN void blur_add_tap(uint32_t *restrict sums, const uint8_t *samples, bool wide, ptrdiff_t count,
-                            uint32_t weight) {
-    if (wide)
-        for (ptrdiff_t i = 0; i < count; i++)
-            sums[i] += weight * ((const uint16_t *)(const void *)samples)[i];
-    else
-        for (ptrdiff_t i = 0; i < count; i++)
-            sums[i] += weight * samples[i];
-}
-
-KERNEL_FN void blur_store(BlurArgs blur, const uint32_t *restrict sums, ptrdiff_t count, uint8_t *out,
-                          bool wide) {
-    if (wide)
-        for (ptrdiff_t i = 0; i < count; i++)
-            ((uint16_t *)(void *)out)[i] = (uint16_t)blur_round(&blur, sums[i]);
-    else
-        for (ptrdiff_t i = 0; i < count; i++)
-            out[i] = (uint8_t)blur_round(&blur, sums[i]);
-}
-
-/* Away from the left and right edges every sample takes the same taps, whatever its channel. */
-KERNEL_FN Box blur_span(const void *args, const Surface *inputs, const Surface *target, int32_t y) {
-    const BlurArgs *blur = args;
-    const uint32_t *weights = (const uint32_t *)(const void *)(blur + 1) + blur->radius;
-    Format format = inputs->format;
-    int32_t margin = blur->vertical ? 0 : blur->radius;
-    if (format.width <= 2 * margin || format.layout.alpha)
-        return (Box){0, y, 0, y + 1};
-    bool reads_wide = format.layout.maxval > 255;
-    bool writes_wide = target->format.layout.maxval > 255;
-    ptrdiff_t total = (ptrdiff_t)(format.width - 2 * margin) * format.layout.channels;
-    for (ptrdiff_t first = 0; first < total; first += BLUR_BLOCK_SAMPLES) {
-        ptrdiff_t count = MIN(total - first, BLUR_BLOCK_SAMPLES);
-        uint32_t sums[BLUR_BLOCK_SAMPLES];
-        memset(sums, 0, (size_t)count * sizeof sums[0]);
-        for (int32_t offset = -blur->radius; offset <= blur->radius; offset++) {
-            const uint8_t *start = blur->vertical
-                                       ? surface_row(inputs, CLAMP(y + offset, 0, format.height - 1))
-                                       : surface_pixel(inputs, margin + offset, y);
-            blur_add_tap(sums, start + (first << reads_wide), reads_wide, count, weights[offset]);
-        }
-        blur_store(*blur, sums, count, surface_pixel(target, margin, y) + (first << writes_wide),
-                   writes_wide);
-    }
-    return (Box){margin, y, format.width - margin, y + 1};
-}
-
-KERNEL_FN void blur_rows(const void *args, const Surface *inputs, const Surface *target, Rows rows) {
-    for (int32_t y = rows.top; y < rows.bottom; y++) {
-        Box done = blur_span(args, inputs, target, y);
-        filter_pixels(blur_pixel, args, inputs, target, (Box){0, y, done.left, y + 1});
-        filter_pixels(blur_pixel, args, inputs, target, (Box){done.right, y, target->format.width, y + 1});
-    }
-}
-
-AVX2_FN static void blur_rows_avx2(const void *args, const Surface *inputs, const Surface *target,
-                                   Rows rows) {
-    blur_rows(args, inputs, target, rows);
-}
-
-static bool blur_filter(const void *args, const Surface *inputs, const Surface *target, Rows rows) {
-    if (isa_has_avx2())
-        blur_rows_avx2(args, inputs, target, rows);
-    else
-        blur_rows(args, inputs, target, rows);
-    return true;
 }
 
 static const OpSpec ALONG_ROWS = {

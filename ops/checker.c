@@ -19,11 +19,12 @@ static bool prepare(OpContext *context) {
     if (!checker)
         return false;
     *checker = (CheckerArgs){(int32_t)cell.x, (int32_t)cell.y, (int32_t)colors->count};
+    checker->translucent = any_translucent(colors->colors, colors->count, context->format.layout.maxval);
     memcpy(checker + 1, colors->colors, colors->count * sizeof(Color));
     return true;
 }
 
-CPU_PAINTER(checker)
+CPU_PAINTER_BY_HAND(checker)
 
 const OpSpec checker_op = {
     .name = "checker",

@@ -5,6 +5,7 @@
 /* The colours follow. */
 typedef struct {
     int32_t cell_width, cell_height, color_count;
+    bool translucent;
 } CheckerArgs;
 
 KERNEL_FN void checker_row(const void *args, const Brush *brush) {
@@ -17,3 +18,5 @@ KERNEL_FN void checker_row(const void *args, const Brush *brush) {
         turn = turn + 1 < checker->color_count ? turn + 1 : 0;
     }
 }
+
+void checker_brush_rows(const void *args, Brush *brush, int32_t bottom, ptrdiff_t pitch);

@@ -22,12 +22,22 @@ static const FieldSpec FIELDS[] = {
     {0},
 };
 
-static GradientSegment make_segment(Color from, Color to, double start, double length) {
-    if (length < 1e-12)
-        return (GradientSegment){start, {to.r, to.g, to.b}, {0, 0, 0}};
-    return (GradientSegment){start,
-                             {from.r, from.g, from.b},
-                             {(to.r - from.r) / length, (to.g - from.g) / length, (to.b - from.b) / length}};
+static double level_of(const GradientArgs *gradient, Color color, int channel) {
+    const int32_t samples[] = {color.r, color.g, color.b, 1};
+    return (double)samples[channel] *
+           (gradient->translucent ? color_alpha(color, gradient->format.layout.maxval) : 1);
+}
+
+static GradientSegment make_segment(const GradientArgs *gradient, Color from, Color to, double start,
+                                    double length) {
+    GradientSegment segment = {.start = start};
+    bool is_step = length < 1e-12;
+    for (int channel = 0; channel < 4; channel++) {
+        segment.base[channel] = level_of(gradient, is_step ? to : from, channel);
+        segment.slope[channel] =
+            is_step ? 0 : (level_of(gradient, to, channel) - segment.base[channel]) / length;
+    }
+    return segment;
 }
 
 static bool prepare_corners(OpContext *context, GradientArgs *gradient) {
@@ -38,7 +48,7 @@ static bool prepare_corners(OpContext *context, GradientArgs *gradient) {
                        "bottom right");
     GradientSegment *rows = (GradientSegment *)(gradient + 1);
     for (size_t i = 0; i < 2; i++)
-        rows[i] = make_segment(colors->colors[2 * i], colors->colors[2 * i + 1], 0,
+        rows[i] = make_segment(gradient, colors->colors[2 * i], colors->colors[2 * i + 1], 0,
                                MAX(context->format.width - 1, 1));
     gradient->axis_y = 1.0 / MAX(context->format.height - 1, 1);
     return true;
@@ -92,12 +102,13 @@ static bool prepare_ramp(OpContext *context, GradientArgs *gradient, uint32_t co
     double start = gradient->first = stops->given ? stop_position(stops->numbers[0], end) : 0;
     /* The first colour holds before a hard step, which needs a segment of its own. */
     if (stops->given && (stops->numbers[1] - stops->numbers[0]) * end < 1e-12)
-        segments[gradient->segment_count++] = make_segment(colors[0], colors[0], start, 0);
+        segments[gradient->segment_count++] = make_segment(gradient, colors[0], colors[0], start, 0);
     for (uint32_t i = 1; i < count; i++) {
         double stop = stops->given ? stop_position(stops->numbers[i], end) : end * i / (count - 1);
         if (stop < start)
             return op_fail(context, STOPS, "stops must be in rising order");
-        segments[gradient->segment_count++] = make_segment(colors[i - 1], colors[i], start, stop - start);
+        segments[gradient->segment_count++] =
+            make_segment(gradient, colors[i - 1], colors[i], start, stop - start);
         start = gradient->last = stop;
     }
     return true;
@@ -128,6 +139,8 @@ static bool prepare(OpContext *context) {
         return false;
     gradient->format = context->format;
     gradient->kind = kind;
+    gradient->translucent = kind != GRADIENT_AXES && fields[COLORS].given &&
+                            any_translucent(fields[COLORS].colors, count, context->format.layout.maxval);
     gradient->half = 0.5 + context->format.layout.maxval * count * 0x1p-50;
     if (kind == GRADIENT_CORNERS)
         return prepare_corners(context, gradient);
@@ -138,7 +151,7 @@ static bool prepare(OpContext *context) {
     return true;
 }
 
-CPU_PAINTER(gradient)
+CPU_PAINTER_BY_HAND(gradient)
 
 const OpSpec gradient_op = {
     .name = "gradient",

@@ -35,10 +35,13 @@ static bool prepare(OpContext *context) {
         fields[AMOUNT].given ? fields[AMOUNT].number : noise->maxval / (noise->adds ? 16 : share_on_blank);
     /* The extra half gives the two outermost levels the same chance as the rest. */
     noise->spread = noise->gaussian ? amount : amount + 0.5;
+    noise->rough_spread = (float)noise->spread;
+    noise->middle = (int32_t)((noise->maxval + 1) / 2);
+    noise->fraction = noise->adds || context->format.layout.maxval % 2 == 0 ? 0.5F : 0;
     return true;
 }
 
-CPU_PAINTER(noise)
+CPU_PAINTER_BY_HAND(noise)
 
 const OpSpec noise_op = {
     .name = "noise",

@@ -1,6 +1,5 @@
 #include "ops/resize.h"
 
-#include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
 enum { TO, FILTER };
@@ -13,6 +12,11 @@ static const FieldSpec FIELDS[] = {
     {0},
 };
 
+static ResizeAxis make_axis(int32_t from, int32_t to) {
+    int32_t common = greatest_common_divisor(from, to);
+    return (ResizeAxis){from / common, to / common, from};
+}
+
 static bool prepare(OpContext *context) {
     ResizeArgs *resize = op_args(context, sizeof *resize);
     if (!resize)
@@ -20,10 +24,9 @@ static bool prepare(OpContext *context) {
     Format *format = &context->format;
     Point to = context->fields[TO].point;
     *resize = (ResizeArgs){context->for_instances ? RESIZE_NEAREST : context->fields[FILTER].choice,
-                           {format->width, (int32_t)to.x},
-                           {format->height, (int32_t)to.y}};
-    format->width = resize->x.to;
-    format->height = resize->y.to;
+                           make_axis(format->width, (int32_t)to.x), make_axis(format->height, (int32_t)to.y)};
+    format->width = (int32_t)to.x;
+    format->height = (int32_t)to.y;
     return true;
 }
 
@@ -49,8 +52,6 @@ static Point source_point(const void *args, Point point) {
     return (Point){rescaled(point.x, resize->x.to, resize->x.from),
                    rescaled(point.y, resize->y.to, resize->y.from)};
 }
-
-CPU_FILTER(resize)
 
 const OpSpec resize_op = {
     .name = "resize",

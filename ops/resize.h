@@ -4,8 +4,9 @@
 
 typedef enum { RESIZE_NEAREST, RESIZE_BOX, RESIZE_BILINEAR } ResizeFilter;
 
+/* The ratio of the lengths in its lowest terms, which keeps the weights small, and the input's length. */
 typedef struct {
-    int32_t from, to;
+    int32_t from, to, length;
 } ResizeAxis;
 
 typedef struct {
@@ -34,7 +35,7 @@ KERNEL_FN Taps resize_taps(int filter, ResizeAxis axis, int64_t at) {
         taps.last_weight = (uint32_t)((at + 1) * from - taps.last * to);
         taps.total = (uint32_t)from;
     } else {
-        int64_t centre = CLAMP((2 * at + 1) * from - to, (int64_t)0, (from - 1) * 2 * to);
+        int64_t centre = CLAMP((2 * at + 1) * from - to, (int64_t)0, (axis.length - 1) * (2 * to));
         taps.first = (int32_t)(centre / (2 * to));
         taps.last_weight = (uint32_t)(centre % (2 * to));
         taps.last = taps.first + (taps.last_weight != 0);
@@ -62,6 +63,14 @@ KERNEL_FN Color mean_by_alpha(const Surface *input, const Taps *across, const Ta
     return color_sum_mean(&sum, (double)across->total * down->total, 1);
 }
 
+/* From a pixel of the result to the input's pixel under its centre. */
+KERNEL_FN bool resize_source(const void *args, int32_t *x, int32_t *y) {
+    const ResizeArgs *resize = (const ResizeArgs *)args;
+    *x = resize_taps(RESIZE_NEAREST, resize->x, *x).first;
+    *y = resize_taps(RESIZE_NEAREST, resize->y, *y).first;
+    return true;
+}
+
 KERNEL_FN Color resize_pixel(const void *args, const Surface *inputs, int32_t x, int32_t y) {
     const ResizeArgs *resize = (const ResizeArgs *)args;
     Taps across = resize_taps(resize->filter, resize->x, x);
@@ -85,3 +94,5 @@ KERNEL_FN Color resize_pixel(const void *args, const Surface *inputs, int32_t x,
     }
     return color_make((int32_t)(r / total), (int32_t)(g / total), (int32_t)(b / total));
 }
+
+bool resize_filter(const void *args, const Surface *inputs, const Surface *target, Rows rows);

@@ -28,7 +28,7 @@ static bool prepare(OpContext *context) {
     return true;
 }
 
-CPU_PAINTER(zone_plate)
+CPU_PAINTER_BY_HAND(zone_plate)
 
 const OpSpec zone_plate_op = {
     .name = "zone-plate",

@@ -21,3 +21,5 @@ KERNEL_FN Color shade_zone_plate(const void *args, const Brush *brush, int32_t x
 KERNEL_FN void zone_plate_row(const void *args, const Brush *brush) {
     brush_shade(brush, shade_zone_plate, args);
 }
+
+void zone_plate_brush_rows(const void *args, Brush *brush, int32_t bottom, ptrdiff_t pitch);

@@ -39,6 +39,15 @@ KERNEL_FN uint8_t *brush_pixel(const Brush *brush, int32_t x) {
     return brush->pixels + (ptrdiff_t)(x - brush->left) * brush->layout.pixel_nbytes;
 }
 
+/* The same brush on some of its columns. */
+KERNEL_FN Brush brush_part(const Brush *brush, int32_t left, int32_t right) {
+    Brush part = *brush;
+    part.pixels = brush_pixel(brush, left);
+    part.left = left;
+    part.right = right;
+    return part;
+}
+
 KERNEL_FN Color brush_load(const Brush *brush, int32_t x) {
     return pixel_load(brush_pixel(brush, x), brush->layout);
 }

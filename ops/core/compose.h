@@ -7,6 +7,13 @@ KERNEL_FN uint32_t color_opacity(Color color, uint32_t maxval) {
     return color.a >= (int32_t)maxval ? (uint32_t)OPAQUE : ((uint32_t)color.a * OPAQUE + maxval / 2) / maxval;
 }
 
+KERNEL_FN bool any_translucent(const Color *colors, size_t count, uint32_t maxval) {
+    for (size_t i = 0; i < count; i++)
+        if (colors[i].a < (int32_t)maxval)
+            return true;
+    return false;
+}
+
 KERNEL_FN uint32_t multiply_alphas(uint32_t a, uint32_t b) {
     return (uint32_t)(((uint64_t)a * b + OPAQUE / 2) >> 16);
 }

@@ -54,6 +54,13 @@ KERNEL_FN size_t paint_like_marks(const Mark *marks, size_t count, const uint64_
     }                                                                                                        \
     CPU_PAINTER_OF_ROWS(name)
 
+/* The same from a NAME_brush_rows that is written by hand, in ops/NAME_cpu.c. */
+#define CPU_PAINTER_BY_HAND(name)                                                                            \
+    static size_t name##_paint(const Mark *marks, size_t count, const uint64_t *args, const Surface *target, \
+                               Box box) {                                                                    \
+        return paint_like_marks(marks, count, args, target, box, target->format.layout, name##_brush_rows);  \
+    }
+
 typedef Color PixelKernel(const void *args, const Surface *inputs, int32_t x, int32_t y);
 
 KERNEL_FN void filter_pixels(PixelKernel *kernel, const void *args, const Surface *inputs,

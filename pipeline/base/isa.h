@@ -15,6 +15,21 @@
 #define AVX512_FN
 #endif
 
+/* Defines the void function NAME, which runs the best of three builds of the inlined NAME_body. */
+#define ISA_CLONES(name, parameters, arguments)                                                              \
+    AVX512_FN static void name##_avx512 parameters {                                                         \
+        name##_body arguments;                                                                               \
+    }                                                                                                        \
+    AVX2_FN static void name##_avx2 parameters {                                                             \
+        name##_body arguments;                                                                               \
+    }                                                                                                        \
+    __attribute__((noinline)) static void name##_portable parameters {                                       \
+        name##_body arguments;                                                                               \
+    }                                                                                                        \
+    static void name parameters {                                                                            \
+        (isa_has_avx512() ? name##_avx512 : isa_has_avx2() ? name##_avx2 : name##_portable) arguments;       \
+    }
+
 /* Each includes those before it. */
 typedef enum { ISA_PORTABLE, ISA_AVX2, ISA_AVX512 } Isa;
 

@@ -31,3 +31,14 @@ KERNEL_FN PhiloxWords philox(PhiloxWords counter, uint64_t key) {
     }
     return counter;
 }
+
+#ifndef __CUDACC__
+enum { PHILOX_SERIES_LENGTH = 256 };
+
+typedef struct {
+    _Alignas(64) uint32_t words[4][PHILOX_SERIES_LENGTH];
+} PhiloxSeries;
+
+/* philox() of `count` counters, each a `step` on from the one before, word by word. */
+void philox_series(PhiloxWords first, PhiloxWords step, uint64_t key, uint32_t count, PhiloxSeries *series);
+#endif

@@ -33,6 +33,15 @@ KERNEL_FN int64_t ceil_div(int64_t dividend, int64_t divisor) {
     return floor_div(dividend - 1, divisor) + 1;
 }
 
+KERNEL_FN int32_t greatest_common_divisor(int32_t a, int32_t b) {
+    while (b) {
+        int32_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
 /* The word is not zero in both. */
 KERNEL_FN uint32_t lowest_bit(uint32_t word) {
 #ifdef __CUDACC__

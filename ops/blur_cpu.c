@@ -1,0 +1,315 @@
+/* Both passes as dot products of 16-bit pairs, which x86 multiplies and adds in one instruction.
+ *
+ * A *term* is a 16-bit number to be blurred: a sample or, with alpha, half of a sample times its alpha. A
+ * *pair* is a word with the terms under two neighbouring taps, each less 32768 so that it is signed. The
+ * weights add up to 65536, so that takes 2^31 from every sum, which is where the sums start. */
+#include "ops/blur.h"
+
+#include "pipeline/base/isa.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum { RUN = 64 /* terms */, ROW_PIECE = 1024 /* pixels */, COLUMN_PIECE = 128 /* rows */ };
+#define SIGN_BITS 0x80008000U
+#define FIRST_SUM 0x80000000U
+
+/* Gives two runs of sums: of the same pairs under two lists of weights, or of two runs under one. */
+typedef struct {
+    const uint32_t *weights[2];
+    ptrdiff_t weight_count, stride; /* of pairs */
+} PairTaps;
+
+typedef struct {
+    _Alignas(64) uint32_t runs[2][RUN];
+} Sums;
+
+static void dot_portable(const PairTaps *taps, const uint32_t *pairs, ptrdiff_t second, Sums *restrict sums) {
+    for (ptrdiff_t run = 0; run < 2; run++) {
+        for (size_t i = 0; i < RUN; i++)
+            sums->runs[run][i] = FIRST_SUM;
+        for (ptrdiff_t tap = 0; tap < taps->weight_count; tap++) {
+            const uint32_t *from = pairs + run * second + tap * taps->stride;
+            int16_t low = (int16_t)taps->weights[run][tap];
+            int16_t high = (int16_t)(taps->weights[run][tap] >> 16);
+            for (size_t i = 0; i < RUN; i++)
+                sums->runs[run][i] +=
+                    (uint32_t)((int16_t)from[i] * low) + (uint32_t)((int16_t)(from[i] >> 16) * high);
+        }
+    }
+}
+
+#ifdef __x86_64__
+#include <immintrin.h>
+
+AVX2_FN KERNEL_FN void dot_avx2_at(const PairTaps *taps, const uint32_t *pairs, ptrdiff_t second,
+                                   Sums *sums) {
+    for (ptrdiff_t half = 0; half < RUN; half += RUN / 2) {
+        __m256i totals[8];
+        UNROLL
+        for (size_t i = 0; i < 8; i++)
+            totals[i] = _mm256_set1_epi32(INT32_MIN);
+        for (ptrdiff_t tap = 0; tap < taps->weight_count; tap++) {
+            const uint32_t *from = pairs + half + tap * taps->stride;
+            UNROLL
+            for (ptrdiff_t i = 0; i < 8; i++) {
+                __m256i terms = _mm256_loadu_si256((const void *)(from + i % 2 * second + i / 2 * 8));
+                __m256i weights = _mm256_set1_epi32((int)taps->weights[second ? 0 : i % 2][tap]);
+                totals[i] = _mm256_add_epi32(totals[i], _mm256_madd_epi16(terms, weights));
+            }
+        }
+        UNROLL
+        for (ptrdiff_t i = 0; i < 8; i++)
+            _mm256_store_si256((void *)(sums->runs[i % 2] + half + i / 2 * 8), totals[i]);
+    }
+}
+
+AVX2_FN static void dot_avx2(const PairTaps *taps, const uint32_t *pairs, ptrdiff_t second, Sums *sums) {
+    if (second)
+        dot_avx2_at(taps, pairs, RUN, sums);
+    else
+        dot_avx2_at(taps, pairs, 0, sums);
+}
+
+AVX512_FN KERNEL_FN void dot_avx512_at(const PairTaps *taps, const uint32_t *pairs, ptrdiff_t second,
+                                       Sums *sums) {
+    __m512i totals[8];
+    UNROLL
+    for (size_t i = 0; i < 8; i++)
+        totals[i] = _mm512_set1_epi32(INT32_MIN);
+    for (ptrdiff_t tap = 0; tap < taps->weight_count; tap++, pairs += taps->stride) {
+        UNROLL
+        for (ptrdiff_t i = 0; i < 8; i++) {
+            __m512i terms = _mm512_loadu_si512(pairs + i % 2 * second + i / 2 * 16);
+            __m512i weights = _mm512_set1_epi32((int)taps->weights[second ? 0 : i % 2][tap]);
+            totals[i] = _mm512_add_epi32(totals[i], _mm512_madd_epi16(terms, weights));
+        }
+    }
+    UNROLL
+    for (ptrdiff_t i = 0; i < 8; i++)
+        _mm512_store_si512(sums->runs[i % 2] + i / 2 * 16, totals[i]);
+}
+
+AVX512_FN static void dot_avx512(const PairTaps *taps, const uint32_t *pairs, ptrdiff_t second, Sums *sums) {
+    if (second)
+        dot_avx512_at(taps, pairs, RUN, sums);
+    else
+        dot_avx512_at(taps, pairs, 0, sums);
+}
+#endif
+
+typedef void Dot(const PairTaps *taps, const uint32_t *pairs, ptrdiff_t second, Sums *sums);
+
+static Dot *best_dot(void) {
+#ifdef __x86_64__
+    if (isa_has_avx2())
+        return isa_has_avx512() ? dot_avx512 : dot_avx2;
+#endif
+    return dot_portable;
+}
+
+typedef struct {
+    BlurArgs blur;
+    Surface input, target;
+    Rows rows;
+    Dot *dot;
+    PairTaps taps;
+    bool heavy_middle; /* its weight is 32768 or more, which reads as 65536 less */
+    ptrdiff_t terms_per_pixel;
+    uint32_t *pairs;
+    uint8_t *padded;
+    uint16_t *split; /* the terms of pixels with alpha */
+} Pass;
+
+static const uint8_t *split_by_alpha(const uint8_t *pixels, ptrdiff_t count, Layout layout, uint16_t *terms) {
+    for (ptrdiff_t first = 0; first < count * layout.channels; first += layout.channels) {
+        uint32_t alpha = (uint32_t)sample_load(pixels, layout, first + layout.channels - 1);
+        for (ptrdiff_t channel = 0; channel < layout.channels; channel++) {
+            uint32_t sample = (uint32_t)sample_load(pixels, layout, first + channel);
+            uint32_t product = channel < layout.channels - 1 ? sample * alpha : alpha;
+            memcpy(terms + 2 * (first + channel), &product, sizeof product);
+        }
+    }
+    return (const uint8_t *)terms;
+}
+
+KERNEL_FN void pair_up(const uint8_t *low, const uint8_t *high, Layout layout, ptrdiff_t count,
+                       uint32_t *restrict pairs) {
+    if (layout.sample == SAMPLE_U8 && !layout.alpha) {
+        for (ptrdiff_t i = 0; i < count; i++)
+            pairs[i] = (low[i] | (uint32_t)high[i] << 16) ^ SIGN_BITS;
+        return;
+    }
+    const uint16_t *wide_low = (const void *)low;
+    const uint16_t *wide_high = (const void *)high;
+    for (ptrdiff_t i = 0; i < count; i++)
+        pairs[i] = (wide_low[i] | (uint32_t)wide_high[i] << 16) ^ SIGN_BITS;
+}
+
+/* `tap` is the middle one's place among the terms that start at `pairs`. */
+KERNEL_FN void add_middle(const Pass *pass, const uint32_t *pairs, int32_t tap, uint32_t *restrict sums) {
+    pairs += tap / 2 * pass->taps.stride;
+    for (size_t i = 0; i < RUN; i++)
+        sums[i] += pairs[i] >> (tap % 2 * 16) << 16;
+}
+
+static void store_by_alpha(const Pass *pass, const uint32_t *sums, ptrdiff_t count, uint8_t *pixels) {
+    Layout layout = pass->target.format.layout;
+    for (ptrdiff_t at = 0; at < count; at += pass->terms_per_pixel, pixels += layout.pixel_nbytes) {
+        double channels[4] = {0};
+        for (ptrdiff_t i = 0; i < layout.channels; i++)
+            channels[i] = sums[at + 2 * i] + 65536.0 * sums[at + 2 * i + 1];
+        ColorSum sum = {channels[0], channels[1], channels[2], channels[layout.channels - 1]};
+        pixel_store(pixels, layout, blur_mean(&pass->blur, &sum));
+    }
+}
+
+/* blur_round's second case without its division; floats are exact enough for quotients of 18 bits. */
+KERNEL_FN int32_t round_down_columns(uint32_t sum, uint32_t gain, float reciprocal) {
+    return (int32_t)(((float)(int32_t)((sum >> 15) + gain) + 0.5F) * reciprocal);
+}
+
+/* Stores a run of sums, or what of it lies before the term `end`, at the term `first` of a row. */
+KERNEL_FN void store_run(const Pass *pass, bool vertical, const uint32_t *restrict sums, ptrdiff_t first,
+                         ptrdiff_t end, uint8_t *restrict row) {
+    Layout layout = pass->target.format.layout;
+    ptrdiff_t count = MIN(RUN, end - first);
+    uint32_t gain = pass->blur.gain;
+    float reciprocal = 0.5F / (float)gain;
+    uint16_t *wide_row = (void *)row;
+    if (layout.alpha)
+        store_by_alpha(pass, sums, count, row + first / pass->terms_per_pixel * layout.pixel_nbytes);
+    else if (!vertical)
+        for (ptrdiff_t i = 0; i < count; i++)
+            wide_row[first + i] = (uint16_t)((sums[i] * gain + 32768) >> 16);
+    else if (layout.sample == SAMPLE_U8)
+        for (ptrdiff_t i = 0; i < count; i++)
+            row[first + i] = (uint8_t)round_down_columns(sums[i], gain, reciprocal);
+    else
+        for (ptrdiff_t i = 0; i < count; i++)
+            wide_row[first + i] = (uint16_t)round_down_columns(sums[i], gain, reciprocal);
+}
+
+/* The pixels of a row from `left` up to `right`, with the edge pixels repeated outside the image. */
+static const uint8_t *padded_row(const Pass *pass, int32_t left, int32_t right, int32_t y) {
+    const Surface *input = &pass->input;
+    int32_t first = MAX(left, 0);
+    int32_t end = MIN(right, input->format.width);
+    if (first == left && end == right)
+        return surface_pixel(input, left, y);
+    size_t nbytes = input->format.layout.pixel_nbytes;
+    uint8_t *inside = pass->padded + (size_t)(first - left) * nbytes;
+    uint8_t *after = pass->padded + (size_t)(end - left) * nbytes;
+    memcpy(inside, surface_pixel(input, first, y), (size_t)(after - inside));
+    for (; inside > pass->padded; inside--)
+        inside[-1] = inside[nbytes - 1];
+    for (; after < pass->padded + (size_t)(right - left) * nbytes; after++)
+        *after = *(after - nbytes);
+    return pass->padded;
+}
+
+KERNEL_FN void blur_along_row(const Pass *pass, int32_t left, int32_t right, int32_t y) {
+    Layout layout = pass->input.format.layout;
+    int32_t radius = pass->blur.radius;
+    ptrdiff_t reach = right - left + 2 * radius;
+    const uint8_t *terms = padded_row(pass, left - radius, right + radius + 1, y);
+    if (layout.alpha)
+        terms = split_by_alpha(terms, reach + 1, layout, pass->split);
+    const uint8_t *next = terms + (layout.alpha ? 2 * pass->terms_per_pixel : layout.pixel_nbytes);
+    pair_up(terms, next, layout, reach * pass->terms_per_pixel, pass->pairs);
+    uint8_t *out = surface_pixel(&pass->target, left, y);
+    ptrdiff_t end = (right - left) * pass->terms_per_pixel;
+    for (ptrdiff_t first = 0; first < end; first += (ptrdiff_t)2 * RUN) {
+        Sums sums;
+        pass->dot(&pass->taps, pass->pairs + first, RUN, &sums);
+        for (ptrdiff_t run = 0; run < 2 && first + run * RUN < end; run++) {
+            if (pass->heavy_middle)
+                add_middle(pass, pass->pairs + first + run * RUN, radius, sums.runs[run]);
+            store_run(pass, false, sums.runs[run], first + run * RUN, end, out);
+        }
+    }
+}
+
+KERNEL_FN const uint8_t *run_in_row(const Pass *pass, ptrdiff_t first, ptrdiff_t count, int32_t y,
+                                    uint16_t *room) {
+    const Surface *input = &pass->input;
+    const uint8_t *row = surface_row(input, CLAMP(y, input->rows.top, input->rows.bottom - 1));
+    if (input->format.layout.alpha)
+        return split_by_alpha(row + first, count / pass->terms_per_pixel, input->format.layout, room);
+    /* The hardware does not foresee a walk down so many rows. */
+    __builtin_prefetch(row + 2 * (first + RUN));
+    __builtin_prefetch(row + 2 * (first + RUN) + 64);
+    return row + 2 * first;
+}
+
+/* Rows are paired once. An even row of the target starts at a pair's first term, and an odd one at its
+ * second, so the two share every load. */
+KERNEL_FN void blur_down_run(const Pass *pass, ptrdiff_t first, ptrdiff_t end, Rows rows) {
+    int32_t radius = pass->blur.radius;
+    ptrdiff_t count = MIN(RUN, end - first);
+    uint32_t *pairs = pass->pairs;
+    for (int32_t y = rows.top - radius; y < rows.bottom + radius; y += 2, pairs += RUN)
+        pair_up(run_in_row(pass, first, count, y, pass->split),
+                run_in_row(pass, first, count, y + 1, pass->split + RUN), pass->input.format.layout, count,
+                pairs);
+    pairs = pass->pairs;
+    for (int32_t y = rows.top; y < rows.bottom; y += 2, pairs += RUN) {
+        Sums sums;
+        pass->dot(&pass->taps, pairs, 0, &sums);
+        for (int32_t run = 0; run < 2 && y + run < rows.bottom; run++) {
+            if (pass->heavy_middle)
+                add_middle(pass, pairs, radius + run, sums.runs[run]);
+            store_run(pass, true, sums.runs[run], first, end, surface_row(&pass->target, y + run));
+        }
+    }
+}
+
+KERNEL_FN void run_pass_body(const Pass *restrict pass) {
+    int32_t width = pass->target.format.width;
+    Rows rows = pass->rows;
+    if (!pass->blur.vertical) {
+        for (int32_t y = rows.top; y < rows.bottom; y++)
+            for (int32_t left = 0; left < width; left += ROW_PIECE)
+                blur_along_row(pass, left, MIN(left + ROW_PIECE, width), y);
+        return;
+    }
+    ptrdiff_t end = width * pass->terms_per_pixel;
+    for (int32_t top = rows.top; top < rows.bottom; top += COLUMN_PIECE)
+        for (ptrdiff_t first = 0; first < end; first += RUN)
+            blur_down_run(pass, first, end, (Rows){top, MIN(top + COLUMN_PIECE, rows.bottom)});
+}
+
+ISA_CLONES(run_pass, (const Pass *pass), (pass))
+
+/* `shift` is how many taps of no weight come first. */
+static const uint32_t *pair_weights(const BlurArgs *blur, int32_t shift, uint32_t *pairs) {
+    const uint32_t *weights = blur_weights(blur);
+    for (int32_t tap = 0; tap <= 2 * blur->radius; tap++)
+        pairs[(tap + shift) / 2] |= (weights[tap] & 0xffff) << ((tap + shift) % 2 * 16);
+    return pairs;
+}
+
+bool blur_filter(const void *args, const Surface *inputs, const Surface *target, Rows rows) {
+    const BlurArgs *blur = args;
+    Layout layout = inputs->format.layout;
+    size_t terms_per_pixel = (size_t)layout.channels << layout.alpha;
+    size_t weight_count = (size_t)blur->radius + 1;
+    size_t row_terms = ((size_t)MIN(ROW_PIECE, target->format.width) + 2 * weight_count) * terms_per_pixel;
+    size_t term_count = round_up(row_terms, RUN) + (size_t)2 * RUN;
+    size_t pair_count = blur->vertical ? (weight_count + COLUMN_PIECE / 2) * RUN : term_count;
+    uint8_t *memory = calloc(4 * (pair_count + 2 * weight_count + term_count) + 64, 1);
+    if (!memory)
+        return false;
+    uint32_t *pairs = (void *)(memory + -(uintptr_t)memory % 64);
+    uint32_t *weights = pairs + pair_count;
+    uint16_t *split = (void *)(weights + 2 * weight_count);
+    PairTaps taps = {
+        {pair_weights(blur, 0, weights), pair_weights(blur, blur->vertical, weights + weight_count)},
+        (ptrdiff_t)weight_count,
+        blur->vertical ? RUN : 2 * (ptrdiff_t)terms_per_pixel};
+    run_pass(&(Pass){*blur, *inputs, *target, rows, best_dot(), taps,
+                     blur_weights(blur)[blur->radius] > INT16_MAX, (ptrdiff_t)terms_per_pixel, pairs,
+                     (uint8_t *)(split + term_count), split});
+    free(memory);
+    return true;
+}
