@@ -34,7 +34,7 @@ need_build_packages() {
 
 need_test_packages() {
   need_build_packages libcmocka-dev python3-pytest python3-numpy python3-pil python3-jsonschema python3-yaml \
-    netpbm pngcheck libdeflate-tools graphviz groff-base strace librsvg2-bin python3-freetype python3-fonttools \
+    netpbm pngcheck libdeflate-tools graphviz groff-base strace ffmpeg webp libavif-bin librsvg2-bin python3-freetype python3-fonttools \
     fonts-dejavu-core "$@"
 }
 

@@ -1,6 +1,9 @@
 #include "pipeline/base/io.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
 #include <unistd.h>
 
 ssize_t read_fully(int file, void *bytes, size_t nbytes) {
@@ -74,4 +77,18 @@ bool copy_file(int file, const char *name, Writer out, Error *error) {
         if (!writer_put(out, block, (size_t)got, error))
             return false;
     return got == 0 || fail_system(error, "cannot read %s", name);
+}
+
+bool save_file(const char *path, const Buffer *content, Error *error) {
+    char temp[PATH_MAX + 32];
+    snprintf(temp, sizeof temp, "%s.%ld.tmp", path, (long)getpid());
+    int file = open(temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (file < 0)
+        return fail_system(error, "cannot write %s", path);
+    bool written = write_fully(file, content->bytes, content->size);
+    bool ok = (close(file) == 0 && written && rename(temp, path) == 0) ||
+              fail_system(error, "cannot write %s", path);
+    if (!ok)
+        unlink(temp);
+    return ok;
 }

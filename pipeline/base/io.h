@@ -30,3 +30,5 @@ bool writer_put_buffer(Writer writer, Buffer *buffer, Error *error);
 Writer writer_to_buffer(Buffer *buffer);
 /* From the file's offset to its end. `name` is for messages. */
 bool copy_file(int file, const char *name, Writer out, Error *error);
+/* The file appears whole or not at all. */
+bool save_file(const char *path, const Buffer *content, Error *error);

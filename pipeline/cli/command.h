@@ -26,6 +26,11 @@ typedef enum {
     FLAG_ITEM,
     FLAG_SHEET,
     FLAG_COUNT,
+    FLAG_PIXELS,
+    FLAG_TOLERANCE,
+    FLAG_MAX_PIXELS,
+    FLAG_MIN_PSNR,
+    FLAG_MAP,
     FLAG_FORMAT,
     FLAG_KINDS,
 } FlagKind;

@@ -32,6 +32,11 @@ const Flag FLAGS[FLAG_KINDS] = {
     [FLAG_ITEM] = {"only", "N", "the item to explain"},
     [FLAG_SHEET] = {"out", "FILE.png", "where to write; - is standard output"},
     [FLAG_COUNT] = {"count", "N", "how many images; 24 by default"},
+    [FLAG_PIXELS] = {"pixels", NULL, "compare folders' images by look, paired by name without extension"},
+    [FLAG_TOLERANCE] = {"tolerance", "N", "a pixel differs only if a sample is off by more than N"},
+    [FLAG_MAX_PIXELS] = {"max-pixels", "N", "up to N pixels of an image may differ"},
+    [FLAG_MIN_PSNR] = {"min-psnr", "DB", "an image passes if its PSNR is at least this"},
+    [FLAG_MAP] = {"out", "FILE.png", "show where the images differ"},
     [FLAG_FORMAT] = {"format", "FORMAT", "how to print"},
 };
 
@@ -55,9 +60,11 @@ const Verb VERBS[] = {
      "check a set against its manifest",
      "Names each missing or changed file. With --job it needs only the manifest, and writes nothing.",
      verify_command},
-    {"diff", "A B", 2, 2, BIT(THREADS) | REPORT_FLAGS, NULL, "compare two images or two output folders",
-     "Tells which files differ, which params changed, how many pixels, the first one and the largest "
-     "difference. Two images are equal if they look the same, whatever their formats.",
+    {"diff", "A B", 2, 2,
+     BIT(PIXELS) | BIT(TOLERANCE) | BIT(MAX_PIXELS) | BIT(MIN_PSNR) | BIT(MAP) | BIT(THREADS) | REPORT_FLAGS,
+     NULL, "compare two images or two output folders",
+     "Tells which files differ, which params changed, how many pixels, the first one, the largest "
+     "difference and the PSNR. Two images are equal if they look the same, whatever their formats.",
      diff_command},
     {"merge", "DIR", 1, 1, BIT(THREADS) | REPORT_FLAGS, NULL, "join the shards' manifests",
      "Leaves the manifest, SHA256SUMS and .jsonl files that an unsharded run would have written.",

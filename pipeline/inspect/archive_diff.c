@@ -47,7 +47,8 @@ bool diff_archives(int a_file, int b_file, ArchiveDiff *diff, ImageDiff *pixels,
             continue;
         diff->first = a.has_member ? a.member : b.member;
         PictureReader *first = paired ? open_member(&a, error) : NULL;
-        has_pixels = first && diff_pictures(first, open_member(&b, error), pixels, error);
+        has_pixels =
+            first && diff_pictures(first, open_member(&b, error), (DiffRules){0}, NULL, pixels, error);
     }
     return has_pixels;
 }

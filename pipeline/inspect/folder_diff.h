@@ -14,8 +14,22 @@ typedef struct {
 
 typedef void FileDiffNote(void *context, const FileDiff *diff);
 
-/* Notes, in the order of their paths, the files whose bytes differ. A folder's files are those of its
- * manifest, or all of them if it has none; a folder that kept only its manifest is compared by the digests in
- * that. */
-bool diff_folders(const char *a, const char *b, Pool *pool, FileDiffNote *note, void *context,
-                  uint64_t *file_count, const Reporter *reporter, Error *error);
+typedef struct {
+    const char *a, *b;
+    Pool *pool;
+    FileDiffNote *note; /* gets the files that differ, in the order of their paths */
+    void *context;
+    const Reporter *reporter;
+} FolderComparison;
+
+/* Zeroed at first. */
+typedef struct {
+    uint64_t file_count;
+    /* Of a comparison by look. */
+    uint64_t unreadable_count;
+    double lowest_psnr;
+    char lowest_path[2048]; /* empty if no images were compared */
+} FolderTotals;
+
+/* By the files' bytes. A folder that kept only its manifest is compared by the digests in that. */
+bool diff_folders(const FolderComparison *comparison, FolderTotals *totals, Error *error);

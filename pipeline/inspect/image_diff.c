@@ -1,5 +1,6 @@
 #include "pipeline/inspect/image_diff.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -8,28 +9,44 @@ Color color_look(Color color, Format format, int32_t maxval) {
     return color_with_alpha(look, color_alpha(look, (uint32_t)maxval));
 }
 
-static void compare_row(ImageDiff *diff, const uint8_t *a_row, const uint8_t *b_row, int32_t y) {
+typedef struct {
+    PictureReader *a, *b;
+    DiffRules rules;
+    DiffMap *map;
+} Comparison;
+
+static void compare_row(const Comparison *work, ImageDiff *diff, const uint8_t *a_row, const uint8_t *b_row,
+                        int32_t y) {
     Format a = diff->a;
     Format b = diff->b;
-    if (same_layout(a.layout, b.layout) && memcmp(a_row, b_row, format_row_nbytes(a)) == 0)
+    if (!work->map && same_layout(a.layout, b.layout) && memcmp(a_row, b_row, format_row_nbytes(a)) == 0)
         return;
+    int color_count = a.layout.type == IMAGE_RGB || b.layout.type == IMAGE_RGB ? 3 : 1;
+    int64_t squares = 0;
     for (int32_t x = 0; x < a.width; x++) {
         Color a_color = pixel_load(a_row + (size_t)x * a.layout.pixel_nbytes, a.layout);
         Color b_color = pixel_load(b_row + (size_t)x * b.layout.pixel_nbytes, b.layout);
         Color a_look = color_look(a_color, a, diff->maxval);
         Color b_look = color_look(b_color, b, diff->maxval);
-        int32_t gaps[] = {a_look.r - b_look.r, a_look.g - b_look.g, a_look.b - b_look.b, a_look.a - b_look.a};
+        int32_t gaps[] = {a_look.a - b_look.a, a_look.r - b_look.r, a_look.g - b_look.g, a_look.b - b_look.b};
+        bool is_hidden = work->rules.ignores_hidden && !a_look.a && !b_look.a;
         int32_t gap = 0;
-        for (size_t i = 0; i < COUNT_OF(gaps); i++)
+        for (int i = 0; !is_hidden && i <= color_count; i++) {
             gap = MAX(gap, abs(gaps[i]));
+            squares += (int64_t)gaps[i] * gaps[i];
+        }
         diff->largest = MAX(diff->largest, gap);
-        if (gap && !diff->pixel_count++) {
+        if (gap > work->rules.tolerance && !diff->pixel_count++) {
             diff->first_x = x;
             diff->first_y = y;
             diff->first_a = a_color;
             diff->first_b = b_color;
         }
+        if (work->map)
+            diff_map_put(work->map, a_look, gap, work->rules.tolerance, diff->maxval);
     }
+    int sample_count = color_count + (a.layout.alpha || b.layout.alpha);
+    diff->squared_error += (double)squares / sample_count / diff->maxval / diff->maxval;
 }
 
 static bool skip_rows(PictureReader *reader, Error *error) {
@@ -39,21 +56,27 @@ static bool skip_rows(PictureReader *reader, Error *error) {
     return true;
 }
 
-static bool compare_image(PictureReader *a, PictureReader *b, ImageDiff *diff, Error *error) {
+static bool compare_image(const Comparison *work, ImageDiff *diff, Error *error) {
+    PictureReader *a = work->a;
+    PictureReader *b = work->b;
     *diff = (ImageDiff){.a = picture_format(a), .b = picture_format(b)};
     diff->same_size = diff->a.width == diff->b.width && diff->a.height == diff->b.height;
     diff->maxval = MAX(diff->a.layout.maxval, diff->b.layout.maxval);
     if (!diff->same_size)
         return skip_rows(a, error) && skip_rows(b, error);
+    if (work->map && !diff_map_start(work->map, diff->a.width, diff->a.height, error))
+        return false;
     diff->total_count = (uint64_t)diff->a.width * (uint64_t)diff->a.height;
     for (int32_t y = 0; y < diff->a.height; y++) {
         const uint8_t *a_row = picture_read_row(a, error);
         const uint8_t *b_row = a_row ? picture_read_row(b, error) : NULL;
         if (!b_row)
             return false;
-        compare_row(diff, a_row, b_row, y);
+        compare_row(work, diff, a_row, b_row, y);
+        if (work->map && !diff_map_end_row(work->map, error))
+            return false;
     }
-    return true;
+    return !work->map || diff_map_finish(work->map, error);
 }
 
 /* Sizes that differ outrank pixels that do. */
@@ -64,6 +87,7 @@ static void add_image(ImageDiff *all, ImageDiff image, uint64_t number) {
         *all = image;
     all->pixel_count = before.pixel_count + image.pixel_count;
     all->total_count = before.total_count + image.total_count;
+    all->squared_error = before.squared_error + image.squared_error;
     bool is_larger = (int64_t)image.largest * before.maxval > (int64_t)before.largest * image.maxval;
     all->largest = is_larger ? image.largest : before.largest;
     all->maxval = is_larger ? image.maxval : before.maxval;
@@ -77,26 +101,42 @@ static bool finish_stream(PictureReader *reader, uint64_t *image_count, Error *e
                                              picture_name(reader), picture_omission(reader));
 }
 
-static bool compare_streams(PictureReader *a, PictureReader *b, ImageDiff *diff, Error *error) {
-    if (!compare_image(a, b, diff, error))
+/* The map is of the first image that differs, or else of the last. */
+static bool compare_streams(Comparison work, ImageDiff *diff, Error *error) {
+    if (!compare_image(&work, diff, error))
         return false;
     uint64_t count = 1;
-    for (ImageDiff image; picture_has_next(a) && picture_has_next(b); add_image(diff, image, count++))
-        if (!picture_start_next(a, error) || !picture_start_next(b, error) ||
-            !compare_image(a, b, &image, error))
+    for (ImageDiff image; picture_has_next(work.a) && picture_has_next(work.b);
+         add_image(diff, image, count++)) {
+        work.map = diff->pixel_count ? NULL : work.map;
+        if (!picture_start_next(work.a, error) || !picture_start_next(work.b, error) ||
+            !compare_image(&work, &image, error))
             return false;
+    }
     diff->image_counts[0] = diff->image_counts[1] = count;
-    return finish_stream(a, &diff->image_counts[0], error) && finish_stream(b, &diff->image_counts[1], error);
+    return finish_stream(work.a, &diff->image_counts[0], error) &&
+           finish_stream(work.b, &diff->image_counts[1], error);
 }
 
-bool diff_pictures(PictureReader *a, PictureReader *b, ImageDiff *diff, Error *error) {
-    bool ok = a && b && compare_streams(a, b, diff, error);
+bool diff_pictures(PictureReader *a, PictureReader *b, DiffRules rules, DiffMap *map, ImageDiff *diff,
+                   Error *error) {
+    bool ok = a && b && compare_streams((Comparison){a, b, rules, map}, diff, error);
     picture_close(a);
     picture_close(b);
     return ok;
 }
 
-bool diff_images(const char *a_path, const char *b_path, ImageDiff *diff, Error *error) {
+bool diff_images(const char *a_path, const char *b_path, DiffRules rules, DiffMap *map, ImageDiff *diff,
+                 Error *error) {
     PictureReader *a = picture_open(a_path, error);
-    return diff_pictures(a, a ? picture_open(b_path, error) : NULL, diff, error);
+    return diff_pictures(a, a ? picture_open(b_path, error) : NULL, rules, map, diff, error);
+}
+
+double diff_psnr(const ImageDiff *diff) {
+    return diff->squared_error > 0 ? 10 * log10((double)diff->total_count / diff->squared_error) : HUGE_VAL;
+}
+
+bool diff_passes(const ImageDiff *diff, DiffRules rules) {
+    return diff->same_size && diff->image_counts[0] == diff->image_counts[1] &&
+           diff->pixel_count <= rules.max_pixels && diff_psnr(diff) >= rules.min_psnr;
 }

@@ -106,3 +106,9 @@ bool tar_next_member(int file, TarMember *member) {
     }
     return true;
 }
+
+bool tar_ends_after(int file, const TarMember *member) {
+    uint8_t block[BLOCK_NBYTES];
+    off_t at = (off_t)round_up(member->offset + member->nbytes, BLOCK_NBYTES);
+    return pread(file, block, sizeof block, at) == sizeof block && memcmp(block, ZEROS, sizeof block) == 0;
+}

@@ -16,3 +16,5 @@ typedef struct {
 /* Reads the member after `member`, which is zeroed at first. False at the end, or where the archive is
  * damaged. */
 bool tar_next_member(int file, TarMember *member);
+/* Whether the archive's closing zeros follow that member, which tells its end from damage or a read error. */
+bool tar_ends_after(int file, const TarMember *member);

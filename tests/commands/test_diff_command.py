@@ -56,7 +56,9 @@ def test_the_count_the_first_pixel_and_the_largest_difference(render, a_kind, b_
     b = np.where(random.random(a.shape) < 0.1, other, a)
     rows, columns = (a != b).any(axis=2).nonzero()
     paths = save(render.folder / "a", a, a_kind, maxval), save(render.folder / "b", b, b_kind, maxval)
-    assert result(render, "diff", *paths, status=1) == {
+    found = result(render, "diff", *paths, status=1)
+    assert found.pop("psnr") > 0
+    assert found == {
         "sizes": [[13, 9], [13, 9]],
         "pixels": len(rows),
         "first": [columns[0], rows[0]],
