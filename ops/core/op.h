@@ -66,7 +66,8 @@ typedef struct {
     const char *text;
     uint32_t count;
     Position at;
-    bool given; /* by the job or by a default */
+    bool given;       /* by the job or by a default */
+    bool is_computed; /* by an expression, so a colour's samples are rounded and clamped */
 } FieldValue;
 
 typedef enum {

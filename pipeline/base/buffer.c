@@ -1,5 +1,7 @@
 #include "pipeline/base/buffer.h"
 
+#include "pipeline/base/letters.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -79,18 +81,8 @@ void buffer_put_hex(Buffer *buffer, const uint8_t *bytes, size_t nbytes) {
 /* 0 for what JSON must escape, and for a byte that is not UTF-8, as a file's name may have. */
 static size_t plain_letter_nbytes(const char *text) {
     uint8_t first = (uint8_t)*text;
-    if (first < 0x80)
-        return first >= ' ' && first != '"' && first != '\\';
-    size_t nbytes = first >= 0xc2 && first <= 0xf4 ? 2U + (first >= 0xe0) + (first >= 0xf0) : 0;
-    uint32_t code = first & (0x7fU >> nbytes);
-    for (size_t i = 1; i < nbytes; i++) {
-        if (((uint8_t)text[i] & 0xc0) != 0x80)
-            return 0;
-        code = code << 6 | ((uint8_t)text[i] & 0x3f);
-    }
-    bool overlong = code < (nbytes == 4 ? 0x10000U : 0x800U) && nbytes > 2;
-    bool surrogate = code >= 0xd800 && code <= 0xdfff;
-    return overlong || surrogate || code > 0x10ffff ? 0 : nbytes;
+    uint32_t code = 0;
+    return first < 0x80 ? first >= ' ' && first != '"' && first != '\\' : letter_decode(text, &code);
 }
 
 void buffer_put_json_string(Buffer *buffer, const char *text) {

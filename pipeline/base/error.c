@@ -1,5 +1,7 @@
 #include "pipeline/base/error.h"
 
+#include "pipeline/base/letters.h"
+
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
@@ -54,5 +56,8 @@ void report(const Reporter *reporter, Severity severity, Position at, const char
 }
 
 void report_error(const Reporter *reporter, const Error *error) {
-    reporter->receive(reporter->context, SEVERITY_ERROR, error);
+    Error explained = *error;
+    if (error->kind == ERROR_INPUT)
+        error_append(&explained, "%s", unseen_letter_hint(error->text).text);
+    reporter->receive(reporter->context, SEVERITY_ERROR, &explained);
 }

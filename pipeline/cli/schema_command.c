@@ -94,10 +94,16 @@ static json_t *definition(const char *name) {
     return json_pack("{ss+}", "$ref", "#/definitions/", name);
 }
 
+static json_t *per_schema(void) {
+    return described("What keys the draws: matrix names, count or index.",
+                     json_pack("{s[ss]}", "type", "array", "string"));
+}
+
 static json_t *op_schema(const OpSpec *spec) {
     json_t *properties = json_pack("{sososo}", "op", described(spec->help, json_object()), "id",
                                    scalar("A name for inputs and sinks to use. It also keys the op's draws."),
                                    "let", typed("object", "Names that are worked out once per repetition."));
+    json_object_set_new(properties, "per", per_schema());
     json_t *required = json_array();
     FieldList fields = op_fields(spec);
     for (size_t i = 0; i < fields.count; i++)
@@ -178,6 +184,9 @@ static json_t *job_schema(void) {
                   described("What to draw, in order.", list_of(definition("op"))), "sinks",
                   described("What to write.", list_of(sink_schema())), "archive",
                   described("Puts the items' files into tar shards.", archive));
+    json_object_set_new(properties, "per", per_schema());
+    json_object_set_new(properties, "splits",
+                        typed("object", "An outermost axis, split, with a count for each value."));
     json_t *schema = json_pack("{ssss}", "$schema", DRAFT, "title", "A render job");
     json_object_update_new(schema, closed_object(properties, json_pack("[ss]", "ops", "sinks")));
     json_object_set_new(schema, "patternProperties",

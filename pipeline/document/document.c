@@ -3,6 +3,7 @@
 #include "pipeline/base/key_table.h"
 #include "pipeline/base/sha256.h"
 #include "pipeline/base/text.h"
+#include "pipeline/document/comma_slips.h"
 #include "pipeline/document/syntax_hints.h"
 
 /* Long text weighs more than one node, or aliases could multiply it without bound. */
@@ -25,7 +26,7 @@ typedef struct {
     int comment_checks_left;
     uint32_t flow_line; /* where the innermost open [ or { is, or 0 */
     uint32_t last_line; /* of the last event that stands for some text */
-    LineCursor cursor;
+    LineCursor cursor, comment_cursor;
     Error error;
 } Parser;
 
@@ -102,8 +103,13 @@ static bool parse_scalar(Parser *parser, YamlNode *node) {
         node->lost_to_comment = colour_comment_follows(parser->source, node->at);
     node->text = arena_text(parser->arena, text, length);
     node->weight += (uint32_t)(length / TEXT_NBYTES_PER_NODE);
-    return (node->text || fail_memory(&parser->error)) && count_nodes(parser, node->weight - 1) &&
-           advance(parser);
+    Position end = mark_position(parser->event.end_mark);
+    if (!(node->text || fail_memory(&parser->error)) || !count_nodes(parser, node->weight - 1) ||
+        !advance(parser))
+        return false;
+    if (!empty && !node->quoted && event_position(parser).line > end.line)
+        node->comment = (uint8_t)comment_after(parser->source, &parser->comment_cursor, end);
+    return true;
 }
 
 static int open_parentheses(const YamlNode *node) {
@@ -133,10 +139,52 @@ static size_t join_split_call(Parser *parser, const YamlNode **items, size_t cou
     return taken;
 }
 
+/* Where a plain value on one line ends. */
+static Position end_of(const YamlNode *node) {
+    Position end = node->at;
+    for (const char *at = node->text; *at; at++)
+        end.column += ((uint8_t)*at & 0xc0) != 0x80;
+    return end;
+}
+
+static bool is_plain_text(const YamlNode *node) {
+    return node->kind == YAML_TEXT && !node->quoted;
+}
+
+/* Whether only a comma lies between the two. */
+static bool are_tight(const YamlNode *left, const YamlNode *right) {
+    return is_plain_text(left) && is_plain_text(right) && left->at.line == right->at.line &&
+           end_of(left).column + 1 == right->at.column;
+}
+
+static void check_commas(Parser *parser, const YamlNode **items, size_t count) {
+    size_t place = 1;
+    while (place < count && !are_tight(items[place - 1], items[place]))
+        place++;
+    if (place >= count)
+        return;
+    Buffer typed = {0};
+    for (size_t i = 0; i < count; i++) {
+        buffer_puts(&typed, is_plain_text(items[i]) ? items[i]->text : "_");
+        if (i + 1 < count)
+            buffer_puts(&typed, are_tight(items[i], items[i + 1]) ? "," : ", ");
+    }
+    const char *text = buffer_text(&typed);
+    const char *comma = find_comma_in_number(text);
+    place = 0;
+    for (const char *at = text; comma && at < comma; at++)
+        place += *at == ',';
+    if (comma && place < count && is_plain_text(items[place]))
+        warn_of_comma(parser->reporter, end_of(items[place]), text, comma);
+    buffer_free(&typed);
+}
+
 static bool finish_list(Parser *parser, YamlNode *node, const YamlNode **children, size_t count, bool flow) {
     node->items = ARENA_NEW(parser->arena, const YamlNode *, count);
     if (!node->items)
         return fail_memory(&parser->error);
+    if (flow)
+        check_commas(parser, children, count);
     for (size_t i = 0; i < count; node->count++) {
         i += join_split_call(parser, children + i, flow ? count - i : 1, &node->items[node->count]);
         if (!node->items[node->count])
@@ -193,11 +241,24 @@ static bool check_entry(Parser *parser, const YamlNode *key, const YamlNode *val
     return true;
 }
 
+/* In {n: 1,000}, what follows the comma becomes a key without a value. */
+static bool check_not_cut(Parser *parser, const YamlNode *before, const YamlNode *key,
+                          const YamlNode *value) {
+    if (are_tight(before, key) && is_digit(*key->text) && value->kind == YAML_EMPTY)
+        return fail_at(
+            &parser->error, end_of(before),
+            "inside { } the comma ends the value at %.40s; write a number without commas and with a "
+            "decimal point, or a list in [ ]",
+            before->text);
+    return true;
+}
+
 static bool finish_map(Parser *parser, YamlNode *node, const YamlNode **children, size_t count, bool flow) {
     MapBuilder map = {.keys = {.record_nbytes = sizeof(NamedNode)}};
     bool ok = true;
     for (size_t i = 0; ok && i < count; i += 2)
         ok = check_entry(parser, children[i], children[i + 1], flow && i + 2 < count) &&
+             (!flow || !i || check_not_cut(parser, children[i - 1], children[i], children[i + 1])) &&
              (is_merge_key(children[i]) ||
               add_entry(parser, &map, (YamlEntry){children[i], children[i + 1], false}));
     for (size_t i = 0; ok && i < count; i += 2)

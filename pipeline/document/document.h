@@ -8,6 +8,13 @@ enum { MAX_NESTING = 64, MAX_YAML_NODES = 10 * 1000 * 1000 };
 
 typedef enum { YAML_EMPTY, YAML_TEXT, YAML_LIST, YAML_MAP } YamlKind;
 
+/* A comment right after a plain value, which may have been meant as the end of it. */
+typedef enum {
+    COMMENT_PLAIN,       /* or none */
+    COMMENT_LIKE_TAG,    /* Hello #world */
+    COMMENT_LIKE_NUMBER, /* Item #1 */
+} CommentKind;
+
 typedef struct YamlNode YamlNode;
 
 typedef struct {
@@ -26,8 +33,9 @@ struct YamlNode {
     uint32_t weight; /* nodes from here down, with aliases expanded */
     uint8_t kind;
     uint8_t height;
+    uint8_t comment;
     bool quoted;
-    bool lost_to_comment; /* an empty value that an unquoted # colour follows */
+    bool lost_to_comment; /* an empty value that an unquoted #ff0000 or #1 follows */
 };
 
 /* The root is YAML_EMPTY for a file without content. A duplicate key is reported and parsing goes on with

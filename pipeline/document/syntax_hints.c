@@ -72,7 +72,26 @@ static bool has_bare_colour(Line line) {
 }
 
 bool colour_comment_follows(const Source *source, Position at) {
-    return has_bare_colour(from_column(line_at(source, at.line), at.column));
+    Line comment = comment_of(from_column(line_at(source, at.line), at.column));
+    return colour_length(comment) || (comment.length > 1 && is_digit(comment.text[1]));
+}
+
+CommentKind comment_after(const Source *source, LineCursor *cursor, Position end) {
+    Line rest = from_column(seek_line(source, cursor, end.line), end.column);
+    while (rest.length && rest.text[rest.length - 1] == ' ')
+        rest.length--;
+    if (rest.length < strlen(" #1") || memcmp(rest.text, " #", 2) != 0)
+        return COMMENT_PLAIN;
+    Line words = rest_of(rest, strlen(" #"));
+    size_t start = *words.text == ' ';
+    size_t at = start;
+    while (at < words.length && is_digit(words.text[at]))
+        at++;
+    /* With a space after the #, a number alone is as likely an earlier value. */
+    if (at > start && (at == words.length || !is_name_letter(words.text[at])))
+        return !start ? COMMENT_LIKE_NUMBER : at == words.length ? COMMENT_LIKE_TAG : COMMENT_PLAIN;
+    bool is_one_word = !memchr(words.text, ' ', words.length) && *words.text != '#';
+    return is_one_word || colour_length(rest_of(rest, 1)) ? COMMENT_LIKE_TAG : COMMENT_PLAIN;
 }
 
 /* As `#512,`, a number taken out of a list. */
@@ -108,6 +127,13 @@ static bool lacks_space_after_colon(Line line) {
 static bool has_bare_dash_value(Line line) {
     const char *dash = memmem(line.text, line.length, ": -", 3);
     return dash && (dash + 3 == line.text + line.length || strchr(" ,}", dash[3]));
+}
+
+static bool has_operator_after_list(Line line) {
+    for (size_t i = 0; i + 2 < line.length; i++)
+        if (line.text[i] == ']' && line.text[i + 1] == ' ' && strchr("+-*/i", line.text[i + 2]))
+            return true;
+    return false;
 }
 
 static bool has_slash_comment(Line line) {
@@ -152,6 +178,8 @@ static const char *sure_cause(const yaml_parser_t *parser, Line line) {
 static const char *likely_cause(const yaml_parser_t *parser, Line line, Line opening_line) {
     if (has_bracket_in_word(line))
         return "quote a value that holds { } or [ ]: \"frame_{index}.ppm\"";
+    if (has_operator_after_list(line))
+        return "quote an expression that starts with [: \"[1, 2] + offset\"";
     if (has_bare_dash_value(line))
         return "a list starts on a line of its own; for standard output, quote the dash: \"-\"";
     if (lacks_space_after_colon(line) || lacks_space_after_colon(opening_line))

@@ -138,11 +138,12 @@ typedef struct {
 extern const ExprSpec EXPR_SPECS[EXPR_KIND_COUNT];
 
 /* What tells one item's draws from another's: the job's or an op's `per`. */
-typedef struct {
-    Uses uses;      /* matrix names and SLOT_COUNT, or else SLOT_INDEX */
-    uint64_t id;    /* for recipes */
-    uint32_t place; /* in a scope's keys */
-    bool used;      /* by some draw */
+typedef struct Keying {
+    struct Keying *earlier; /* of the job's */
+    Uses uses;              /* matrix names and SLOT_COUNT, or else SLOT_INDEX */
+    uint64_t id;            /* for recipes */
+    uint32_t place;         /* in a scope's keys */
+    bool used;              /* by some draw */
 } Keying;
 
 typedef struct {

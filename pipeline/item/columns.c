@@ -40,6 +40,7 @@ bool column_eval(FieldColumn *column, const Scope *scope, Format format, Error *
     }
     column->checked_parts = fits ? count : 0;
     column->field->given = true;
+    column->field->is_computed = column->expr->is_computed;
     return fits || expr_eval(column->expr, scope, column->parts[0], error);
 }
 

@@ -19,7 +19,7 @@ typedef struct {
 static inline bool field_eval(const FieldSpec *spec, Setting setting, const Scope *scope, Format format,
                               FieldValue *field, Error *error) {
     Value value = 0;
-    *field = (FieldValue){.at = setting.at};
+    *field = (FieldValue){.at = setting.at, .is_computed = setting.expr && setting.expr->is_computed};
     return !setting.expr || (expr_eval(setting.expr, scope, &value, error) &&
                              field_from_value(spec, value, format, scope->arena, field, error));
 }

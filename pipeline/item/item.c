@@ -3,6 +3,7 @@
 #include "pipeline/expr/template.h"
 #include "pipeline/item/scene_op.h"
 #include "pipeline/job/paths.h"
+#include "pipeline/job/sweep.h"
 
 /* A chunk's rows are made in one go, so where a resize shrinks a huge image its chunks must be short. */
 #define MAX_CHUNK_UPSTREAM_NBYTES MIB(16)
@@ -14,6 +15,8 @@ static Scope item_scope(Item *item) {
                    .first_let = item->job->first_let,
                    .seed = item->job->seed,
                    .index = item->index,
+                   .keys = item->keys,
+                   .files = &item->scene.files,
                    .length = 1,
                    .arena = &item->arena};
 }
@@ -63,8 +66,10 @@ bool item_load(Item *item, const Job *job, uint64_t index, Error *error) {
     item->outputs = ARENA_NEW(&item->arena, Output, job->sink_count);
     if (!item->values || !item->outputs)
         return fail_memory(error);
-    item->values[SLOT_INDEX] = (double)index;
-    matrix_combination(&job->matrix, index / job->count, item->values);
+    sweep_locate(job, index, item->values);
+    item->keys = sweep_draw_keys(job, item->values, &item->arena);
+    if (!item->keys)
+        return fail_memory(error);
     Scope scope = item_scope(item);
     for (const Binding *param = job->params.items; param < job->params.items + job->params.count; param++)
         if (uses_has(&job->varying, param->slot) &&
@@ -122,7 +127,9 @@ bool item_find_recipes(Item *item, Error *error) {
         hasher_add_digest(&hasher, &sink->digest);
         hasher_add_whole(&hasher, file_is_compressed(item->outputs[i].file) ? ENCODER_VERSION : 0);
         hasher_add_whole(&hasher, draws ? job->seed : 0);
-        hasher_add_whole(&hasher, draws || uses_has(&sink->uses, SLOT_INDEX) ? item->index : 0);
+        hasher_add_whole(&hasher, uses_has(&sink->uses, SLOT_INDEX) ? item->index : 0);
+        if (uses_has(&sink->uses, SLOT_COUNT))
+            value_hash(item->values[SLOT_COUNT], &hasher);
         for (uint32_t slot = FIRST_NAMED_SLOT; slot < job->first_let; slot++) {
             if (uses_has(&sink->uses, slot)) {
                 hasher_add_text(&hasher, job->names[slot]);
@@ -203,7 +210,7 @@ void item_free(Item *item) {
 
 static void append_value(Error *message, Value value) {
     Buffer list = {0};
-    if (value_list(value))
+    if (value_list(value) || value_row(value))
         value_put_json(&list, value);
     bool short_list = list.size && list.size <= MAX_SHOWN_LIST_NBYTES && !list.failed;
     error_append(message, "%s", short_list ? buffer_text(&list) : value_summary(value).text);

@@ -16,8 +16,9 @@ typedef struct {
 typedef struct {
     const Job *job;
     uint32_t index;
-    Value *values;   /* by slot */
-    Output *outputs; /* by sink */
+    Value *values;       /* by slot */
+    const DrawKey *keys; /* by keying */
+    Output *outputs;     /* by sink */
     Scene scene;
     uint32_t prepared_count; /* of the ops */
     Arena arena;

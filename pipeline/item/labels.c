@@ -4,8 +4,12 @@
 
 void labels_put_params(Buffer *out, const Job *job, const Value *values) {
     buffer_putc(out, '{');
+    const char *separator = "";
     for (uint32_t slot = FIRST_NAMED_SLOT; slot < job->first_let; slot++) {
-        buffer_puts(out, slot > FIRST_NAMED_SLOT ? ", " : "");
+        if (value_is_sealed(values[slot]))
+            continue;
+        buffer_puts(out, separator);
+        separator = ", ";
         buffer_put_json_string(out, job->names[slot]);
         buffer_puts(out, ": ");
         value_put_json(out, values[slot]);

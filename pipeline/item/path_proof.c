@@ -166,9 +166,9 @@ static bool has_clear_end(const Prover *prover, const Pattern *pattern, size_t a
 
 static bool shows_each_value_apart(const Prover *prover, const Axis *axis, const Expr *placeholder) {
     if (!axis->values)
-        return axis->step == floor(axis->step) &&
-               fabs(axis->start) + fabs(axis->step) * (double)axis->count < 1e15 &&
-               (placeholder->precision < 0 || exact_pow(10, placeholder->precision) >= axis->scale);
+        return axis->range.step == floor(axis->range.step) &&
+               fabs(axis->range.start) + fabs(axis->range.step) * (double)axis->count < 1e15 &&
+               (placeholder->precision < 0 || exact_pow(10, placeholder->precision) >= axis->range.scale);
     KeyTable seen = {.record_nbytes = sizeof(uint64_t)};
     Buffer text = {0};
     Error ignored;

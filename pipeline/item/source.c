@@ -16,7 +16,9 @@ bool source_open(SourceFile *source, InputLog *log, const Job *job, const Op *op
     if (!source->flattens)
         return true;
     *format = format_make(format->width, format->height, format->layout.type, format->layout.maxval);
-    FieldValue field = {.color = color_convert(color_gray(0), 1, format->layout), .at = background.at};
+    FieldValue field = {.color = color_convert(color_gray(0), 1, format->layout),
+                        .at = background.at,
+                        .is_computed = background.expr && background.expr->is_computed};
     if (background.expr && !(expr_eval(background.expr, scope, &value, error) &&
                              field_from_value(&op->spec->fields[SOURCE_BACKGROUND], value, *format,
                                               scope->arena, &field, error)))

@@ -1,5 +1,5 @@
 /* Names that a job defines: params, matrix axes and `let`. */
-#include "pipeline/job/loader.h"
+#include "pipeline/job/slips.h"
 
 bool check_new_name(Loader *loader, const YamlNode *key) {
     const char *name = key->text;
@@ -9,6 +9,7 @@ bool check_new_name(Loader *loader, const YamlNode *key) {
     if (!valid)
         return loader_fault(loader, key->at,
                             "'%.80s' cannot be a name; use letters, digits and _, with no digit first", name);
+    check_name_slips(loader, key);
     if (strcmp(name, "index") == 0 || strcmp(name, "i") == 0 || strcmp(name, "shard") == 0)
         return loader_fault(loader, key->at, "'%s' is a built-in name; pick another", name);
     return true;

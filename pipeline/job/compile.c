@@ -1,14 +1,18 @@
 /* YAML nodes to expressions. */
-#include "pipeline/job/loader.h"
+#include "pipeline/job/slips.h"
 
-#include <inttypes.h>
+#include <stdlib.h>
 
 Compiler loader_compiler(Loader *loader, const char *owner, const char *field) {
     return (Compiler){.arena = &loader->job->arena,
                       .names = loader->names,
                       .name_count = loader->job->first_let,
                       .owner = owner,
-                      .field = field};
+                      .field = field,
+                      .keying = loader->keying,
+                      .functions = loader->functions,
+                      .files = &loader->files,
+                      .has_rows = loader->has_rows};
 }
 
 static const Expr *reported(Loader *loader, const Expr *expr, const Error *error) {
@@ -21,7 +25,7 @@ static Position text_start(const YamlNode *node) {
     return (Position){node->at.line, node->at.column + node->quoted};
 }
 
-static const Expr *compile_word(Loader *loader, Compiler *compiler, const YamlNode *node) {
+const Expr *compile_word(Loader *loader, Compiler *compiler, const YamlNode *node) {
     Error error;
     return reported(loader, expr_word(compiler, node->text, strlen(node->text), node->at, &error), &error);
 }
@@ -90,6 +94,14 @@ static bool stays_text(Loader *loader, const Compiler *compiler, const Expr *exp
     return true;
 }
 
+static void look_for_lost_spelling(Loader *loader, Compiler compiler, const char *text, Position at) {
+    Error ignored;
+    compiler.keeps_spelling = true;
+    const Expr *typed = loader->slips.warned_of_spelling ? NULL : expr_parse(&compiler, text, at, &ignored);
+    if (typed)
+        check_lost_spelling(loader, compiler.field, typed);
+}
+
 /* `text` is the node's, perhaps in the brackets that YAML took off. NULL, without a fault, for a word. */
 static const Expr *parse_text(Loader *loader, Compiler *compiler, const YamlNode *node, const char *text,
                               TextRule rule, bool *is_word) {
@@ -98,7 +110,10 @@ static const Expr *parse_text(Loader *loader, Compiler *compiler, const YamlNode
     Position at = text_start(node);
     at.column -= text != node->text && at.column > 1;
     forget_what_was_met(compiler);
+    compiler->keeps_spelling = rule == TEXT_IS_DATA && loader->job->rules->keeps_typed_text;
+    compiler->is_quoted = node->quoted;
     const Expr *expr = expr_parse(compiler, text, at, &error);
+    compiler->keeps_spelling = false;
     if (expr)
         *is_word = rule == TEXT_IS_DATA && (compiler->met_later_syntax || compiler->met_wordlike_sum) &&
                    is_plain_word(compiler, node->text) &&
@@ -106,15 +121,22 @@ static const Expr *parse_text(Loader *loader, Compiler *compiler, const YamlNode
     else
         *is_word =
             rule != TEXT_IS_EXPRESSION && error.kind == ERROR_INPUT && is_plain_word(compiler, node->text);
-    if (!*is_word)
-        return reported(loader, expr, &error);
-    compiler->uses = before;
-    return NULL;
+    if (*is_word) {
+        compiler->uses = before;
+        return NULL;
+    }
+    if (expr)
+        check_expression_slips(loader, compiler, node, expr);
+    if (expr && compiler->met_spelling && rule == TEXT_IS_DATA && !loader->job->rules->keeps_typed_text)
+        look_for_lost_spelling(loader, *compiler, text, at);
+    return reported(loader, expr, &error);
 }
 
 static const Expr *compile_text(Loader *loader, Compiler *compiler, const YamlNode *node, TextRule rule) {
     bool is_word = rule != TEXT_IS_EXPRESSION && is_date(node->text);
     const Expr *expr = is_word ? NULL : parse_text(loader, compiler, node, node->text, rule, &is_word);
+    if (is_word && rule == TEXT_IS_DATA)
+        check_text_slips(loader, node, false);
     return is_word ? compile_word(loader, compiler, node) : expr;
 }
 
@@ -143,7 +165,46 @@ static const Expr *compile_list(Loader *loader, Compiler *compiler, const YamlNo
     return ok ? reported(loader, expr_build(compiler, model, items, node->count, &error), &error) : NULL;
 }
 
+static int compare_keys(const void *a, const void *b) {
+    return strcmp(((const YamlEntry *)a)->key->text, ((const YamlEntry *)b)->key->text);
+}
+
+static const Expr *compile_row(Loader *loader, Compiler *compiler, const YamlNode *node) {
+    YamlEntry *entries = loader_alloc(loader, node->count, sizeof(YamlEntry));
+    const Expr **items = loader_alloc(loader, 2 * (size_t)node->count, sizeof(const Expr *));
+    if (!entries || !items)
+        return NULL;
+    memcpy(entries, node->entries, node->count * sizeof(YamlEntry));
+    qsort(entries, node->count, sizeof(YamlEntry), compare_keys);
+    bool ok = true;
+    for (size_t i = 0; i < node->count; i++) {
+        const YamlNode *value = entries[i].value;
+        check_name_slips(loader, entries[i].key);
+        items[2 * i] = compile_word(loader, compiler, entries[i].key);
+        if (value->kind == YAML_EMPTY && !value->lost_to_comment)
+            loader_fault(
+                loader, entries[i].key->at,
+                "the row's key '%.80s' has no value; write a name without braces, and quote text that "
+                "holds a comma",
+                entries[i].key->text);
+        else
+            items[2 * i + 1] = compile_node(loader, compiler, value, TEXT_IS_DATA);
+        ok = ok && items[2 * i] && items[2 * i + 1];
+    }
+    Error error;
+    Expr model = {.kind = EXPR_ROW, .at = node->at};
+    return ok ? reported(loader, expr_build(compiler, model, items, 2 * (size_t)node->count, &error), &error)
+              : NULL;
+}
+
 static const Expr *compile_node(Loader *loader, Compiler *compiler, const YamlNode *node, TextRule rule) {
+    if (node->kind == YAML_MAP && node->count == 1 && find_value(node, "range")) {
+        loader_fault(loader, node->at,
+                     "{range: ...} is a whole matrix axis; here write range(start, stop, step)");
+        return NULL;
+    }
+    if (node->kind == YAML_MAP && rule == TEXT_IS_DATA)
+        return compile_row(loader, compiler, node);
     if (node->kind == YAML_MAP) {
         loader_fault(loader, node->at,
                      "%s cannot hold a mapping; write a list as [a, b], and a name without braces",
@@ -160,9 +221,16 @@ const Expr *compile_value(Loader *loader, Compiler *compiler, const YamlNode *no
     return compile_node(loader, compiler, node, lenient ? TEXT_IS_DATA : TEXT_IS_EXPRESSION);
 }
 
+const Expr *compile_value_or_word(Loader *loader, Compiler *compiler, const YamlNode *node) {
+    return compile_node(loader, compiler, node, TEXT_MAY_BE_WORD);
+}
+
 const Expr *compile_template(Loader *loader, Compiler *compiler, const YamlNode *node, const char *text) {
     Error error;
-    return reported(loader, template_parse(compiler, text, text_start(node), &error), &error);
+    const Expr *expr = template_parse(compiler, text, text_start(node), &error);
+    if (expr)
+        check_shown_names(loader, expr);
+    return reported(loader, expr, &error);
 }
 
 static bool has_call(const char *text) {
@@ -172,11 +240,12 @@ static bool has_call(const char *text) {
 
 /* A label is free text, unless it reads as a template, a plain number, a quoted word or an expression that
  * varies. */
-static const Expr *compile_label(Loader *loader, Compiler *compiler, const YamlNode *node) {
+const Expr *compile_label(Loader *loader, Compiler *compiler, const YamlNode *node) {
     Error error;
     Uses before = compiler->uses;
     const char *text = node->text;
     bool has_brace = strchr(text, '{') != NULL;
+    check_text_slips(loader, node, true);
     forget_what_was_met(compiler);
     const Expr *expr = (has_brace ? template_parse : expr_parse)(compiler, text, text_start(node), &error);
     if (!expr && error.kind != ERROR_INPUT)
@@ -184,8 +253,10 @@ static const Expr *compile_label(Loader *loader, Compiler *compiler, const YamlN
     if (expr &&
         (has_brace || expr->kind != EXPR_CONSTANT || (*text == '\'' && !compiler->met_later_syntax) ||
          (!node->quoted && strcmp(value_summary(expr->constant).text, text) == 0)) &&
-        !stays_text(loader, compiler, expr, "give it a name under let"))
+        !stays_text(loader, compiler, expr, "give it a name under let")) {
+        check_shown_names(loader, expr);
         return expr;
+    }
     if (!expr && (has_brace || has_call(text)))
         report(loader->reporter, SEVERITY_WARNING, error.at, "this label is kept as plain text: %s",
                error.text);
@@ -193,126 +264,14 @@ static const Expr *compile_label(Loader *loader, Compiler *compiler, const YamlN
     return compile_word(loader, compiler, node);
 }
 
-/* 640*480 would be one number, and so a square of 307200 a side. */
-static bool check_not_product(Loader *loader, const FieldSpec *spec, const YamlNode *node) {
-    uint64_t first = 0;
-    uint64_t second = 0;
-    const char *at = parse_whole(node->text, &first);
-    at = at ? at + strspn(at, " ") : "";
-    at = *at == '*' ? parse_whole(at + 1 + strspn(at + 1, " "), &second) : NULL;
-    return !at || *at ||
-           loader_fault(loader, node->at,
-                        "%s here is one number, the product; for two, write [%" PRIu64 ", %" PRIu64 "]",
-                        spec->name, first, second);
-}
-
-static const Expr *compile_by_type(Loader *loader, Compiler *compiler, const FieldSpec *spec,
-                                   const YamlNode *node) {
-    if (spec->type == FIELD_TEMPLATE)
-        return expect_kind(loader, node, YAML_TEXT, spec->name)
-                   ? compile_template(loader, compiler, node, node->text)
-                   : NULL;
-    if (node->kind != YAML_TEXT)
-        return compile_value(loader, compiler, node, false);
-    if (spec->type == FIELD_LABEL)
-        return compile_label(loader, compiler, node);
-    if ((spec->type == FIELD_SIZE || spec->type == FIELD_SHAPE) && !check_not_product(loader, spec, node))
-        return NULL;
-    /* A choice wins over a param of the same name. */
-    if (field_find_choice(spec, node->text) >= 0)
-        return compile_word(loader, compiler, node);
-    bool is_number = spec->type == FIELD_WHOLE || spec->type == FIELD_NUMBER;
-    return compile_node(loader, compiler, node, is_number ? TEXT_IS_EXPRESSION : TEXT_MAY_BE_WORD);
-}
-
-/* A misspelt name compiles to a word. Finds one even where the rest of the list varies. */
-static bool check_no_words(Loader *loader, const Compiler *compiler, const FieldSpec *spec, Value value,
-                           Position at) {
-    const ValueList *list = value_list(value);
-    for (uint32_t i = 0; list && i < list->count; i++)
-        if (!check_no_words(loader, compiler, spec, list->items[i], at))
-            return false;
-    const char *word = value_word(value);
-    if (!word || is_digit(*word))
-        return true;
-    Error error;
-    error_set(&error, ERROR_INPUT, at, "%s needs a number or a known name, not '%.80s'", spec->name, word);
-    Suggestion suggestion = {.typed = word};
-    compiler_offer_names(compiler, &suggestion);
-    if (!suggestion_append(&suggestion, &error) && strcmp(word, "i") == 0)
-        error_append(&error, "; i counts the repetitions of an op that has repeat");
-    return loader_error(loader, &error);
-}
-
-static bool check_names(Loader *loader, const Compiler *compiler, const FieldSpec *spec, const Expr *expr) {
-    if (expr->kind == EXPR_CONSTANT)
-        return check_no_words(loader, compiler, spec, expr->constant, expr->at);
-    bool ok = true;
-    for (uint32_t i = 0; (expr->kind == EXPR_LIST || expr->kind == EXPR_CHOICE) && i < expr->operand_count;
-         i++)
-        ok = check_names(loader, compiler, spec, expr->operands[i]) && ok;
-    return ok;
-}
-
-static bool takes_words(FieldType type) {
-    return type == FIELD_BOOLEAN || type == FIELD_CHOICE || type == FIELD_COLOR || type >= FIELD_COLORS;
-}
-
-static void check_setting(Loader *loader, const Compiler *compiler, const FieldSpec *spec, Setting setting) {
-    if (!takes_words(spec->type) && !check_names(loader, compiler, spec, setting.expr))
-        return;
-    /* Each option of a choice must do, whichever items come to draw it. */
-    for (uint32_t i = 0; setting.expr->kind == EXPR_CHOICE && setting.expr->operand_count > 1 &&
-                         i < setting.expr->operand_count;
-         i++)
-        if (takes_words(spec->type))
-            check_setting(loader, compiler, spec,
-                          (Setting){setting.expr->operands[i], setting.expr->operands[i]->at});
-    Error error;
-    FieldValue field = {.at = setting.at};
-    if (setting.expr->kind != EXPR_CONSTANT ||
-        field_from_value(spec, setting.expr->constant, format_make(1, 1, IMAGE_RGB, MAX_MAXVAL),
-                         compiler->arena, &field, &error))
-        return;
-    Suggestion suggestion = {.typed = value_word(setting.expr->constant)};
-    if (suggestion.typed)
-        compiler_offer_names(compiler, &suggestion);
-    if (suggestion.best)
-        error_append(&error, " (the job has the name '%s')", suggestion.best);
-    loader_error(loader, &error);
-}
-
-Setting compile_field(Loader *loader, Compiler *compiler, const FieldSpec *spec, const YamlNode *map,
-                      const char *what) {
-    const YamlNode *node = find_value(map, spec->name);
-    Setting setting = {NULL, node ? node->at : map->at};
-    compiler->field = spec->name;
-    compiler->draw_count = 0;
-    if (node) {
-        setting.expr = compile_by_type(loader, compiler, spec, node);
-    } else if (spec->fallback) {
-        /* A default must not pick up a param that happens to be called white or fast. */
-        Compiler nameless = *compiler;
-        nameless.name_count = 0;
-        YamlNode fallback = {.text = spec->fallback, .at = map->at, .kind = YAML_TEXT};
-        setting.expr = compile_by_type(loader, &nameless, spec, &fallback);
-        compiler->uses = nameless.uses;
-    } else if (spec->required) {
-        loader_fault(loader, map->at, "%s needs the key '%s'", what, spec->name);
-    }
-    if (node && setting.expr)
-        check_setting(loader, compiler, spec, setting);
-    return setting;
-}
-
-void hash_setting(const Loader *loader, const FieldSpec *spec, Setting setting, Hasher *hasher) {
-    if (!setting.expr)
-        return;
-    hasher_add_text(hasher, spec->name);
-    if (setting.expr->kind == EXPR_CONSTANT)
-        field_hash(spec, setting.expr->constant, hasher);
-    else
-        expr_hash(setting.expr, loader->names, hasher);
+bool works_numbers_out(const Loader *loader, const Expr *expr) {
+    if (expr->kind == EXPR_CONSTANT || expr->kind == EXPR_NAME)
+        return expr->kind == EXPR_NAME ? !uses_has(&loader->literals, expr->slot) : expr->is_computed;
+    bool picks_from_first = expr->kind == EXPR_ELEMENT || expr->kind == EXPR_WEIGHTED_CHOICE;
+    bool found = !expr_is(expr, EXPR_PASSES_ON);
+    for (uint32_t i = expr->kind == EXPR_IF; !found && i < (picks_from_first ? 1 : expr->operand_count); i++)
+        found = works_numbers_out(loader, expr->operands[i]);
+    return found;
 }
 
 /* Says why a name is out of reach, where the parser would only call it unknown. A name alone may be a word.
@@ -358,6 +317,7 @@ bool read_fixed_value(Loader *loader, const YamlNode *node, const char *what, bo
                             what);
     Error error;
     Scope scope = fixed_scope(job);
+    scope.files = &loader->files;
     return expr_eval(expr, &scope, value, &error) || loader_error(loader, &error);
 }
 
@@ -369,6 +329,8 @@ bool read_fixed_whole(Loader *loader, const YamlNode *node, const char *what, do
     Error error;
     FieldSpec spec = {what, FIELD_WHOLE, .min = least, .max = most};
     FieldValue field = {.at = node->at};
+    Compiler compiler = loader_compiler(loader, "", what);
+    check_field_slips(loader, &compiler, &spec, node, NULL);
     if (!field_from_value(&spec, value, (Format){0}, NULL, &field, &error))
         return loader_error(loader, &error);
     *whole = (uint64_t)field.number;

@@ -1,5 +1,6 @@
 #include "pipeline/job/fields.h"
 
+#include "pipeline/expr/spelling.h"
 #include "pipeline/job/colors.h"
 
 typedef struct {
@@ -7,11 +8,15 @@ typedef struct {
     Format format;
     Position at;
     Error *error;
+    bool is_computed;
 } Reading;
 
 __attribute__((cold)) static bool mistyped(const Reading *reading, const char *wanted, Value value) {
-    return fail_at(reading->error, reading->at, "%s needs %s, not %s", reading->spec->name, wanted,
-                   value_summary(value).text);
+    error_set(reading->error, ERROR_INPUT, reading->at, "%s needs %s, not %s", reading->spec->name, wanted,
+              value_summary(value).text);
+    if (value_word(value))
+        append_number_hint(value_word(value), reading->error);
+    return false;
 }
 
 static bool check_whole(const Reading *reading, Value value) {
@@ -22,6 +27,8 @@ static bool check_whole(const Reading *reading, Value value) {
 
 KERNEL_FN bool read_number(const Reading *reading, Value value, double *number) {
     const FieldSpec *spec = reading->spec;
+    if (!value_is_number(value) && value_typed(value))
+        value = value_typed(value)->number;
     if (!(value >= spec->min && value <= spec->max)) {
         if (!value_is_number(value))
             return mistyped(reading, "a number or a known name", value);
@@ -67,16 +74,31 @@ KERNEL_FN bool read_point(const Reading *reading, Value value, Point *point) {
     return read_number(reading, pair[0], &point->x) && read_number(reading, pair[1], &point->y);
 }
 
+/* A sample that is no whole number from 0 to the maxval. */
+static bool read_odd_sample(const Reading *reading, Value value, int32_t *sample) {
+    int32_t maxval = reading->format.layout.maxval;
+    const char *name = reading->spec->name;
+    value = value_typed(value) ? value_typed(value)->number : value;
+    if (!value_is_number(value))
+        return mistyped(reading, "numbers inside [r, g, b]", value);
+    *sample = (int32_t)round_half_up(CLAMP(value, 0, maxval));
+    if (reading->is_computed || *sample == value)
+        return true;
+    if (value > 0 && value < 1)
+        return fail_at(
+            reading->error, reading->at,
+            "%s needs a whole number, not %.15g; samples, and alpha, run to the maxval and not to 1", name,
+            value);
+    if (value >= 0 && value <= maxval)
+        return check_whole(reading, value);
+    return fail_at(reading->error, reading->at, "a sample in %s must be from 0 to the maxval, %d, not %.15g",
+                   name, maxval, value);
+}
+
 KERNEL_FN bool read_sample(const Reading *reading, Value value, int32_t *sample) {
-    if (!(value >= 0 && value <= reading->format.layout.maxval)) {
-        if (!value_is_number(value))
-            return mistyped(reading, "numbers inside [r, g, b]", value);
-        return fail_at(reading->error, reading->at,
-                       "a sample in %s must be from 0 to the maxval, %d, not %.15g", reading->spec->name,
-                       reading->format.layout.maxval, value);
-    }
-    *sample = (int32_t)value;
-    return *sample == value || check_whole(reading, value);
+    bool inside = value >= 0 && value <= reading->format.layout.maxval;
+    *sample = inside ? (int32_t)value : 0;
+    return (inside && *sample == value) || read_odd_sample(reading, value, sample);
 }
 
 static bool read_color_word(const Reading *reading, const char *word, Color *color) {
@@ -87,7 +109,11 @@ static bool read_color_word(const Reading *reading, const char *word, Color *col
     error_set(reading->error, ERROR_INPUT, reading->at, "unknown colour '%.80s'", word);
     Suggestion suggestion = {.typed = word};
     colors_offer_names(&suggestion);
-    if (!suggestion_append(&suggestion, reading->error))
+    const char *digits = word + (has_prefix(word, "0x") ? 2 : 0);
+    size_t digit_count = strspn(digits, "0123456789abcdefABCDEF");
+    if (!digits[digit_count] && (digit_count == 3 || digit_count == 6 || digit_count == 8))
+        error_append(reading->error, "; write \"#%s\"", digits);
+    else if (!suggestion_append(&suggestion, reading->error))
         error_append(reading->error,
                      "; use a CSS name, \"#rgb\", \"#rrggbb\", \"#rrggbbaa\", a number or [r, g, b]");
     return false;
@@ -143,6 +169,7 @@ int field_find_choice(const FieldSpec *spec, const char *word) {
 }
 
 static bool read_choice(const Reading *reading, Value value, int *choice) {
+    value = value_typed(value) ? value_typed(value)->number : value;
     const char *word = value_word(value);
     *choice = field_find_choice(reading->spec, word ? word : value_summary(value).text);
     if (*choice >= 0)
@@ -178,7 +205,7 @@ static bool read_list(const Reading *reading, Value value, Arena *arena, FieldVa
 
 bool field_from_value(const FieldSpec *spec, Value value, Format format, Arena *arena, FieldValue *field,
                       Error *error) {
-    Reading reading = {spec, format, field->at, error};
+    Reading reading = {spec, format, field->at, error, field->is_computed};
     field->given = true;
     switch (spec->type) {
     case FIELD_WHOLE:

@@ -1,4 +1,5 @@
-#include "pipeline/job/loader.h"
+#include "pipeline/job/functions.h"
+#include "pipeline/job/slips.h"
 #include "pipeline/reader/input_file.h"
 
 #include <stdlib.h>
@@ -78,6 +79,7 @@ static void load_out(Loader *loader, const YamlNode *node) {
     const Expr *expr = text ? compile_template(loader, &compiler, node, text) : NULL;
     if (!expr || loader->fault_count)
         return;
+    check_path_slips(loader, node);
     if (uses_overlap(&compiler.uses, &job->varying)) {
         loader_fault(loader, node->at,
                      "out is one folder for all items; put names that vary in a sink's path");
@@ -110,8 +112,8 @@ static void digest_job(Job *job) {
 }
 
 static void load_root(Loader *loader, const YamlNode *root) {
-    static const char *const KEYS[] = {"version", "out",   "seed",    "matrix", "count", "params",
-                                       "ops",     "sinks", "archive", "x-",     NULL};
+    static const char *const KEYS[] = {"version", "out", "seed",  "matrix",  "count", "splits", "per",
+                                       "params",  "ops", "sinks", "archive", "x-",    NULL};
     Job *job = loader->job;
     if (root->kind == YAML_EMPTY) {
         load_ops(loader, root);
@@ -139,7 +141,9 @@ bool job_load(Job *job, const Source *source, const char *const *overrides, size
     Loader loader = {
         .job = job, .reporter = reporter, .ids = {.record_nbytes = sizeof(OpId)}, .last_op = NO_OP};
     loader.files.cache = job->inputs;
-    if (!job->inputs)
+    job->listings = listings_create(source->path);
+    loader.functions = file_functions(job->listings, &job->arena);
+    if (!job->inputs || !job->listings || !loader.functions)
         return loader_out_of_memory(&loader);
     loader.overrides = loader_alloc(&loader, override_count, sizeof(Override));
     for (size_t i = 0; loader.overrides && i < override_count; i++)
@@ -157,6 +161,7 @@ bool job_load(Job *job, const Source *source, const char *const *overrides, size
         digest_job(job);
     }
     key_table_free(&loader.ids);
+    key_table_free(&loader.slips.given);
     input_log_free(&loader.files);
     arena_free(&document);
     return ok;
@@ -164,6 +169,7 @@ bool job_load(Job *job, const Source *source, const char *const *overrides, size
 
 void job_free(Job *job) {
     input_cache_destroy(job->inputs);
+    listings_destroy(job->listings);
     free(job->ops);
     arena_free(&job->arena);
     *job = (Job){0};

@@ -88,15 +88,25 @@ typedef struct {
     Digest digest;
 } Sink;
 
+/* Items that lie together and have one count. */
+typedef struct {
+    uint64_t first_item, first_combination;
+    uint64_t count; /* per combination */
+} Split;
+
 typedef struct {
     Arena arena;
     const char *path; /* of the job file */
     const VersionRules *rules;
     const char *out;
     uint64_t seed;
-    uint64_t count; /* per combination */
+    uint64_t count; /* per combination; the largest, if the splits differ */
     uint64_t item_count;
-    Matrix matrix;
+    Matrix matrix; /* whose first axis is `split`, if the job has splits */
+    Split *splits; /* one, in a job without */
+    uint32_t split_count;
+    Keying *keyings; /* the last of a chain */
+    uint32_t keying_count;
     const char **names; /* by slot */
     uint32_t first_let;
     Value *fixed_values; /* by slot: the params that no item changes */
@@ -110,6 +120,7 @@ typedef struct {
     uint64_t archive_items; /* 0 without an archive */
     Digest sweep_digest, digest;
     InputCache *inputs;
+    struct Listings *listings;
     bool params_read_files; /* so the job's digest does not settle their values */
 } Job;
 

@@ -1,6 +1,6 @@
 /* Reads `sinks` and `archive`. */
-#include "pipeline/job/loader.h"
 #include "pipeline/job/paths.h"
+#include "pipeline/job/slips.h"
 
 static const char *last_literal(const Expr *path) {
     const Expr *last = path->kind == EXPR_TEMPLATE ? path->operands[path->operand_count - 1] : path;
@@ -10,6 +10,7 @@ static const char *last_literal(const Expr *path) {
 static Setting compile_path(Loader *loader, Compiler *compiler, const YamlNode *node, const char *text) {
     Setting setting = {NULL, node->at};
     Error error;
+    check_path_slips(loader, node);
     const char *tidy = path_tidy(text, compiler->arena);
     if (!tidy)
         loader_out_of_memory(loader);
@@ -152,7 +153,8 @@ static void digest_sink(Loader *loader, Sink *sink) {
     if (sink->role == SINK_LABELS) {
         uses_add(&sink->uses, SLOT_INDEX);
         for (uint32_t slot = FIRST_NAMED_SLOT; slot < loader->job->first_let; slot++)
-            uses_add(&sink->uses, slot);
+            if (!value_is_sealed(loader->job->fixed_values[slot]))
+                uses_add(&sink->uses, slot);
     }
 }
 

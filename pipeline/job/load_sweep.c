@@ -1,5 +1,7 @@
-/* What makes a job many items: params, matrix, count and seed. */
-#include "pipeline/job/loader.h"
+/* What makes a job many items: its names, splits, count and seed. */
+#include "pipeline/job/load_sweep.h"
+
+#include "pipeline/job/slips.h"
 
 #include <stdlib.h>
 
@@ -8,18 +10,6 @@ static const YamlNode NO_ENTRIES = {.kind = YAML_MAP};
 static const YamlNode *section(Loader *loader, const YamlNode *root, const char *key) {
     const YamlNode *node = find_value(root, key);
     return node && node->kind != YAML_EMPTY && expect_kind(loader, node, YAML_MAP, key) ? node : &NO_ENTRIES;
-}
-
-/* The last --set of a name wins. One that a param or axis took is not the job's own count or seed. */
-static const YamlNode *overridden(Loader *loader, const char *name, const YamlNode *node) {
-    for (Override *override = loader->overrides; override < loader->overrides + loader->override_count;
-         override++) {
-        if (!override->used && strcmp(override->name, name) == 0) {
-            override->used = true;
-            node = override->value;
-        }
-    }
-    return node;
 }
 
 static bool is_exclude(const YamlEntry *entry) {
@@ -31,10 +21,13 @@ static int compare_names(const void *a, const void *b) {
 }
 
 /* Sorted, so that the order of keys reaches neither recipes nor labels. */
-static void declare_names(Loader *loader, const YamlNode *matrix, const YamlNode *params) {
+static void declare_names(Loader *loader, const YamlNode *matrix, const YamlNode *params,
+                          const YamlNode *splits) {
     Job *job = loader->job;
     loader->names[SLOT_INDEX] = "index";
     job->first_let = FIRST_NAMED_SLOT;
+    if (splits)
+        loader->names[job->first_let++] = "split";
     for (uint32_t i = 0; i < matrix->count + params->count; i++) {
         bool is_axis = i < matrix->count;
         const YamlEntry *entry = is_axis ? &matrix->entries[i] : &params->entries[i - matrix->count];
@@ -45,184 +38,55 @@ static void declare_names(Loader *loader, const YamlNode *matrix, const YamlNode
         }
         if (!is_axis && yaml_find(matrix, entry->key->text))
             loader_fault(loader, entry->key->at, "'%s' is both a matrix axis and a param", entry->key->text);
+        else if (splits && strcmp(entry->key->text, "split") == 0)
+            loader_fault(loader, entry->key->at, "splits makes an axis called 'split'; pick another name");
         else if (!(is_axis && is_exclude(entry)) && check_new_name(loader, entry->key))
             loader->names[job->first_let++] = loader_format(loader, "%s", entry->key->text);
     }
     qsort(loader->names + FIRST_NAMED_SLOT, job->first_let - FIRST_NAMED_SLOT, sizeof(const char *),
           compare_names);
-}
-
-static void warn_of_template(Loader *loader, Compiler compiler, const YamlNode *node) {
-    Error ignored;
-    const Expr *expr = node->kind == YAML_TEXT && strchr(node->text, '{') && *node->text != '\''
-                           ? template_parse(&compiler, node->text, node->at, &ignored)
-                           : NULL;
-    if (expr && expr->kind == EXPR_TEMPLATE)
-        report(loader->reporter, SEVERITY_WARNING, node->at,
-               "braces in a param stay as they are; only paths, text and label fill in names");
-}
-
-static void load_params(Loader *loader, const YamlNode *matrix, const YamlNode *params, Hasher *hasher) {
-    Job *job = loader->job;
-    job->params.items = loader_alloc(loader, job->first_let, sizeof(Binding));
-    for (uint32_t slot = FIRST_NAMED_SLOT; job->params.items && slot < job->first_let; slot++) {
+    for (uint32_t slot = FIRST_NAMED_SLOT; slot < job->first_let; slot++) {
         const char *name = loader->names[slot];
-        const YamlNode *node = yaml_find(matrix, name) ? NULL : yaml_find(params, name);
-        if (!node) {
-            uses_add(&job->varying, slot);
-            continue;
-        }
-        node = overridden(loader, name, node);
-        Compiler compiler = loader_compiler(loader, "param", name);
-        const Expr *expr = compile_value(loader, &compiler, node, true);
-        warn_of_template(loader, compiler, node);
-        job->params.items[job->params.count++] = (Binding){name, slot, expr, node->at, compiler.uses};
-        hasher_add_text(hasher, name);
-        if (expr)
-            expr_hash(expr, loader->names, hasher);
-    }
-    order_bindings(loader, &job->params);
-}
-
-static void settle_fixed_params(Loader *loader) {
-    Job *job = loader->job;
-    Scope scope = fixed_scope(job);
-    for (const Binding *param = job->params.items; param < job->params.items + job->params.count; param++) {
-        Error error;
-        /* A faulty param counts as varying, so that nothing is worked out from it. */
-        if (!param->expr || uses_overlap(&param->uses, &job->varying) ||
-            !(expr_eval(param->expr, &scope, &job->fixed_values[param->slot], &error) ||
-              loader_error(loader, &error)))
-            uses_add(&job->varying, param->slot);
+        if (splits && strcmp(name, "split") == 0)
+            loader->split_slot = slot;
+        if (slot == loader->split_slot || (yaml_find(matrix, name) && strcmp(name, "exclude") != 0))
+            uses_add(&loader->axes, slot);
     }
 }
 
-/* The power of ten that makes a range's numbers whole, so that steps of 0.1 reach 0.3 and not a hair more. */
-static double decimal_scale(const double *numbers) {
-    for (int64_t scale = 1; scale <= 1000000000; scale *= 10) {
-        bool whole = true;
-        for (int i = 0; i < 3; i++)
-            whole = whole && round_half_up(numbers[i] * (double)scale) / (double)scale == numbers[i];
-        if (whole)
-            return (double)scale;
-    }
-    return 0;
+static bool holds_map(const YamlNode *node) {
+    for (uint32_t i = 0; node->kind == YAML_LIST && i < node->count; i++)
+        if (holds_map(node->items[i]))
+            return true;
+    return node->kind == YAML_MAP;
 }
 
-static void load_range(Loader *loader, const YamlNode *map, Axis *axis) {
-    check_keys(loader, map, (const char *const[]){"range", NULL}, "a matrix axis");
-    const YamlNode *node = find_value(map, "range");
-    Value value = 0;
-    if (!node && !map->count)
-        loader_fault(loader, map->at, "the axis '%s' has no values", axis->name);
-    if (!node || !read_fixed_value(loader, node, "range", false, &value))
-        return;
-    const ValueList *list = value_list(value);
-    uint32_t count = list ? list->count : 1;
-    double numbers[3] = {0, 0, 1};
-    bool ok = count >= 1 && count <= 3;
-    for (uint32_t i = 0; ok && i < count; i++) {
-        numbers[count == 1 ? 1 : i] = list ? list->items[i] : value;
-        ok = fabs(numbers[count == 1 ? 1 : i]) < 0x1p53;
-    }
-    if (!ok || numbers[2] == 0) {
-        loader_fault(loader, node->at,
-                     "range needs numbers, as [start, stop] or [start, stop, step], and no step of 0");
-        return;
-    }
-    double scale = decimal_scale(numbers);
-    for (int i = 0; scale > 0 && i < 3; i++)
-        numbers[i] = round_half_up(numbers[i] * scale);
-    double steps = ceil((numbers[1] - numbers[0]) / numbers[2]);
-    *axis = (Axis){axis->name, axis->slot,   (uint64_t)CLAMP(steps, 0.0, 0x1p62), NULL, numbers[0],
-                   numbers[2], MAX(scale, 1)};
-    if (!axis->count)
-        loader_fault(loader, node->at,
-                     "this range is empty; it runs from start up to, and not including, stop");
+static bool names_a_row(const YamlNode *names) {
+    for (uint32_t i = 0; names && names->kind == YAML_MAP && i < names->count; i++)
+        if (holds_map(names->entries[i].value))
+            return true;
+    return false;
 }
 
-static void load_axis(Loader *loader, const YamlNode *node, Axis *axis, Hasher *hasher) {
-    Value value = 0;
-    if (node->kind == YAML_MAP) {
-        load_range(loader, node, axis);
-    } else if (read_fixed_value(loader, node, axis->name, true, &value)) {
-        /* Text that starts with a digit is one value, even if it is a list such as 640x480. */
-        const ValueList *list = node->kind == YAML_TEXT && is_digit(*node->text) ? NULL : value_list(value);
-        axis->count = list ? list->count : 1;
-        axis->values = list ? list->items : arena_copy(&loader->job->arena, &value, sizeof value);
-        if (!axis->values)
-            loader_out_of_memory(loader);
-        if (!axis->count)
-            loader_fault(loader, node->at, "the axis '%s' has no values", axis->name);
-        if (node->kind == YAML_TEXT && !node->quoted && value_word(value) && strchr(node->text, ','))
-            loader_fault(loader, node->at, "the axis '%s' would have one value; for several, write [%.80s]",
-                         axis->name, node->text);
-    }
-    hasher_add_text(hasher, axis->name);
-    hasher_add_whole(hasher, axis->count);
-    for (uint64_t place = 0; !loader->fault_count && place < (axis->values ? axis->count : 2); place++)
-        value_hash(axis_value(axis, place), hasher);
+/* In the `let` of this op or job, or of one inside it. */
+static bool lets_a_row(const YamlNode *map) {
+    const YamlNode *ops = find_value(map, "ops");
+    for (uint32_t i = 0; ops && ops->kind == YAML_LIST && i < ops->count; i++)
+        if (lets_a_row(ops->items[i]))
+            return true;
+    return names_a_row(find_value(map, "let"));
 }
 
-static void load_exclusion(Loader *loader, const YamlNode *node, Exclusion *exclusion, Hasher *hasher) {
-    const Matrix *matrix = &loader->job->matrix;
-    const char *known[MAX_SLOTS] = {0};
-    exclusion->values = loader_alloc(loader, matrix->axis_count, sizeof(Value));
-    exclusion->named = loader_alloc(loader, matrix->axis_count, sizeof(bool));
-    if (!exclusion->values || !exclusion->named ||
-        !expect_kind(loader, node, YAML_MAP, "an entry of exclude"))
-        return;
-    for (uint32_t i = 0; i < matrix->axis_count; i++) {
-        const Axis *axis = &matrix->axes[i];
-        const YamlNode *value = yaml_find(node, known[i] = axis->name);
-        exclusion->named[i] =
-            value && read_fixed_value(loader, value, axis->name, true, &exclusion->values[i]);
-        hasher_add_whole(hasher, exclusion->named[i]);
-        value_hash(exclusion->values[i], hasher);
-        if (value && !loader->fault_count && !loader->override_count && !axis_has(axis, exclusion->values[i]))
-            report(loader->reporter, SEVERITY_WARNING, value->at, "the axis '%s' never has this value",
-                   axis->name);
-    }
-    for (const YamlEntry *entry = node->entries; entry < node->entries + node->count; entry++) {
-        uint32_t i = 0;
-        while (known[i] && strcmp(known[i], entry->key->text) != 0)
-            i++;
-        if (known[i])
-            continue;
-        Error error;
-        error_set(&error, ERROR_INPUT, entry->key->at, "the matrix has no axis '%.80s'", entry->key->text);
-        suggest_from(entry->key->text, known, &error);
-        loader_error(loader, &error);
-    }
-}
-
-static void load_matrix(Loader *loader, const YamlNode *map, Hasher *hasher) {
-    Job *job = loader->job;
-    Matrix *matrix = &job->matrix;
-    Compiler names = loader_compiler(loader, "", "");
-    matrix->axes = loader_alloc(loader, job->first_let, sizeof(Axis));
-    for (uint32_t i = 0; matrix->axes && i < map->count; i++) {
-        const char *name = map->entries[i].key->text;
-        int slot = is_exclude(&map->entries[i]) ? -1 : compiler_find(&names, name, strlen(name));
-        if (slot < FIRST_NAMED_SLOT)
-            continue;
-        Axis *axis = &matrix->axes[matrix->axis_count++];
-        *axis = (Axis){.name = loader->names[slot], .slot = (uint32_t)slot};
-        load_axis(loader, overridden(loader, name, map->entries[i].value), axis, hasher);
-    }
-    const YamlNode *exclude = yaml_find(map, "exclude");
-    uint32_t count =
-        exclude && exclude->kind != YAML_EMPTY && expect_kind(loader, exclude, YAML_LIST, "exclude")
-            ? exclude->count
-            : 0;
-    Exclusion *exclusions = loader_alloc(loader, count, sizeof *exclusions);
-    for (uint32_t i = 0; exclusions && i < count; i++)
-        load_exclusion(loader, exclude->items[i], &exclusions[i], hasher);
-    Error error;
-    if (!loader->fault_count && !matrix_number(matrix, exclusions, count, &job->arena, map->at, &error))
-        loader_error(loader, &error);
-    if (!loader->fault_count && !matrix->count)
-        loader_fault(loader, map->at, "exclude drops every combination of the matrix");
+static bool has_rows(const Loader *loader, const YamlNode *root, const YamlNode *matrix,
+                     const YamlNode *params) {
+    bool found = names_a_row(params) || lets_a_row(root);
+    for (const YamlEntry *axis = matrix->entries; matrix->count && axis < matrix->entries + matrix->count;
+         axis++)
+        found = found || (!is_exclude(axis) && axis->value->kind == YAML_LIST && holds_map(axis->value));
+    for (const Override *set = loader->overrides; set < loader->overrides + loader->override_count; set++)
+        found = found || (holds_map(set->value) && !find_value(set->value, "range") &&
+                          strcmp(set->name, "splits") != 0);
+    return found;
 }
 
 static void load_seed(Loader *loader, const YamlNode *node) {
@@ -236,8 +100,8 @@ static void check_overrides_used(Loader *loader) {
     for (size_t i = 0; i < loader->override_count; i++) {
         if (loader->overrides[i].used)
             continue;
-        const char *known[MAX_SLOTS] = {"count", "seed"};
-        memcpy(known + 2, loader->names + FIRST_NAMED_SLOT,
+        const char *known[MAX_SLOTS] = {"count", "seed", loader->split_slot ? "splits" : NULL};
+        memcpy(known + 2 + (loader->split_slot != 0), loader->names + FIRST_NAMED_SLOT,
                (loader->job->first_let - FIRST_NAMED_SLOT) * sizeof(const char *));
         Error error;
         error_set(&error, ERROR_INPUT, NOWHERE, "--set: the job has no param or axis '%.80s'",
@@ -247,36 +111,80 @@ static void check_overrides_used(Loader *loader) {
     }
 }
 
+static const YamlNode *find_splits(Loader *loader, const YamlNode *root) {
+    const YamlNode *node = find_value(root, "splits");
+    if (node)
+        node = overridden(loader, "splits", node);
+    if (!node || !expect_kind(loader, node, YAML_MAP, "splits, as {train: 900, val: 100},"))
+        return NULL;
+    if (find_value(root, "count"))
+        loader_fault(loader, find_value(root, "count")->at,
+                     "splits gives each split its count; keep one of them");
+    return node->count || loader_fault(loader, node->at, "splits is empty") ? node : NULL;
+}
+
+/* A job without splits has one, of all its combinations. --set count replaces each split's. */
+static void count_items(Loader *loader, const YamlNode *splits, const YamlNode *count, Position at,
+                        Hasher *hasher) {
+    Job *job = loader->job;
+    job->splits = loader_alloc(loader, splits ? splits->count : 1, sizeof(Split));
+    if (!job->splits)
+        return;
+    uint64_t combination = 0;
+    job->count = 1;
+    do {
+        Split split = {job->item_count, combination, 1};
+        uint64_t combination_count = job->matrix.count;
+        const YamlNode *node = count;
+        if (splits && !loader->fault_count && combination_count <= MAX_ITEMS) {
+            Value values[MAX_SLOTS];
+            matrix_combination(&job->matrix, combination, values);
+            combination_count = matrix_span(&job->matrix, 1, &combination);
+            node = count ? count : yaml_find(splits, value_word(values[loader->split_slot]));
+        }
+        if (node)
+            read_fixed_whole(loader, node, "count", 1, 0x1p53, &split.count);
+        uint64_t item_count = 0;
+        if (__builtin_mul_overflow(combination_count, split.count, &item_count) ||
+            item_count > MAX_ITEMS - job->item_count)
+            loader_fault(loader, node ? node->at : at, "the job is over the limit of 1 billion (%d) items",
+                         MAX_ITEMS);
+        hasher_add_whole(hasher, split.count);
+        job->splits[job->split_count++] = split;
+        job->count = MAX(job->count, split.count);
+        job->item_count += item_count;
+        combination += combination_count;
+    } while (combination < job->matrix.count && !loader->fault_count);
+}
+
 void load_sweep(Loader *loader, const YamlNode *root) {
     Job *job = loader->job;
     const YamlNode *matrix = section(loader, root, "matrix");
     const YamlNode *params = section(loader, root, "params");
-    declare_names(loader, matrix, params);
+    const YamlNode *splits = find_splits(loader, root);
+    loader->has_rows = has_rows(loader, root, matrix, params);
+    survey_for_slips(loader, root);
+    declare_names(loader, matrix, params, splits);
     job->names = arena_copy(&job->arena, loader->names, job->first_let * sizeof(const char *));
     job->fixed_values = loader_alloc(loader, job->first_let, sizeof(Value));
     if (!job->fixed_values || !(job->names || loader_out_of_memory(loader)))
         return;
     uses_add(&job->varying, SLOT_INDEX);
+    uses_add(&job->varying, SLOT_COUNT);
     uses_add(&job->varying, SLOT_DRAWS);
+    start_keying(loader);
+    enter_per(loader, root);
     Hasher hasher;
     hasher_start(&hasher);
-    load_params(loader, matrix, params, &hasher);
-    settle_fixed_params(loader);
-    load_matrix(loader, matrix, &hasher);
+    load_params(loader, params, &hasher);
+    load_matrix(loader, matrix, splits, &hasher);
 
     const YamlNode *seed = overridden(loader, "seed", find_value(root, "seed"));
-    const YamlNode *count = overridden(loader, "count", find_value(root, "count"));
-    job->count = 1;
     if (seed)
         load_seed(loader, seed);
-    if (count)
-        read_fixed_whole(loader, count, "count", 1, 0x1p53, &job->count);
-    if (__builtin_mul_overflow(job->matrix.count, job->count, &job->item_count) ||
-        job->item_count > MAX_ITEMS)
-        loader_fault(loader, count ? count->at : matrix->at,
-                     "the job is over the limit of 1 billion (%d) items", MAX_ITEMS);
-    check_overrides_used(loader);
     hasher_add_whole(&hasher, job->seed);
-    hasher_add_whole(&hasher, job->count);
+    count_items(loader, splits, overridden(loader, "count", find_value(root, "count")), matrix->at, &hasher);
+    check_overrides_used(loader);
+    warn_of_long_lists(loader);
     job->sweep_digest = hasher_finish(&hasher);
 }

@@ -73,6 +73,17 @@ const char *read_name(Loader *loader, const YamlNode *node, const char *what) {
     return NULL;
 }
 
+const YamlNode *overridden(Loader *loader, const char *name, const YamlNode *node) {
+    for (Override *override = loader->overrides; override < loader->overrides + loader->override_count;
+         override++) {
+        if (!override->used && strcmp(override->name, name) == 0) {
+            override->used = true;
+            node = override->value;
+        }
+    }
+    return node;
+}
+
 const YamlEntry *find_entry(const YamlNode *map, const char *key) {
     for (uint32_t i = 0; map && map->kind == YAML_MAP && i < map->count; i++)
         if (strcmp(usual_spelling(map->entries[i].key->text), key) == 0)
@@ -97,6 +108,10 @@ void check_keys(Loader *loader, const YamlNode *map, const char *const *known, c
             error_set(&error, ERROR_INPUT, entry->key->at, "%s has no key '%.80s'", what, entry->key->text);
             if (strstr(key, "\xc2\xa0"))
                 error_append(&error, "; pasted text has left a no-break space here, so type a plain space");
+            else if (entry->value->kind == YAML_EMPTY && entry > map->entries &&
+                     entry[-1].value->kind == YAML_TEXT && entry[-1].value->at.line == entry->key->at.line &&
+                     !strchr(key, ':'))
+                error_append(&error, "; inside { } a comma ends a value, so quote text that holds one");
             else if (strchr(key, ':'))
                 error_append(&error, "; put a space after the colon");
             else

@@ -11,6 +11,14 @@ typedef struct {
     bool used;
 } Override;
 
+/* What slips.c remembers. */
+typedef struct {
+    KeyTable given;        /* the warnings so far */
+    uint32_t least_maxval; /* of the job's images, or 1 if that is unclear */
+    bool warned_of_spelling;
+    Setting doubtful[MAX_SLOTS]; /* a typed number that version 1 would show otherwise */
+} Slips;
+
 typedef struct {
     Job *job;
     const Reporter *reporter;
@@ -24,6 +32,14 @@ typedef struct {
     size_t member_count; /* of all groups */
     bool has_readers;    /* ops with `reads_files` */
     InputLog files;
+    const YamlNode *definitions[MAX_SLOTS]; /* of the params and axes */
+    Uses axes;
+    Uses literals;       /* the names whose numbers are all as typed */
+    uint32_t split_slot; /* 0 without splits */
+    bool has_rows;
+    Keying *keying; /* of the draws being compiled */
+    const ExternalFunction *functions;
+    Slips slips;
 } Loader;
 
 typedef struct {
@@ -45,6 +61,8 @@ const char *loader_format(Loader *loader, const char *format, ...) PRINTF_LIKE(2
 bool expect_kind(Loader *loader, const YamlNode *node, YamlKind kind, const char *what);
 /* A text without control characters, copied to the job; NULL after reporting. */
 const char *read_name(Loader *loader, const YamlNode *node, const char *what);
+/* The last --set of a name wins. One that a param or axis took is not the job's own count or seed. */
+const YamlNode *overridden(Loader *loader, const char *name, const YamlNode *node);
 /* Also finds British spellings. */
 const YamlEntry *find_entry(const YamlNode *map, const char *key);
 const YamlNode *find_value(const YamlNode *map, const char *key);
@@ -58,17 +76,30 @@ static inline Scope fixed_scope(Job *job) {
 
 /* compile.c. Functions that return an expression return NULL after reporting. */
 Compiler loader_compiler(Loader *loader, const char *owner, const char *field);
-/* With `lenient`, text that is plainly no expression is a word. */
+/* With `lenient`, as for a param, a mapping is a row, and text that is plainly no expression is a word. */
 const Expr *compile_value(Loader *loader, Compiler *compiler, const YamlNode *node, bool lenient);
+/* For a field that knows some words. */
+const Expr *compile_value_or_word(Loader *loader, Compiler *compiler, const YamlNode *node);
+const Expr *compile_word(Loader *loader, Compiler *compiler, const YamlNode *node);
+const Expr *compile_label(Loader *loader, Compiler *compiler, const YamlNode *node);
+/* False if it only passes on numbers as they were typed. */
+bool works_numbers_out(const Loader *loader, const Expr *expr);
 const Expr *compile_template(Loader *loader, Compiler *compiler, const YamlNode *node, const char *text);
-/* Compiles a field of `map`, or its default, and checks it if it is constant. Adds to the compiler's uses. */
-Setting compile_field(Loader *loader, Compiler *compiler, const FieldSpec *spec, const YamlNode *map,
-                      const char *what);
-void hash_setting(const Loader *loader, const FieldSpec *spec, Setting setting, Hasher *hasher);
 /* For what must be the same in all items: `count`, `seed`, a matrix axis. */
 bool read_fixed_value(Loader *loader, const YamlNode *node, const char *what, bool lenient, Value *value);
 bool read_fixed_whole(Loader *loader, const YamlNode *node, const char *what, double least, double most,
                       uint64_t *whole);
+
+/* compile_field.c */
+/* Compiles a field of `map`, or its default, and checks it if it is constant. Adds to the compiler's uses. */
+Setting compile_field(Loader *loader, Compiler *compiler, const FieldSpec *spec, const YamlNode *map,
+                      const char *what);
+void hash_setting(const Loader *loader, const FieldSpec *spec, Setting setting, Hasher *hasher);
+
+/* load_per.c */
+void start_keying(Loader *loader);
+/* Keys the draws by the map's `per`, if it has one. Returns the keying before, for the caller to put back. */
+Keying *enter_per(Loader *loader, const YamlNode *map);
 
 /* bindings.c */
 bool check_new_name(Loader *loader, const YamlNode *key);

@@ -41,17 +41,18 @@ static const Branch NOTHING = {.count = 0};
 static const Branch WHOLE = {.count = 1};
 
 Value axis_value(const Axis *axis, uint64_t place) {
-    return axis->values ? axis->values[place] : (axis->start + (double)place * axis->step) / axis->scale;
+    return axis->values ? axis->values[place] : range_value(&axis->range, place);
 }
 
 /* The first place from `from` on that holds the value, or the axis's count. */
 static uint64_t axis_find(const Axis *axis, Value value, uint64_t from) {
     if (axis->values) {
-        while (from < axis->count && !value_equal(axis->values[from], value))
+        while (from < axis->count && !value_matches(axis->values[from], value))
             from++;
         return from;
     }
-    double place = round_half_up((value * axis->scale - axis->start) / axis->step);
+    value = value_as_number(value);
+    double place = round_half_up((value * axis->range.scale - axis->range.start) / axis->range.step);
     bool inside = place >= (double)from && place < (double)axis->count;
     return inside && axis_value(axis, (uint64_t)place) == value ? (uint64_t)place : axis->count;
 }
@@ -67,7 +68,7 @@ static const Branch *follow(Builder *builder, uint32_t axis_at, Active active, c
     Buffer kept = {0};
     for (size_t i = 0; i < active.count; i++) {
         const Exclusion *exclusion = &builder->exclusions[active.items[i]];
-        if (!exclusion->named[axis_at] || (value && value_equal(exclusion->values[axis_at], *value)))
+        if (!exclusion->named[axis_at] || (value && value_matches(*value, exclusion->values[axis_at])))
             buffer_append(&kept, &active.items[i], sizeof(uint32_t));
     }
     Active next = {BUFFER_ITEMS(&kept, uint32_t), BUFFER_COUNT(&kept, uint32_t)};
@@ -172,6 +173,15 @@ static const Branch *descend(const Branch *branch, uint64_t *number, uint64_t *p
     *place += *number / usual_count;
     *number %= usual_count;
     return branch->usual;
+}
+
+uint64_t matrix_span(const Matrix *matrix, uint32_t axis_count, uint64_t *number) {
+    const Branch *branch = matrix->root;
+    uint64_t within = *number;
+    for (uint64_t place = 0; axis_count > 0; axis_count--)
+        branch = descend(branch, &within, &place);
+    *number -= within;
+    return branch->count;
 }
 
 void matrix_combination(const Matrix *matrix, uint64_t number, Value *values) {

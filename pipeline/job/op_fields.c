@@ -26,8 +26,8 @@ static bool is_for_whole_image(const char *key) {
 
 static void check_op_keys(const OpReading *reading) {
     const OpSpec *spec = reading->op->spec;
-    const char *known[MAX_OP_FIELDS + COMMON_COUNT + 8] = {"op", "id"};
-    size_t count = 2;
+    const char *known[MAX_OP_FIELDS + COMMON_COUNT + 9] = {"op", "id", "per"};
+    size_t count = 3;
     for (const FieldSpec *field = spec->fields; field->name; field++)
         known[count++] = field->name;
     for (int field = 0; field < COMMON_COUNT; field++)
@@ -250,7 +250,7 @@ static void read_source_file(OpReading *reading) {
     Loader *loader = reading->loader;
     Op *op = reading->op;
     Setting path = op->fields[SOURCE_PATH];
-    op->reads_files = uses_overlap(&op->uses, &loader->job->varying);
+    op->reads_files = op->reads_files || uses_overlap(&op->uses, &loader->job->varying);
     if (loader->fault_count || op->reads_files)
         return;
     Error error;
@@ -300,6 +300,8 @@ static void read_op(OpReading *reading) {
     Op *op = reading->op;
     check_op_keys(reading);
     hasher_add_text(&reading->hasher, op->spec->name);
+    Keying *outer_keying = enter_per(loader, reading->map);
+    reading->compiler.keying = loader->keying;
     read_common(reading, COMMON_SIZE, COMMON_ALPHA);
     read_common(reading, COMMON_REPEAT, COMMON_REPEAT);
     read_section(reading, SECTION_LAUNCH);
@@ -314,8 +316,10 @@ static void read_op(OpReading *reading) {
         loader->names[SLOT_REPETITION] = "i";
     read_repeated_fields(reading);
     loader->names[SLOT_REPETITION] = outer_repetition;
+    loader->keying = outer_keying;
 
     op->uses = reading->compiler.uses;
+    reading->top->reads_files = reading->top->reads_files || uses_has(&op->uses, SLOT_FILES);
     uses_remove(&op->uses, SLOT_REPETITION);
     for (uint32_t slot = first_let; slot < reading->compiler.name_count; slot++)
         uses_remove(&op->uses, slot);

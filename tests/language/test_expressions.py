@@ -118,7 +118,7 @@ def test_numbers_colours_and_choices_may_be_expressions(render):
         ("2 if ", "indx else 3", "did you mean 'index'"),
         ("1.5 ", "& 1", "whole numbers"),
         ("1 ", "<< -1", "0 or more"),
-        ("[1, 2] ", "+ [1, 2, 3]", "2 and 3"),
+        ("([1, 2]) ", "+ [1, 2, 3]", "2 and 3"),
         ("2 * ", "$index", "without $"),
         ("2 * ", "pi", "degrees"),
         ("50", "%", "0.5"),

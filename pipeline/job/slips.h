@@ -1,0 +1,25 @@
+/* Warnings for valid jobs that very likely do not say what their author meant. Each check is narrow, since a
+ * correct job must get none. */
+#pragma once
+
+#include "pipeline/job/loader.h"
+
+/* Before any value is compiled. */
+void survey_for_slips(Loader *loader, const YamlNode *root);
+
+/* A field's value, and the params, axes and `let` values that it names. `map` holds the field. */
+void check_field_slips(Loader *loader, const Compiler *compiler, const FieldSpec *spec, const YamlNode *node,
+                       const YamlNode *map);
+/* Text that was just parsed as an expression. */
+void check_expression_slips(Loader *loader, const Compiler *compiler, const YamlNode *node, const Expr *expr);
+/* Text that is kept as it is. `is_shown` for a label or a template, and not for a param's word. */
+void check_text_slips(Loader *loader, const YamlNode *node, bool is_shown);
+/* A name, in which nothing unseen belongs. */
+void check_name_slips(Loader *loader, const YamlNode *node);
+/* An output's path, or the folder's. */
+void check_path_slips(Loader *loader, const YamlNode *node);
+
+/* In version 1: a value that lost its spelling. `typed` is what version 2 would make of the text. */
+void check_lost_spelling(Loader *loader, const char *name, const Expr *typed);
+/* A template or label shows these names, so their spelling counts. */
+void check_shown_names(Loader *loader, const Expr *expr);
