@@ -95,9 +95,9 @@ static bool stays_text(Loader *loader, const Compiler *compiler, const Expr *exp
 }
 
 static void look_for_lost_spelling(Loader *loader, Compiler compiler, const char *text, Position at) {
-    Error ignored;
+    Error error;
     compiler.keeps_spelling = true;
-    const Expr *typed = loader->slips.warned_of_spelling ? NULL : expr_parse(&compiler, text, at, &ignored);
+    const Expr *typed = reported(loader, expr_parse(&compiler, text, at, &error), &error);
     if (typed)
         check_lost_spelling(loader, compiler.field, typed);
 }

@@ -132,6 +132,7 @@ static void load_root(Loader *loader, const YamlNode *root) {
         job->out = default_out(loader, job->path);
     load_ops(loader, root);
     load_sinks(loader, root);
+    warn_of_lost_spelling(loader);
 }
 
 bool job_load(Job *job, const Source *source, const char *const *overrides, size_t override_count,

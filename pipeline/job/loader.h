@@ -13,10 +13,10 @@ typedef struct {
 
 /* What slips.c remembers. */
 typedef struct {
-    KeyTable given;        /* the warnings so far */
-    uint32_t least_maxval; /* of the job's images, or 1 if that is unclear */
-    bool warned_of_spelling;
-    Setting doubtful[MAX_SLOTS]; /* a typed number that version 1 would show otherwise */
+    KeyTable given;              /* the warnings so far */
+    uint32_t least_maxval;       /* of the job's images, or 1 if that is unclear */
+    Setting lost;                /* the first typed number whose spelling version 1 loses */
+    Setting doubtful[MAX_SLOTS]; /* one that counts only if a template shows it */
 } Slips;
 
 typedef struct {

@@ -335,14 +335,20 @@ void check_expression_slips(Loader *loader, const Compiler *compiler, const Yaml
     check_operands(loader, expr);
 }
 
-static void warn_of_spelling(Loader *loader, Position at, const TypedNumber *typed) {
-    if (!loader->slips.warned_of_spelling)
-        report(
-            loader->reporter, SEVERITY_WARNING, at,
-            "in version 1, %s is the number %.17s; to keep it as typed, write version: 2 or quote it twice: "
-            "\"'%s'\"",
-            typed->spelling, value_summary(typed->number).text, typed->spelling);
-    loader->slips.warned_of_spelling = true;
+static void note_lost_spelling(Loader *loader, Setting value) {
+    Setting *first = &loader->slips.lost;
+    if (!first->expr || value.at.line < first->at.line)
+        *first = value;
+}
+
+void warn_of_lost_spelling(Loader *loader) {
+    Setting lost = loader->slips.lost;
+    const TypedNumber *typed = lost.expr ? value_typed(lost.expr->constant) : NULL;
+    if (typed)
+        report(loader->reporter, SEVERITY_WARNING, lost.at,
+               "in version 1, %s is the number %s; to keep it as typed, write version: 2 or quote it twice: "
+               "\"'%s'\"",
+               typed->spelling, value_summary(typed->number).text, typed->spelling);
 }
 
 /* 640-1 and 0.50 may well be meant as numbers, so they count only once a template shows them. 1.0 and 1e6
@@ -359,11 +365,14 @@ static void check_spelling(Loader *loader, int slot, Value value, Position at) {
     bool is_sum = strchr(text + 1, '-') && !strpbrk(text, "eE") && !is_date_or_range(text);
     bool is_version =
         strchr(text, '.') && !strpbrk(text, "eE-") && typed->number > 1 && !value_is_whole(typed->number);
-    if (typed->is_text && !is_sum)
-        warn_of_spelling(loader, at, typed);
+    Error error;
+    Setting setting = {expr_constant(&(Compiler){.arena = &loader->job->arena}, value, at, &error), at};
+    if (!setting.expr)
+        loader_error(loader, &error);
+    else if (typed->is_text && !is_sum)
+        note_lost_spelling(loader, setting);
     else if ((is_sum || is_version) && slot >= 0 && !loader->slips.doubtful[slot].expr)
-        loader->slips.doubtful[slot] =
-            (Setting){expr_constant(&(Compiler){.arena = &loader->job->arena}, value, at, &(Error){0}), at};
+        loader->slips.doubtful[slot] = setting;
 }
 
 void check_lost_spelling(Loader *loader, const char *name, const Expr *typed) {
@@ -377,7 +386,7 @@ void check_lost_spelling(Loader *loader, const char *name, const Expr *typed) {
 void check_shown_names(Loader *loader, const Expr *expr) {
     Setting doubtful = loader->slips.doubtful[expr->slot];
     if (expr_is(expr, EXPR_READS_SLOT) && doubtful.expr && !expr->width && expr->precision <= 0)
-        warn_of_spelling(loader, doubtful.at, value_typed(doubtful.expr->constant));
+        note_lost_spelling(loader, doubtful);
     for (uint32_t i = 0; expr->kind == EXPR_TEMPLATE && i < expr->operand_count; i++)
         check_shown_names(loader, expr->operands[i]);
 }

@@ -23,3 +23,5 @@ void check_path_slips(Loader *loader, const YamlNode *node);
 void check_lost_spelling(Loader *loader, const char *name, const Expr *typed);
 /* A template or label shows these names, so their spelling counts. */
 void check_shown_names(Loader *loader, const Expr *expr);
+/* At the end: the one warning, for the first such value in the file. */
+void warn_of_lost_spelling(Loader *loader);

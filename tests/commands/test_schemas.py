@@ -60,7 +60,7 @@ def test_the_validator_accepts_every_ops_example(render):
     ("place", "key", "value"),
     [
         ([], "sead", 1),
-        ([], "version", 2),
+        ([], "version", 99),
         ([], "sinks", []),
         (["archive"], "itmes", 5),
         (["matrix", "w"], "step", 2),
