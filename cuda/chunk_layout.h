@@ -1,18 +1,26 @@
 /* Where the encoder keeps things in a chunk's scratch, as offsets. */
 #pragma once
 
-#include "pipeline/codec/deflate_match.h"
+#include "pipeline/codec/deflate_search.h"
+
+/* What the first pass leaves for encoder 2's second. */
+typedef struct {
+    Symbols symbols;
+    MatchRules rules;
+    Prices prices;
+} FirstPassNotes;
 
 /* The masks start at 0, and the finished bytes take their place. */
 typedef struct {
     size_t raster; /* of the chunk's first row, with room before it for the history */
     size_t text_symbols, text_offsets;
-    size_t sequences, sequence_counts, bit_offsets;
+    size_t sequences, sequence_counts, bit_offsets, token_starts; /* a search reuses these for its phrases */
+    size_t notes, slots, near_links, long_links;                  /* only in encoder 2 */
     size_t nbytes;
 } ChunkLayout;
 
 KERNEL_FN ChunkLayout chunk_layout(const Raster *raster, int32_t row_count) {
-    ChunkLayout layout = {0, 0, 0, 0, 0, 0, piece_bound(raster, row_count)};
+    ChunkLayout layout = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, piece_bound(raster, row_count)};
     if (!raster->deflates)
         return layout;
     bool text = raster->kind == RASTER_TEXT;
@@ -26,8 +34,22 @@ KERNEL_FN ChunkLayout chunk_layout(const Raster *raster, int32_t row_count) {
     layout.text_symbols = round_up(layout.raster + length * raster->symbol_nbytes + 32, 32);
     layout.text_offsets = layout.text_symbols + notes_nbytes;
     layout.sequences = layout.text_offsets + notes_nbytes;
-    layout.sequence_counts = layout.sequences + segments * max_segment_sequences(text) * sizeof(Sequence);
+    size_t sequence_count = segments * max_segment_sequences(text);
+    size_t phrase_count =
+        raster->encoder < 2 ? 0 : (size_t)stretch_count((int32_t)length) * max_stretch_phrases(text);
+    layout.sequence_counts = layout.sequences + MAX(sequence_count, phrase_count) * sizeof(uint32_t);
     layout.bit_offsets = layout.sequence_counts + segments * sizeof(uint32_t);
-    layout.nbytes = layout.bit_offsets + segments * sizeof(uint32_t);
+    layout.token_starts = layout.bit_offsets + segments * sizeof(uint32_t);
+    layout.nbytes = layout.notes = round_up(layout.token_starts + (segments + 1) * sizeof(uint32_t), 8);
+    if (raster->encoder < 2)
+        return layout;
+    size_t link_count =
+        ((history + length) * raster->symbol_nbytes >> highest_bit(text ? 1 : raster_pixel_nbytes(raster))) +
+        1;
+    layout.slots = layout.notes + sizeof(FirstPassNotes);
+    layout.near_links =
+        layout.slots + (TABLE_COUNT * sizeof(uint32_t) << table_bits((int32_t)(history + length)));
+    layout.long_links = layout.near_links + link_count * sizeof(uint16_t);
+    layout.nbytes = layout.long_links + link_count * sizeof(uint16_t);
     return layout;
 }

@@ -1,17 +1,16 @@
-/* One block deflates one chunk: masks by all threads side by side, then a segment per thread. */
+/* The first pass, by one block: masks by all threads side by side, then a segment per thread. */
 #pragma once
 
-#include "cuda/block.cuh"
+#include "cuda/block_coder.cuh"
 #include "cuda/chunk_layout.h"
 
 typedef struct {
     Symbols symbols;
-    const uint16_t *distances;
+    const MatchRules *rules;
     uint32_t segments;
     Masks *masks;
     Sequence *sequences; /* interleaved, so that a warp reads its threads' next ones together */
-    uint32_t *sequence_counts, *bit_offsets;
-    uint8_t *out;
+    uint32_t *sequence_counts, *token_counts;
 } Deflation;
 
 /* The top four bits say which bytes of the two words are equal. */
@@ -60,7 +59,7 @@ KERNEL_FN Masks compare_binary_word(const Deflation *work, int32_t start) {
     uint32_t inside = ~0U >> MAX(start + 32 - symbols->length, 0);
     UNROLL
     for (int k = 0; k < CANDIDATE_COUNT; k++) {
-        int32_t distance = work->distances[k];
+        int32_t distance = work->rules->distances[k];
         int32_t too_early = MAX(distance - symbols->history - start, 0);
         if (distance && too_early < 32)
             masks.equal[k] =
@@ -81,7 +80,7 @@ KERNEL_FN void compare_text(const Deflation *work) {
     for (uint32_t word = threadIdx.x / WARP; word < work->segments * SEGMENT_WORDS; word += BLOCK_WARPS) {
         int32_t at = (int32_t)(32 * word + lane);
         for (uint32_t k = 0; k < CANDIDATE_COUNT; k++) {
-            int32_t distance = work->distances[k];
+            int32_t distance = work->rules->distances[k];
             bool valid = distance && at < symbols->length && at - distance >= -symbols->history;
             uint32_t equal = __ballot_sync(~0U, valid && symbols->text_symbols[at] ==
                                                              symbols->text_symbols[at - distance]);
@@ -91,22 +90,25 @@ KERNEL_FN void compare_text(const Deflation *work) {
     }
 }
 
-KERNEL_FN void pass_segment(Pass pass, DeflateBlock *block, BitWriter *writer, const Deflation *work,
-                            uint32_t segment) {
+/* Returns the segment's count of tokens. */
+KERNEL_FN uint32_t pass_part(Pass pass, DeflateBlock *block, BitWriter *writer, const Deflation *work,
+                             uint32_t segment) {
     int32_t at = (int32_t)(segment * SEGMENT_LENGTH);
     const Sequence *next = work->sequences + segment;
     Sequence sequence = *next;
+    uint32_t token_count = 0;
     for (uint32_t left = work->sequence_counts[segment]; left > 0; left--) {
         next += work->segments;
         Sequence following = left > 1 ? *next : 0; /* on its way while this one is coded */
-        at = pass_sequence(pass, block, writer, &work->symbols, work->distances, sequence, at);
+        at = pass_sequence(pass, block, writer, &work->symbols, work->rules->distances, sequence, at);
+        token_count += sequence_token_count(sequence);
         sequence = following;
     }
+    return token_count;
 }
 
 KERNEL_FN void find_and_count(DeflateBlock *block, const Deflation *work, bool text) {
-    for (uint32_t word = threadIdx.x; word < sizeof *block / 4; word += BLOCK_THREADS)
-        ((uint32_t *)block)[word] = word == END_OF_BLOCK;
+    clear_block(block);
     const Masks nothing = {{0}};
     for (uint32_t segment = threadIdx.x; segment < work->segments; segment += BLOCK_THREADS)
         work->masks[segment * SEGMENT_MASKS + SEGMENT_WORDS] = nothing;
@@ -116,75 +118,13 @@ KERNEL_FN void find_and_count(DeflateBlock *block, const Deflation *work, bool t
         compare_binary(work);
     __syncthreads();
     for (uint32_t segment = threadIdx.x; segment < work->segments; segment += BLOCK_THREADS) {
-        work->sequence_counts[segment] = parse_segment(work->masks + (size_t)segment * SEGMENT_MASKS,
-                                                       segment_length(&work->symbols, segment), text,
-                                                       work->sequences + segment, work->segments);
-        pass_segment(PASS_COUNT, block, NULL, work, segment);
+        work->sequence_counts[segment] = parse_segment(
+            work->masks + (size_t)segment * SEGMENT_MASKS, segment_length(&work->symbols, segment),
+            text ? (uint32_t)SHORTEST_TEXT_RUN : work->rules->shortest_run, work->sequences + segment,
+            work->segments);
+        work->token_counts[segment] = pass_part(PASS_COUNT, block, NULL, work, segment);
     }
     __syncthreads();
-}
-
-KERNEL_FN void plan_codes(DeflateBlock *block) {
-    uint32_t used = 0;
-    for (uint32_t symbol = threadIdx.x; symbol < LITERAL_SYMBOLS; symbol += BLOCK_THREADS) {
-        block->keys[symbol] = symbol_key(block->counts[symbol], symbol);
-        used += block->counts[symbol] != 0;
-    }
-    used = block_sum(used);
-    for (uint32_t symbol = threadIdx.x; symbol < LITERAL_SYMBOLS; symbol += BLOCK_THREADS)
-        place_key(block->keys, LITERAL_SYMBOLS, block->keys[symbol], block->sorted);
-    __syncthreads();
-    if (threadIdx.x == 0)
-        plan_block(block, used);
-    __syncthreads();
-}
-
-/* Gives each segment its first bit, and returns where the last one ends. */
-KERNEL_FN uint32_t place_segments(DeflateBlock *block, const Deflation *work) {
-    uint32_t bits = block->header_bits;
-    for (uint32_t first = 0; first < work->segments; first += BLOCK_THREADS) {
-        uint32_t segment = first + threadIdx.x;
-        BitWriter tally = {0, 0, NULL, false};
-        if (segment < work->segments)
-            pass_segment(PASS_MEASURE, block, &tally, work, segment);
-        uint32_t total;
-        uint32_t before = block_prefix_sum(tally.pending_count, &total);
-        if (segment < work->segments)
-            work->bit_offsets[segment] = bits + before;
-        bits += total;
-    }
-    return bits;
-}
-
-KERNEL_FN BitWriter writer_at(uint8_t *out, uint32_t bit) {
-    BitWriter writer = {0, bit % 32, (uint32_t *)out + bit / 32, true};
-    return writer;
-}
-
-KERNEL_FN void finish_writer(const BitWriter *writer) {
-    if (writer->pending)
-        atomicOr(writer->next, (uint32_t)writer->pending);
-}
-
-KERNEL_FN void write_coded(DeflateBlock *block, const Deflation *work, uint32_t end_bit, uint32_t nbytes) {
-    for (uint32_t word = threadIdx.x; word <= nbytes / 4; word += BLOCK_THREADS)
-        ((uint32_t *)work->out)[word] = 0;
-    __syncthreads();
-    if (threadIdx.x == BLOCK_THREADS - 1) {
-        BitWriter writer = writer_at(work->out, 0);
-        put_block_start(block, &writer);
-        for (uint32_t i = 0; i < block->header_token_count; i++)
-            put_header_token(block, &writer, block->header_tokens[i]);
-        finish_writer(&writer);
-        writer = writer_at(work->out, end_bit);
-        put_block_end(block, &writer);
-        finish_writer(&writer);
-    }
-    for (uint32_t segment = threadIdx.x; segment < work->segments; segment += BLOCK_THREADS) {
-        BitWriter writer = writer_at(work->out, work->bit_offsets[segment]);
-        pass_segment(PASS_WRITE, block, &writer, work, segment);
-        finish_writer(&writer);
-    }
 }
 
 KERNEL_FN void write_stored(const uint8_t *raw, uint32_t raw_nbytes, uint8_t *out) {
@@ -197,17 +137,14 @@ KERNEL_FN void write_stored(const uint8_t *raw, uint32_t raw_nbytes, uint8_t *ou
     }
 }
 
-/* Returns the size of what it wrote to work->out. */
-KERNEL_FN uint32_t deflate_chunk(DeflateBlock *block, const Deflation *work, bool text, const uint8_t *raw,
-                                 uint32_t raw_nbytes) {
+/* Returns the size of what it wrote to coding.out. */
+KERNEL_FN uint32_t deflate_chunk(DeflateBlock *block, const Deflation *work, Coding coding, bool text,
+                                 const uint8_t *raw, uint32_t raw_nbytes) {
     find_and_count(block, work, text);
-    plan_codes(block);
-    uint32_t end_bit = place_segments(block, work);
-    uint32_t nbytes = coded_chunk_nbytes(end_bit + code_length(block->codes[END_OF_BLOCK]));
-    if (nbytes >= stored_chunk_nbytes(raw_nbytes)) {
-        write_stored(raw, raw_nbytes, work->out);
-        return (uint32_t)stored_chunk_nbytes(raw_nbytes);
-    }
-    write_coded(block, work, end_bit, nbytes);
+    uint32_t stored_nbytes = (uint32_t)stored_chunk_nbytes(raw_nbytes);
+    uint32_t nbytes =
+        code_block(block, work, coding, allows_fixed_codes(work->rules->encoder, raw_nbytes), stored_nbytes);
+    if (nbytes == stored_nbytes)
+        write_stored(raw, raw_nbytes, coding.out);
     return nbytes;
 }

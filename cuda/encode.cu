@@ -3,14 +3,14 @@
 #include "cuda/deflate.cuh"
 #include "cuda/pack.cuh"
 
-KERNEL_FN Symbols pack_binary_symbols(const ChunkTask *task, ChunkLayout layout, Symbols symbols,
-                                      int32_t first_row) {
+KERNEL_FN Symbols pack_binary_symbols(const ChunkTask *task, PngFilter filter, ChunkLayout layout,
+                                      Symbols symbols, int32_t first_row) {
     const Raster *raster = &task->raster;
     symbols.bytes = surface_row(&task->source, task->rows.top);
     if (raster->kind == RASTER_BINARY && raster->verbatim && (uintptr_t)symbols.bytes % 16 == 0)
         return symbols;
     symbols.bytes = task->scratch + layout.raster;
-    pack_rows(task, first_row, task->scratch + layout.raster - symbols.history);
+    pack_rows(task, filter, first_row, task->scratch + layout.raster - symbols.history);
     return symbols;
 }
 
@@ -27,8 +27,17 @@ KERNEL_FN Symbols pack_text_symbols(const ChunkTask *task, ChunkLayout layout, S
     return symbols;
 }
 
-KERNEL_FN Piece encode_deflated(const ChunkTask *task, bool text, DeflateBlock *block,
-                                const CrcTables *tables) {
+KERNEL_FN void leave_notes(const Deflation *work, const DeflateBlock *block, FirstPassNotes *notes) {
+    if (threadIdx.x == 0) {
+        notes->symbols = work->symbols;
+        notes->rules = *work->rules;
+    }
+    for (uint32_t symbol = threadIdx.x; symbol < ALL_SYMBOLS; symbol += BLOCK_THREADS)
+        notes->prices.bits[symbol] = symbol_price(block, symbol);
+}
+
+KERNEL_FN Piece encode_deflated(const ChunkTask *task, PngFilter filter, bool text, DeflateBlock *block,
+                                MatchRules *rules, const CrcTables *tables) {
     const Raster *raster = &task->raster;
     int32_t row_count = task->rows.bottom - task->rows.top;
     int32_t first_row = chunk_first_row(raster, task->rows);
@@ -38,31 +47,35 @@ KERNEL_FN Piece encode_deflated(const ChunkTask *task, bool text, DeflateBlock *
     if (text)
         symbols = pack_text_symbols(task, layout, symbols, first_row);
     else
-        symbols = pack_binary_symbols(task, layout, symbols, first_row);
+        symbols = pack_binary_symbols(task, filter, layout, symbols, first_row);
+    if (threadIdx.x == 0)
+        *rules = match_rules(raster, filter);
     __syncthreads();
     Deflation work = {symbols,
-                      raster->distances,
+                      rules,
                       segment_count(symbols.length),
                       (Masks *)task->scratch,
                       (Sequence *)(task->scratch + layout.sequences),
                       (uint32_t *)(task->scratch + layout.sequence_counts),
-                      (uint32_t *)(task->scratch + layout.bit_offsets),
-                      task->scratch};
+                      (uint32_t *)(task->scratch + layout.token_starts)};
+    Coding coding = {work.segments, (uint32_t *)(task->scratch + layout.bit_offsets), task->scratch};
     const uint8_t *raw = symbols.bytes + symbol_offset(&symbols, 0);
     Piece piece;
-    piece.raw_nbytes = (uint32_t)(symbol_offset(&symbols, symbols.length) - symbol_offset(&symbols, 0));
+    piece.raw_nbytes = symbols_nbytes(&symbols);
     piece.checksum = raster->kind == RASTER_PNG ? block_adler32(raw, piece.raw_nbytes)
                                                 : block_crc32(tables, raw, piece.raw_nbytes);
-    piece.nbytes = deflate_chunk(block, &work, text, raw, piece.raw_nbytes);
+    piece.nbytes = deflate_chunk(block, &work, coding, text, raw, piece.raw_nbytes);
+    if (raster->encoder >= 2)
+        leave_notes(&work, block, (FirstPassNotes *)(task->scratch + layout.notes));
     return piece;
 }
 
-KERNEL_FN Piece encode_plain(const ChunkTask *task) {
+KERNEL_FN Piece encode_plain(const ChunkTask *task, PngFilter filter) {
     uint32_t nbytes = (uint32_t)(task->rows.bottom - task->rows.top) * task->raster.row_length;
     if (task->raster.kind == RASTER_TEXT)
         nbytes = format_rows(task, task->rows.top, task->scratch, NULL, NULL);
     else
-        pack_rows(task, task->rows.top, task->scratch);
+        pack_rows(task, filter, task->rows.top, task->scratch);
     Piece piece = {nbytes, nbytes, 0};
     return piece;
 }
@@ -71,17 +84,19 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4)
     encode_kernel(const ChunkTask *chunks, const CrcTables *tables, Piece *pieces) {
     __shared__ ChunkTask task;
     __shared__ DeflateBlock block;
+    __shared__ MatchRules rules;
     if (threadIdx.x == 0)
         task = chunks[blockIdx.x];
     __syncthreads();
+    PngFilter filter = pick_chunk_filter(&task);
     Piece piece;
     /* Two calls, so that each is compiled for one kind of symbol. */
     if (!task.raster.deflates)
-        piece = encode_plain(&task);
+        piece = encode_plain(&task, filter);
     else if (task.raster.kind == RASTER_TEXT)
-        piece = encode_deflated(&task, true, &block, tables);
+        piece = encode_deflated(&task, filter, true, &block, &rules, tables);
     else
-        piece = encode_deflated(&task, false, &block, tables);
+        piece = encode_deflated(&task, filter, false, &block, &rules, tables);
     if (threadIdx.x == 0)
         pieces[blockIdx.x] = piece;
 }

@@ -30,6 +30,8 @@ cudaError_t launch_crc_tables(CrcTables *tables, cudaStream_t stream);
 /* Leaves each chunk's bytes at the start of its scratch. */
 cudaError_t launch_encode(const ChunkTask *chunks, uint32_t count, const CrcTables *tables, Piece *pieces,
                           cudaStream_t stream);
+/* Follows that in encoder 2, and replaces the pieces that a search makes smaller. */
+cudaError_t launch_search(const ChunkTask *chunks, uint32_t count, Piece *pieces, cudaStream_t stream);
 /* Packs the pieces into `out` in the given order, each on a multiple of 16 bytes. */
 cudaError_t launch_gather(const ChunkTask *chunks, const uint32_t *order, uint32_t count, const Piece *pieces,
                           uint8_t *out, cudaStream_t stream);

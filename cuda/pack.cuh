@@ -2,9 +2,27 @@
 #pragma once
 
 #include "cuda/block.cuh"
-#include "pipeline/codec/raster.h"
+#include "pipeline/codec/png_filter.h"
 
-KERNEL_FN void pack_paeth_row(const ChunkTask *task, int32_t y, uint32_t lane, uint8_t *out) {
+/* A thread takes a sample. */
+KERNEL_FN PngFilter pick_chunk_filter(const ChunkTask *task) {
+    static_assert((int)MAX_FILTER_SAMPLES <= (int)BLOCK_THREADS, "each sample needs a thread");
+    if (task->raster.kind != RASTER_PNG)
+        return PNG_FILTER_NONE;
+    if (task->raster.encoder < 2)
+        return PNG_FILTER_BY_ROW;
+    FilterCosts costs = {{0}, 0};
+    if (threadIdx.x < png_sample_count(task))
+        png_add_sample(task, threadIdx.x, &costs);
+    UNROLL
+    for (int filter = 0; filter < PNG_FILTER_COUNT; filter++)
+        costs.sums[filter] = block_sum(costs.sums[filter]);
+    costs.first_row_sum = block_sum(costs.first_row_sum);
+    return png_chunk_filter(task, &costs);
+}
+
+KERNEL_FN void pack_filtered_row(const ChunkTask *task, PngFilter filter, int32_t y, uint32_t lane,
+                                 uint8_t *out) {
     const Raster *raster = &task->raster;
     Format format = task->source.format;
     const uint8_t *row = surface_row(&task->source, y);
@@ -15,12 +33,12 @@ KERNEL_FN void pack_paeth_row(const ChunkTask *task, int32_t y, uint32_t lane, u
         uint32_t up = y > 0 ? raster_byte(raster, format, above, at) : 0;
         uint32_t corner = y > 0 && at >= step ? raster_byte(raster, format, above, at - step) : 0;
         out[at] = (uint8_t)((int32_t)raster_byte(raster, format, row, at) -
-                            paeth_predict((int32_t)left, (int32_t)up, (int32_t)corner));
+                            png_predict(filter, (int32_t)left, (int32_t)up, (int32_t)corner));
     }
 }
 
 /* A warp takes a row, and its lanes are the PNG probes. */
-KERNEL_FN void pack_rows(const ChunkTask *task, int32_t first_row, uint8_t *out) {
+KERNEL_FN void pack_rows(const ChunkTask *task, PngFilter chunk_filter, int32_t first_row, uint8_t *out) {
     const Raster *raster = &task->raster;
     bool png = raster->kind == RASTER_PNG;
     if (raster->verbatim && !png) {
@@ -33,17 +51,17 @@ KERNEL_FN void pack_rows(const ChunkTask *task, int32_t first_row, uint8_t *out)
     for (int32_t y = first_row + (int32_t)(threadIdx.x / WARP); y < task->rows.bottom; y += BLOCK_WARPS) {
         uint8_t *bytes = out + (size_t)(y - first_row) * raster->row_length + png;
         const uint8_t *row = surface_row(&task->source, y);
-        uint8_t filter = PNG_FILTER_NONE;
-        if (png) {
+        PngFilter filter = png_filter_at(chunk_filter, y);
+        if (chunk_filter == PNG_FILTER_BY_ROW) {
             uint32_t repeats = __ballot_sync(
                 ~0U, lane < PNG_PROBE_COUNT &&
                          png_probe_repeats(&task->source, task->source.format.layout, y, (int32_t)lane));
-            filter = png_pick_filter(raster, (uint32_t)__popc(repeats));
-            if (lane == 0)
-                bytes[-1] = filter;
+            filter = png_row_filter(raster, (uint32_t)__popc(repeats));
         }
-        if (filter == PNG_FILTER_PAETH)
-            pack_paeth_row(task, y, lane, bytes);
+        if (png && lane == 0)
+            bytes[-1] = (uint8_t)filter;
+        if (filter != PNG_FILTER_NONE)
+            pack_filtered_row(task, filter, y, lane, bytes);
         else if (raster->verbatim)
             team_copy(bytes, row, nbytes, lane, WARP);
         else

@@ -174,6 +174,14 @@ static bool enqueue_downloads(const Task *tasks, uint32_t count, cudaStream_t st
     return true;
 }
 
+static bool enqueue_encode(const CudaQueue *queue, const Batch *batch, const Step *step, cudaStream_t stream,
+                           Error *error) {
+    const ChunkTask *chunks = on_device(batch, batch->chunks + step->first);
+    Piece *pieces = queue->device_pieces + step->first;
+    return CUDA(launch_encode, chunks, step->count, queue->device->crc_tables, pieces, stream) &&
+           (batch->plan->job->rules->encoder < 2 || CUDA(launch_search, chunks, step->count, pieces, stream));
+}
+
 static bool enqueue_work(CudaQueue *queue, const Batch *batch, uint32_t place, cudaStream_t stream,
                          Error *error) {
     const Step *step = &batch->steps[place];
@@ -184,8 +192,7 @@ static bool enqueue_work(CudaQueue *queue, const Batch *batch, uint32_t place, c
     case NODE_FILTER:
         return CUDA(launch_filter, on_device(batch, batch->tasks + step->first), step->count, extent, stream);
     case NODE_ENCODE:
-        return CUDA(launch_encode, on_device(batch, batch->chunks + step->first), step->count,
-                    queue->device->crc_tables, queue->device_pieces + step->first, stream);
+        return enqueue_encode(queue, batch, step, stream, error);
     case NODE_COPY:
         return batch->plan->downloads_arrays
                    ? enqueue_downloads(batch->tasks + step->first, step->count, stream, error)

@@ -62,7 +62,7 @@ int print_version(Command *command) {
     char name[96];
     Error error;
     buffer_printf(&text, "render %s (job format %d, encoder %d)\nback ends: cpu (%s)", RENDER_VERSION,
-                  JOB_VERSION, ENCODER_VERSION, isa_name());
+                  JOB_VERSION, LATEST_ENCODER, isa_name());
     if (cuda_build_version())
         buffer_printf(&text, ", cuda %s", cuda_build_version());
     buffer_putc(&text, '\n');

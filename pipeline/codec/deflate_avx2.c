@@ -79,14 +79,15 @@ VECTOR_FN bool compare_inner_segment(const Symbols *symbols, const uint16_t *dis
     return true;
 }
 
-VECTOR_FN __m256i starts_in_word(const Masks *word, bool text) {
+VECTOR_FN __m256i starts_in_word(const Masks *word, int shortest) {
     __m256i low = load(word);
     __m256i high = load(word + 1);
-    __m256i run =
-        _mm256_and_si256(low, _mm256_or_si256(_mm256_srli_epi32(low, 1), _mm256_slli_epi32(high, 31)));
-    if (text)
-        return run;
-    return _mm256_and_si256(run, _mm256_or_si256(_mm256_srli_epi32(low, 2), _mm256_slli_epi32(high, 30)));
+    __m256i run = low;
+    UNROLL
+    for (int ahead = 1; ahead < shortest; ahead++)
+        run = _mm256_and_si256(
+            run, _mm256_or_si256(_mm256_srli_epi32(low, ahead), _mm256_slli_epi32(high, 32 - ahead)));
+    return run;
 }
 
 VECTOR_FN __m256i fold_pair(__m256i a, __m256i b) {
@@ -94,10 +95,11 @@ VECTOR_FN __m256i fold_pair(__m256i a, __m256i b) {
 }
 
 /* Bit p: some candidate has a long enough run from symbol p. Four words' lanes are merged at a time. */
-VECTOR_FN void find_run_starts(const Masks *masks, bool text, uint32_t *starts) {
+VECTOR_FN void find_run_starts(const Masks *masks, int shortest, uint32_t *starts) {
     for (const Masks *end = masks + SEGMENT_WORDS; masks < end; masks += 4, starts += 4) {
-        __m256i four = fold_pair(fold_pair(starts_in_word(masks, text), starts_in_word(masks + 2, text)),
-                                 fold_pair(starts_in_word(masks + 1, text), starts_in_word(masks + 3, text)));
+        __m256i four =
+            fold_pair(fold_pair(starts_in_word(masks, shortest), starts_in_word(masks + 2, shortest)),
+                      fold_pair(starts_in_word(masks + 1, shortest), starts_in_word(masks + 3, shortest)));
         _mm_storeu_si128((void *)starts,
                          _mm_or_si128(_mm256_castsi256_si128(four), _mm256_extracti128_si256(four, 1)));
     }
@@ -132,15 +134,17 @@ VECTOR_FN void find_later_ends(Segment *segment) {
     }
 }
 
-AVX2_FN static void prepare_segment(const Symbols *symbols, const uint16_t *distances, uint32_t number,
+AVX2_FN static void prepare_segment(const Symbols *symbols, const MatchRules *rules, uint32_t number,
                                     Segment *segment) {
     int32_t start = (int32_t)(number * SEGMENT_LENGTH);
-    if (symbols->text_symbols || !compare_inner_segment(symbols, distances, start, segment->masks))
-        compare_segment(symbols, distances, start, segment->masks);
-    if (symbols->text_symbols)
-        find_run_starts(segment->masks, true, segment->starts);
+    if (symbols->text_symbols || !compare_inner_segment(symbols, rules->distances, start, segment->masks))
+        compare_segment(symbols, rules->distances, start, segment->masks);
+    if (rules->shortest_run == SHORTEST_BINARY_RUN)
+        find_run_starts(segment->masks, SHORTEST_BINARY_RUN, segment->starts);
+    else if (rules->shortest_run == SHORTEST_TEXT_RUN)
+        find_run_starts(segment->masks, SHORTEST_TEXT_RUN, segment->starts);
     else
-        find_run_starts(segment->masks, false, segment->starts);
+        find_run_starts(segment->masks, SHORTEST_FILTERED_RUN, segment->starts);
     find_later_ends(segment);
 }
 
@@ -168,10 +172,10 @@ VECTOR_FN size_t find_run_end(const Segment *segment, size_t start, uint32_t *ca
     return word_start + (~best & 0xffff);
 }
 
-AVX2_FN uint32_t match_text_avx2(const Symbols *symbols, const uint16_t *distances, uint32_t number,
-                                 Sequence *sequences) {
+AVX2_FN uint32_t match_segment_avx2(const Symbols *symbols, const MatchRules *rules, uint32_t number,
+                                    Sequence *sequences) {
     Segment segment;
-    prepare_segment(symbols, distances, number, &segment);
+    prepare_segment(symbols, rules, number, &segment);
     uint32_t count = 0;
     size_t covered = 0;
     for (size_t start; (start = find_run(&segment, covered)) < SEGMENT_LENGTH;) {
@@ -224,35 +228,37 @@ VECTOR_FN FlatToken *finish_walk(const Segment *segment, const uint8_t *bytes, s
 }
 
 /* Each step of a walk waits for the one before, so two segments are walked side by side. */
-VECTOR_FN FlatToken *match_pair(const Symbols *symbols, const uint16_t *distances, uint32_t number,
-                                FlatToken *end) {
+VECTOR_FN void match_pair(const Symbols *symbols, const MatchRules *rules, uint32_t number, FlatToken *tokens,
+                          uint32_t *token_starts) {
     Segment segments[2];
-    prepare_segment(symbols, distances, number, &segments[0]);
-    prepare_segment(symbols, distances, number + 1, &segments[1]);
+    prepare_segment(symbols, rules, number, &segments[0]);
+    prepare_segment(symbols, rules, number + 1, &segments[1]);
     const uint8_t *bytes = symbols->bytes + (size_t)number * SEGMENT_LENGTH;
     FlatToken waiting[SEGMENT_LENGTH + FLAT_TOKEN_SLACK];
-    Walk first = {0, end};
+    Walk first = {0, tokens + token_starts[number]};
     Walk second = {0, waiting};
     while (take_run(&segments[0], bytes, &first) && take_run(&segments[1], bytes + SEGMENT_LENGTH, &second)) {
     }
-    end = finish_walk(&segments[0], bytes, SEGMENT_LENGTH, first);
+    FlatToken *end = finish_walk(&segments[0], bytes, SEGMENT_LENGTH, first);
     ptrdiff_t count = finish_walk(&segments[1], bytes + SEGMENT_LENGTH, SEGMENT_LENGTH, second) - waiting;
     __builtin_memcpy(end, waiting, (size_t)count * sizeof(FlatToken));
-    return end + count;
+    token_starts[number + 1] = (uint32_t)(end - tokens);
+    token_starts[number + 2] = (uint32_t)(end + count - tokens);
 }
 
-AVX2_FN FlatToken *match_binary_avx2(const Symbols *symbols, const uint16_t *distances, FlatToken *end) {
+AVX2_FN void match_binary_avx2(const Symbols *symbols, const MatchRules *rules, FlatToken *tokens,
+                               uint32_t *token_starts) {
     uint32_t number = 0;
     for (; (number + 2) * SEGMENT_LENGTH + LITERAL_STEP <= (uint32_t)symbols->length; number += 2)
-        end = match_pair(symbols, distances, number, end);
+        match_pair(symbols, rules, number, tokens, token_starts);
     for (; number < segment_count(symbols->length); number++) {
         Segment segment;
-        prepare_segment(symbols, distances, number, &segment);
+        prepare_segment(symbols, rules, number, &segment);
         uint8_t padded[SEGMENT_LENGTH + LITERAL_STEP]; /* nothing may be read past the chunk */
         size_t length = segment_length(symbols, number);
         __builtin_memcpy(padded, symbols->bytes + (size_t)number * SEGMENT_LENGTH, length);
-        end = finish_walk(&segment, padded, length, (Walk){0, end});
+        FlatToken *end = finish_walk(&segment, padded, length, (Walk){0, tokens + token_starts[number]});
+        token_starts[number + 1] = (uint32_t)(end - tokens);
     }
-    return end;
 }
 #endif

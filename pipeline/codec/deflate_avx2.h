@@ -5,8 +5,9 @@
 
 #ifdef __x86_64__
 /* The first takes one segment, and returns its count of sequences. The second takes the whole chunk, and
- * returns the list's new end. */
-uint32_t match_text_avx2(const Symbols *symbols, const uint16_t *distances, uint32_t number,
-                         Sequence *sequences);
-FlatToken *match_binary_avx2(const Symbols *symbols, const uint16_t *distances, FlatToken *end);
+ * notes where each segment's tokens start and where the last one's end. */
+uint32_t match_segment_avx2(const Symbols *symbols, const MatchRules *rules, uint32_t number,
+                            Sequence *sequences);
+void match_binary_avx2(const Symbols *symbols, const MatchRules *rules, FlatToken *tokens,
+                       uint32_t *token_starts);
 #endif

@@ -26,6 +26,7 @@ typedef struct {
     uint16_t header_tokens[ALL_SYMBOLS]; /* a symbol, and its extra bits from bit 5 up */
     uint32_t header_token_count, literal_count, distance_count, header_code_count;
     uint32_t header_bits;
+    uint32_t has_fixed_codes;
 } DeflateBlock;
 
 /* On the GPU many threads write one zeroed bit stream, so the words at each one's ends are merged. */
@@ -222,6 +223,41 @@ KERNEL_FN uint32_t symbol_total_bits(const DeflateBlock *block, uint32_t symbol)
     return block->counts[symbol] * (code_length(block->codes[symbol]) + symbol_extra_count(symbol));
 }
 
+/* Encoder 2 tries DEFLATE's fixed codes where the header of a block's own might outweigh what they save. */
+KERNEL_FN bool allows_fixed_codes(uint32_t encoder, size_t raw_nbytes) {
+    return encoder >= 2 && raw_nbytes <= 16384;
+}
+
+KERNEL_FN Code fixed_code(uint32_t symbol) {
+    uint32_t length = symbol >= LITERAL_SYMBOLS       ? 5
+                      : symbol >= 280 || symbol < 144 ? 8
+                      : symbol < 256                  ? 9
+                                                      : 7;
+    uint32_t bits = symbol >= LITERAL_SYMBOLS ? symbol - LITERAL_SYMBOLS
+                    : symbol >= 280           ? symbol - 280 + 0xc0
+                    : symbol >= 256           ? symbol - 256
+                    : symbol >= 144           ? symbol - 144 + 0x190
+                                              : symbol + 0x30;
+    return length << 16 | reverse_bits(bits, length);
+}
+
+/* What a planned block's own codes save on this symbol. */
+KERNEL_FN int32_t own_code_saving(const DeflateBlock *block, uint32_t symbol) {
+    return (int32_t)block->counts[symbol] *
+           ((int32_t)code_length(fixed_code(symbol)) - (int32_t)code_length(block->codes[symbol]));
+}
+
+KERNEL_FN bool fixed_codes_are_shorter(const DeflateBlock *block, int32_t saving) {
+    return saving + 3 < (int32_t)block->header_bits;
+}
+
+/* The caller sets the codes themselves. */
+KERNEL_FN void drop_own_header(DeflateBlock *block) {
+    block->has_fixed_codes = true;
+    block->header_bits = 3;
+    block->header_token_count = 0;
+}
+
 /* `bits` includes the header and the end of the block. */
 KERNEL_FN uint32_t coded_chunk_nbytes(uint32_t bits) {
     return (bits + 3 + 7) / 8 + 4;
@@ -240,6 +276,10 @@ KERNEL_FN void put_stored_header(uint8_t *out, uint32_t nbytes) {
 }
 
 KERNEL_FN void put_block_start(const DeflateBlock *block, BitWriter *writer) {
+    if (block->has_fixed_codes) {
+        put_bits(writer, 2, 3);
+        return;
+    }
     put_bits(writer,
              4 | (block->literal_count - 257) << 3 | (block->distance_count - 1) << 8 |
                  (block->header_code_count - 4) << 13,

@@ -1,7 +1,6 @@
 #include "pipeline/codec/deflate_flat.h"
 
 #include "pipeline/base/isa.h"
-#include "pipeline/codec/deflate_host.h"
 
 /* The literals and lengths, which are the same in every chunk. */
 static Token fixed_tokens[FLAT_FIRST_CANDIDATE];
@@ -51,27 +50,45 @@ AVX2_FN static BitWriter write_tokens_avx2(const FlatToken *tokens, size_t count
     return write_tokens(tokens, count, codes, writer);
 }
 
-size_t code_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances, size_t raw_nbytes,
-                        uint8_t *out) {
+void count_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances,
+                       DeflateBlock *block) {
     uint32_t counts[FLAT_TOKEN_KINDS] = {0};
     UNROLL
     for (size_t i = 0; i < count; i++)
         counts[tokens[i]]++;
-    DeflateBlock block = {0};
     for (uint32_t kind = 0; kind < FLAT_TOKEN_KINDS; kind++)
-        block.counts[token_of_kind(kind, distances).symbol] += counts[kind];
-    BitWriter writer = {.next = out};
-    if (!start_coded_block(&block, raw_nbytes, &writer))
-        return 0;
+        block->counts[token_of_kind(kind, distances).symbol] += counts[kind];
+}
+
+void write_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances,
+                       const DeflateBlock *block, BitWriter *writer) {
     FlatCodes codes;
     for (uint32_t kind = 0; kind < FLAT_TOKEN_KINDS; kind++) {
         Token token = token_of_kind(kind, distances);
-        Code code = block.codes[token.symbol];
+        Code code = block->codes[token.symbol];
         codes.bits[kind] = (code & 0xffff) | token.extra << code_length(code);
         codes.lengths[kind] = code_length(code) + token.extra_count;
     }
-    writer = isa_has_avx2() ? write_tokens_avx2(tokens, count, &codes, writer)
-                            : write_tokens(tokens, count, &codes, writer);
-    put_block_end(&block, &writer);
-    return (size_t)(writer.next - out);
+    *writer = isa_has_avx2() ? write_tokens_avx2(tokens, count, &codes, *writer)
+                             : write_tokens(tokens, count, &codes, *writer);
+}
+
+/* A run ends where its candidate stops matching, so two matches in a row at one candidate are one run. */
+void unflatten_tokens(const FlatToken *tokens, size_t count, Sequence *sequences) {
+    Sequence *next = sequences;
+    uint32_t literals = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (tokens[i] < FLAT_FIRST_LENGTH + MIN_MATCH) {
+            literals++;
+            continue;
+        }
+        uint32_t run = (uint32_t)tokens[i] - FLAT_FIRST_LENGTH;
+        uint32_t candidate = (uint32_t)tokens[++i] - FLAT_FIRST_CANDIDATE;
+        if (!literals && next > sequences && sequence_candidate(next[-1]) == candidate)
+            next[-1] += sequence_make(0, run, 0);
+        else
+            *next++ = sequence_make(literals, run, candidate);
+        literals = 0;
+    }
+    *next = sequence_make(literals, 0, 0);
 }

@@ -25,6 +25,8 @@ KERNEL_FN FlatToken *put_flat_match(FlatToken *end, uint32_t run, uint32_t candi
     return end + 2;
 }
 
-/* Returns the chunk's size, or 0 if stored blocks would be no larger. */
-size_t code_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances, size_t raw_nbytes,
-                        uint8_t *out);
+void count_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances, DeflateBlock *block);
+void write_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances,
+                       const DeflateBlock *block, BitWriter *writer);
+/* One segment's tokens as the sequences that they came from. */
+void unflatten_tokens(const FlatToken *tokens, size_t count, Sequence *sequences);

@@ -33,13 +33,26 @@ AVX2_FN static uint32_t sort_literals_avx2(DeflateBlock *block) {
     return sort_literals(block);
 }
 
-bool start_coded_block(DeflateBlock *block, size_t raw_nbytes, BitWriter *writer) {
+static void try_fixed_codes(DeflateBlock *block) {
+    int32_t saving = 0;
+    for (uint32_t symbol = 0; symbol < ALL_SYMBOLS; symbol++)
+        saving += own_code_saving(block, symbol);
+    if (!fixed_codes_are_shorter(block, saving))
+        return;
+    drop_own_header(block);
+    for (uint32_t symbol = 0; symbol < ALL_SYMBOLS; symbol++)
+        block->codes[symbol] = fixed_code(symbol);
+}
+
+bool start_coded_block(DeflateBlock *block, bool may_be_fixed, size_t to_beat, BitWriter *writer) {
     block->counts[END_OF_BLOCK] = 1;
     plan_block(block, isa_has_avx2() ? sort_literals_avx2(block) : sort_literals(block));
+    if (may_be_fixed)
+        try_fixed_codes(block);
     uint32_t bits = block->header_bits;
     for (uint32_t symbol = 0; symbol < ALL_SYMBOLS; symbol++)
         bits += symbol_total_bits(block, symbol);
-    if (coded_chunk_nbytes(bits) >= stored_chunk_nbytes(raw_nbytes))
+    if (coded_chunk_nbytes(bits) >= to_beat)
         return false;
     put_block_start(block, writer);
     for (uint32_t i = 0; i < block->header_token_count; i++)

@@ -3,16 +3,19 @@
 #pragma once
 
 #include "pipeline/base/buffer.h"
-#include "pipeline/codec/deflate_match.h"
+#include "pipeline/codec/deflate_probe.h"
 
 /* The same bits as the GPU's encoder. */
-size_t deflate_raster(const Symbols *symbols, const uint16_t *distances, Buffer *scratch, uint8_t *out);
+size_t deflate_raster(const Symbols *symbols, const MatchRules *rules, Buffer *scratch, uint8_t *out);
+/* Encoder 2's second pass. It leaves `out` and returns `to_beat` unless it does better. */
+size_t deflate_by_search(const Symbols *symbols, const MatchRules *rules, const Prices *prices,
+                         size_t to_beat, Buffer *scratch, uint8_t *out);
 /* For tables and labels, which have no rows to match against: a plain hash matcher. */
 size_t deflate_text(const uint8_t *bytes, size_t nbytes, uint8_t *out);
 /* Matches may reach `history_nbytes` before `bytes`. */
 size_t deflate_with_zlib(const uint8_t *bytes, size_t nbytes, size_t history_nbytes, int level, uint8_t *out);
 size_t deflate_stored(const uint8_t *bytes, size_t nbytes, uint8_t *out);
 
-/* Plans a counted block and writes its header; false, with nothing written, if stored blocks are no larger.
- */
-bool start_coded_block(DeflateBlock *block, size_t raw_nbytes, BitWriter *writer);
+/* Plans a counted block and writes its header; false, with nothing written, unless the chunk would take
+ * fewer bytes than `to_beat`. */
+bool start_coded_block(DeflateBlock *block, bool may_be_fixed, size_t to_beat, BitWriter *writer);

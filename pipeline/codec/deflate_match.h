@@ -5,7 +5,7 @@
 #pragma once
 
 #include "pipeline/codec/deflate_block.h"
-#include "pipeline/codec/raster.h"
+#include "pipeline/codec/symbols.h"
 
 enum {
     SEGMENT_LENGTH = 1024,
@@ -17,14 +17,6 @@ enum {
 typedef struct __attribute__((aligned(32))) {
     uint32_t equal[CANDIDATE_COUNT];
 } Masks;
-
-/* A chunk's symbols. Negative places, down to -history, are the rows above it. */
-typedef struct {
-    const uint8_t *bytes;
-    const uint32_t *text_symbols; /* NULL in a binary raster, whose symbols are its bytes */
-    const uint32_t *text_offsets; /* where each one starts in `bytes`, and where the last ends */
-    int32_t length, history;
-} Symbols;
 
 /* Some literals, then a run at one candidate's distance. The last of a segment may have no run. */
 typedef uint32_t Sequence;
@@ -45,13 +37,8 @@ KERNEL_FN uint32_t sequence_candidate(Sequence sequence) {
     return sequence >> 24;
 }
 
-/* Two text symbols are at least the three bytes that DEFLATE asks for. */
-KERNEL_FN uint32_t shortest_run(bool text) {
-    return text ? 2 : 3;
-}
-
 KERNEL_FN uint32_t max_segment_sequences(bool text) {
-    return SEGMENT_LENGTH / shortest_run(text) + 2;
+    return (text ? SEGMENT_LENGTH / SHORTEST_TEXT_RUN : SEGMENT_LENGTH / SHORTEST_BINARY_RUN) + 2U;
 }
 
 KERNEL_FN uint32_t segment_count(int32_t length) {
@@ -108,30 +95,33 @@ KERNEL_FN uint32_t longest_run(const Masks *window, uint32_t *alive) {
     return longest == UINT32_MAX ? 32 : lowest_bit(~longest);
 }
 
-KERNEL_FN uint32_t run_starts(const Masks *window, bool text) {
+/* `shortest` is from 2 to 6. */
+KERNEL_FN uint32_t run_starts(const Masks *window, uint32_t shortest) {
     uint32_t starts = 0;
     UNROLL
     for (int k = 0; k < CANDIDATE_COUNT; k++) {
         uint32_t equal = window->equal[k];
-        starts |= equal & equal >> 1 & equal >> (shortest_run(text) - 1);
+        uint32_t short_runs = equal & equal >> 1 & equal >> (MIN(shortest, 3U) - 1);
+        starts |= short_runs & short_runs >> (MAX(shortest, 3U) - 3);
     }
     return starts;
 }
 
 /* Stores the segment's sequences `stride` apart and returns their count. The loop has one level, so that the
  * threads of a warp stay together whether each is inside a run or between two. */
-KERNEL_FN uint32_t parse_segment(const Masks *masks, uint32_t length, bool text, Sequence *sequences,
+KERNEL_FN uint32_t parse_segment(const Masks *masks, uint32_t length, uint32_t shortest, Sequence *sequences,
                                  uint32_t stride) {
     const uint32_t everyone = (1U << CANDIDATE_COUNT) - 1;
+    const uint32_t unsure = 33 - shortest; /* a run from here on may reach past the window */
     uint32_t count = 0;
     uint32_t covered = 0;
     uint32_t run = 0;
     uint32_t alive = everyone;
     for (uint32_t at = 0; at < length;) {
         Masks window = masks_from(masks, at);
-        uint32_t skipped = run ? 0 : lowest_bit(run_starts(&window, text) | 1U << 30);
+        uint32_t skipped = run ? 0 : lowest_bit(run_starts(&window, shortest) | 1U << unsure);
         at += skipped;
-        if (skipped == 30)
+        if (skipped == unsure)
             continue;
         UNROLL
         for (int k = 0; k < CANDIDATE_COUNT; k++)
@@ -149,10 +139,6 @@ KERNEL_FN uint32_t parse_segment(const Masks *masks, uint32_t length, bool text,
     if (covered < length)
         sequences[(size_t)count++ * stride] = sequence_make(length - covered, 0, 0);
     return count;
-}
-
-KERNEL_FN int32_t symbol_offset(const Symbols *symbols, int32_t at) {
-    return symbols->text_offsets ? (int32_t)symbols->text_offsets[at] : at;
 }
 
 /* Takes one sequence's tokens through a pass and returns where the next starts. */

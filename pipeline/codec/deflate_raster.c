@@ -1,55 +1,47 @@
+/* A raster's chunk on the CPU: the first pass, and in encoder 2 the probe that may call for a search. */
 #include "pipeline/base/isa.h"
 #include "pipeline/codec/deflate_avx2.h"
 #include "pipeline/codec/deflate_host.h"
+#include "pipeline/codec/longest_match.h"
 
-/* Bit i of the result: byte i of `a` equals that of `b`. */
-static uint32_t compare_eight(const uint8_t *a, const uint8_t *b) {
-    const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
-    uint64_t x;
-    uint64_t y;
-    memcpy(&x, a, 8);
-    memcpy(&y, b, 8);
-    x ^= y;
-    uint64_t zero_bytes = ~(((x & low_bits) + low_bits) | x | low_bits);
-    return (uint32_t)((zero_bytes >> 7) * 0x0102040810204080 >> 56);
-}
+typedef struct {
+    const Symbols *symbols;
+    const MatchRules *rules;
+    uint32_t *token_starts; /* by segment, and one more */
+    FlatToken *tokens;      /* of a binary raster */
+    DeflateBlock block;
+} FirstPass;
 
 static uint32_t compare_word(const Symbols *symbols, int32_t start, int32_t distance) {
     if (symbols->text_symbols || !distance || start + symbols->history < distance ||
         start + 32 > symbols->length)
         return compare_symbols(symbols, start, distance);
+    const uint8_t *bytes = symbols->bytes + start;
     uint32_t equal = 0;
     for (int32_t i = 0; i < 32; i += 8)
-        equal |= compare_eight(symbols->bytes + start + i, symbols->bytes + start + i - distance) << i;
+        equal |= zero_bytes(load_eight(bytes + i) ^ load_eight(bytes + i - distance)) << i;
     return equal;
 }
 
-static uint32_t match_segment(const Symbols *symbols, const uint16_t *distances, uint32_t segment,
-                              Sequence *sequences) {
+static uint32_t match_segment(const FirstPass *pass, uint32_t segment, Sequence *sequences) {
+#ifdef __x86_64__
+    if (isa_has_avx2())
+        return match_segment_avx2(pass->symbols, pass->rules, segment, sequences);
+#endif
     Masks masks[SEGMENT_MASKS];
     masks[SEGMENT_WORDS] = (Masks){{0}};
     for (uint32_t word = 0; word < SEGMENT_WORDS; word++)
         for (int k = 0; k < CANDIDATE_COUNT; k++)
-            masks[word].equal[k] =
-                compare_word(symbols, (int32_t)(segment * SEGMENT_LENGTH + 32 * word), distances[k]);
-    return parse_segment(masks, segment_length(symbols, segment), symbols->text_symbols != NULL, sequences,
+            masks[word].equal[k] = compare_word(
+                pass->symbols, (int32_t)(segment * SEGMENT_LENGTH + 32 * word), pass->rules->distances[k]);
+    return parse_segment(masks, segment_length(pass->symbols, segment), pass->rules->shortest_run, sequences,
                          1);
 }
 
-static uint32_t match_text(const Symbols *symbols, const uint16_t *distances, uint32_t segment,
-                           Sequence *sequences) {
-#ifdef __x86_64__
-    if (isa_has_avx2())
-        return match_text_avx2(symbols, distances, segment, sequences);
-#endif
-    return match_segment(symbols, distances, segment, sequences);
-}
-
-static FlatToken *match_binary_segment(const Symbols *symbols, const uint16_t *distances, uint32_t segment,
-                                       FlatToken *end) {
+static FlatToken *match_binary_segment(const FirstPass *pass, uint32_t segment, FlatToken *end) {
     Sequence sequences[SEGMENT_LENGTH];
-    const uint8_t *bytes = symbols->bytes + (size_t)segment * SEGMENT_LENGTH;
-    for (uint32_t i = 0, count = match_segment(symbols, distances, segment, sequences); i < count; i++) {
+    const uint8_t *bytes = pass->symbols->bytes + (size_t)segment * SEGMENT_LENGTH;
+    for (uint32_t i = 0, count = match_segment(pass, segment, sequences); i < count; i++) {
         for (uint32_t left = sequence_literals(sequences[i]); left > 0; left--)
             *end++ = *bytes++;
         if (sequence_run(sequences[i]))
@@ -59,57 +51,109 @@ static FlatToken *match_binary_segment(const Symbols *symbols, const uint16_t *d
     return end;
 }
 
-static FlatToken *match_binary(const Symbols *symbols, const uint16_t *distances, FlatToken *end) {
+static void match_binary(FirstPass *pass, FlatToken *tokens) {
 #ifdef __x86_64__
-    if (isa_has_avx2())
-        return match_binary_avx2(symbols, distances, end);
+    if (isa_has_avx2()) {
+        match_binary_avx2(pass->symbols, pass->rules, tokens, pass->token_starts);
+        return;
+    }
 #endif
-    for (uint32_t segment = 0; segment < segment_count(symbols->length); segment++)
-        end = match_binary_segment(symbols, distances, segment, end);
-    return end;
+    uint32_t *starts = pass->token_starts;
+    for (uint32_t segment = 0; segment < segment_count(pass->symbols->length); segment++)
+        starts[segment + 1] =
+            (uint32_t)(match_binary_segment(pass, segment, tokens + starts[segment]) - tokens);
 }
 
-static size_t code_text(const Symbols *symbols, const uint16_t *distances, const Sequence *sequences,
-                        size_t count, uint8_t *out) {
-    DeflateBlock block = {0};
-    BitWriter writer = {.next = out};
+static bool start_block(FirstPass *pass, BitWriter *writer) {
+    size_t raw_nbytes = symbols_nbytes(pass->symbols);
+    return start_coded_block(&pass->block, allows_fixed_codes(pass->rules->encoder, raw_nbytes),
+                             stored_chunk_nbytes(raw_nbytes), writer);
+}
+
+/* These two write the block but for its end, or return false if stored blocks would be no larger. */
+static bool code_text(FirstPass *pass, Sequence *sequences, BitWriter *out) {
+    const Symbols symbols = *pass->symbols;
+    const uint16_t *distances = pass->rules->distances;
+    size_t count = 0;
     int32_t at = 0;
-    for (size_t i = 0; i < count; i++)
-        at = pass_sequence(PASS_COUNT, &block, NULL, symbols, distances, sequences[i], at);
-    size_t raw_nbytes = (size_t)(symbol_offset(symbols, at) - symbol_offset(symbols, 0));
-    if (!start_coded_block(&block, raw_nbytes, &writer))
-        return deflate_stored(symbols->bytes + symbol_offset(symbols, 0), raw_nbytes, out);
+    for (uint32_t segment = 0; segment < segment_count(symbols.length); segment++) {
+        uint32_t token_count = pass->token_starts[segment];
+        for (size_t end = count + match_segment(pass, segment, sequences + count); count < end; count++) {
+            at = pass_sequence(PASS_COUNT, &pass->block, NULL, &symbols, distances, sequences[count], at);
+            token_count += sequence_token_count(sequences[count]);
+        }
+        pass->token_starts[segment + 1] = token_count;
+    }
+    if (!start_block(pass, out))
+        return false;
+    BitWriter writer = *out;
     at = 0;
     for (size_t i = 0; i < count; i++)
-        at = pass_sequence(PASS_WRITE, &block, &writer, symbols, distances, sequences[i], at);
-    put_block_end(&block, &writer);
-    return (size_t)(writer.next - out);
+        at = pass_sequence(PASS_WRITE, &pass->block, &writer, &symbols, distances, sequences[i], at);
+    *out = writer;
+    return true;
 }
 
-static size_t deflate_text_raster(const Symbols *symbols, const uint16_t *distances, Buffer *scratch,
-                                  uint8_t *out) {
-    uint32_t segments = segment_count(symbols->length);
-    Sequence *sequences =
-        buffer_extend(scratch, (size_t)segments * max_segment_sequences(true) * sizeof(Sequence));
-    size_t count = 0;
-    for (uint32_t segment = 0; sequences && segment < segments; segment++)
-        count += match_text(symbols, distances, segment, sequences + count);
-    return sequences ? code_text(symbols, distances, sequences, count, out) : 0;
+static bool code_binary(FirstPass *pass, FlatToken *tokens, BitWriter *writer) {
+    pass->tokens = tokens;
+    match_binary(pass, tokens);
+    size_t count = pass->token_starts[segment_count(pass->symbols->length)];
+    count_flat_tokens(tokens, count, pass->rules->distances, &pass->block);
+    if (!start_block(pass, writer))
+        return false;
+    write_flat_tokens(tokens, count, pass->rules->distances, &pass->block, writer);
+    return true;
 }
 
-static size_t deflate_binary_raster(const Symbols *symbols, const uint16_t *distances, Buffer *scratch,
-                                    uint8_t *out) {
-    FlatToken *tokens =
-        buffer_extend(scratch, ((size_t)symbols->length + FLAT_TOKEN_SLACK) * sizeof(FlatToken));
-    if (!tokens)
-        return 0;
-    FlatToken *end = match_binary(symbols, distances, tokens);
-    size_t nbytes = code_flat_tokens(tokens, (size_t)(end - tokens), distances, (size_t)symbols->length, out);
-    return nbytes ? nbytes : deflate_stored(symbols->bytes, (size_t)symbols->length, out);
+static uint32_t try_needle(const FirstPass *pass, const Prices *prices, uint32_t number) {
+    uint32_t segments = segment_count(pass->symbols->length);
+    uint32_t token = needle_token(number, pass->token_starts[segments]);
+    uint32_t segment = segment_of_token(pass->token_starts, segments, token);
+    Sequence sequences[SEGMENT_LENGTH];
+    const uint32_t *start = pass->token_starts + segment;
+    if (pass->tokens)
+        unflatten_tokens(pass->tokens + start[0], start[1] - start[0], sequences);
+    else
+        match_segment(pass, segment, sequences);
+    Needle needle = needle_make(pass->symbols, pass->rules, segment, sequences, 1, token - *start);
+    Match match = find_longest_match(pass->symbols->bytes + needle.offset, needle.most_nbytes, needle.reach);
+    return needle_saving(pass->symbols, pass->rules, prices, &needle, match);
 }
 
-size_t deflate_raster(const Symbols *symbols, const uint16_t *distances, Buffer *scratch, uint8_t *out) {
+static bool probe_calls_for_search(const FirstPass *pass, const Prices *prices, size_t nbytes) {
+    uint32_t besides = segment_saving(pass->symbols, (uint32_t)nbytes);
+    Verdict verdict = PROBE_AGAIN;
+    for (uint32_t count = 0, saving = 0; verdict == PROBE_AGAIN; verdict = probe_verdict(saving, count))
+        for (uint32_t end = count + NEEDLES_PER_ROUND; count < end; count++)
+            saving += besides + try_needle(pass, prices, count);
+    return verdict == PROBE_SEARCH;
+}
+
+size_t deflate_raster(const Symbols *symbols, const MatchRules *rules, Buffer *scratch, uint8_t *out) {
+    size_t segments = segment_count(symbols->length);
+    size_t tokens_nbytes = symbols->text_symbols
+                               ? segments * max_segment_sequences(true) * sizeof(Sequence)
+                               : ((size_t)symbols->length + FLAT_TOKEN_SLACK) * sizeof(FlatToken);
     buffer_clear(scratch);
-    return (symbols->text_symbols ? deflate_text_raster : deflate_binary_raster)(symbols, distances, scratch,
-                                                                                 out);
+    FirstPass pass = {symbols, rules,
+                      buffer_extend(scratch, (segments + 1) * sizeof(uint32_t) + tokens_nbytes)};
+    if (!pass.token_starts)
+        return 0;
+    pass.token_starts[0] = 0;
+    void *tokens = pass.token_starts + segments + 1;
+    BitWriter writer = {.next = out};
+    uint32_t raw_nbytes = symbols_nbytes(symbols);
+    if (symbols->text_symbols ? code_text(&pass, tokens, &writer) : code_binary(&pass, tokens, &writer))
+        put_block_end(&pass.block, &writer);
+    else
+        writer.next += deflate_stored(symbols->bytes + symbol_offset(symbols, 0), raw_nbytes, out);
+    size_t nbytes = (size_t)(writer.next - out);
+    if (rules->encoder < 2 || !is_worth_probing((uint32_t)nbytes, raw_nbytes))
+        return nbytes;
+    Prices prices;
+    for (uint32_t symbol = 0; symbol < ALL_SYMBOLS; symbol++)
+        prices.bits[symbol] = symbol_price(&pass.block, symbol);
+    return probe_calls_for_search(&pass, &prices, nbytes)
+               ? deflate_by_search(symbols, rules, &prices, nbytes, scratch, out)
+               : nbytes;
 }

@@ -33,7 +33,7 @@ size_t deflate_text(const uint8_t *bytes, size_t nbytes, uint8_t *out) {
     DeflateBlock block = {0};
     BitWriter writer = {.next = out};
     pass_text(PASS_COUNT, &block, &writer, bytes, (uint32_t)nbytes);
-    if (!start_coded_block(&block, nbytes, &writer))
+    if (!start_coded_block(&block, false, stored_chunk_nbytes(nbytes), &writer))
         return deflate_stored(bytes, nbytes, out);
     pass_text(PASS_WRITE, &block, &writer, bytes, (uint32_t)nbytes);
     put_block_end(&block, &writer);

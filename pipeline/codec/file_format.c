@@ -44,12 +44,24 @@ static void choose_candidates(Raster *raster) {
     int64_t row = raster->row_length;
     int64_t wanted[CANDIDATE_COUNT] = {pixel,   row,       row + pixel,     row - pixel,
                                        2 * row, 2 * pixel, row + 2 * pixel, row - 2 * pixel};
+    if (raster->encoder >= 2) {
+        wanted[4] = row + 3 * pixel;
+        wanted[5] = row - 3 * pixel;
+    }
     if (raster->line_samples)
         wanted[5] = raster->line_samples;
     for (int i = 0; i < CANDIDATE_COUNT; i++)
         if (wanted[i] > 0 && wanted[i] * raster->symbol_nbytes <= DEFLATE_WINDOW)
             raster->distances[i] = (uint16_t)wanted[i];
-    raster->history_rows = (uint8_t)((raster->distances[1] != 0) + (raster->distances[4] != 0));
+    if (raster->encoder < 2)
+        raster->history_rows = (uint8_t)((raster->distances[1] != 0) + (raster->distances[4] != 0));
+    else /* a PNG's chunk cannot know which filter the one above it chose */
+        raster->history_rows =
+            raster->kind != RASTER_PNG && row * (raster->kind == RASTER_TEXT ? 2 : 1) <= DEFLATE_WINDOW;
+}
+
+bool raster_rows_are_out_of_reach(const Raster *raster) {
+    return raster->deflates && !raster->distances[1];
 }
 
 bool raster_for_file(FileFormat file, Format image, Position at, Raster *raster, Error *error) {
@@ -69,6 +81,7 @@ bool raster_for_file(FileFormat file, Format image, Position at, Raster *raster,
         return false;
     }
     raster->deflates = file_is_compressed(file) && !file.zlib_level;
+    raster->encoder = raster->deflates && file.encoder == 2 ? 2 : 1;
     if (raster->deflates)
         choose_candidates(raster);
     return true;

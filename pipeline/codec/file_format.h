@@ -3,9 +3,9 @@
 
 #include "pipeline/codec/format_spec.h"
 
-/* Goes up whenever `compression: fast` would give other bytes. */
-enum { ENCODER_VERSION = 1 };
-enum { CHUNK_NBYTES = 256 * 1024, DEFLATE_WINDOW = 32768 };
+/* A released encoder's bits never change; better ones are a new encoder, for a new version of the job. */
+enum { LATEST_ENCODER = 2, ENCODER_VERSION = 1 };
+enum { CHUNK_NBYTES = 256 * 1024 };
 
 const FormatSpec *format_spec(FileKind kind);
 
@@ -25,4 +25,6 @@ static inline bool file_is_compressed(FileFormat file) {
 bool file_format_from_path(const char *path, Position at, FileFormat *file, Error *error);
 /* Fails if the file cannot hold the image. */
 bool raster_for_file(FileFormat file, Format image, Position at, Raster *raster, Error *error);
+/* Whether the row above lies too far back for DEFLATE to match. */
+bool raster_rows_are_out_of_reach(const Raster *raster);
 int32_t raster_chunk_rows(const Raster *raster);

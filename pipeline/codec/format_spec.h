@@ -21,6 +21,7 @@ typedef struct {
     FileKind kind;
     bool gzip, ascii, line_per_row;
     int zlib_level; /* 0 for our own encoder */
+    int encoder;    /* 1 or 2, by the job's version */
 } FileFormat;
 
 typedef enum { HOLDS_IMAGE, HOLDS_TABLE, HOLDS_LABELS } FileContent;

@@ -6,7 +6,7 @@
 #include "pipeline/surface/surface.h"
 
 typedef enum { RASTER_BINARY, RASTER_PNG, RASTER_TEXT } RasterKind;
-enum { CANDIDATE_COUNT = 8, PNG_FILTER_NONE = 0, PNG_FILTER_PAETH = 4, PNG_PROBE_COUNT = 16 };
+enum { CANDIDATE_COUNT = 8, DEFLATE_WINDOW = 32768 };
 
 typedef struct {
     uint32_t row_samples;
@@ -20,6 +20,7 @@ typedef struct {
     bool inverts;          /* ink is 0 in the file */
     bool verbatim;         /* a row's bytes are those in memory */
     bool deflates;
+    uint8_t encoder; /* 1 or 2; a PNG that zlib deflates has the first's filters */
 } Raster;
 
 /* Whole rows that are encoded together. */
@@ -59,7 +60,7 @@ KERNEL_FN uint32_t raster_sample(const Raster *raster, Format format, const uint
     if (raster->channels != format.layout.channels)
         at /= 3;
     uint32_t sample = format.layout.maxval > 255 ? ((const uint16_t *)(const void *)row)[at] : row[at];
-    if (raster->inverts)
+    if (raster->inverts && !(format.layout.alpha && at & 1))
         sample = 1 - sample;
     if (raster->maxval != format.layout.maxval)
         sample = (uint32_t)rescale_sample((int32_t)sample, format.layout.maxval, raster->maxval);
@@ -81,37 +82,6 @@ KERNEL_FN uint32_t raster_byte(const Raster *raster, Format format, const uint8_
 
 KERNEL_FN uint32_t raster_pixel_nbytes(const Raster *raster) {
     return MAX((uint32_t)raster->channels * raster->sample_bits / 8, 1U);
-}
-
-KERNEL_FN int32_t paeth_predict(int32_t left, int32_t above, int32_t corner) {
-    int32_t to_left = MAX(above - corner, corner - above);
-    int32_t to_above = MAX(left - corner, corner - left);
-    int32_t to_corner = MAX(left + above - 2 * corner, 2 * corner - left - above);
-    int32_t other = to_above <= to_corner ? above : corner;
-    return to_left <= MIN(to_above, to_corner) ? left : other;
-}
-
-/* Whether one of PNG_PROBE_COUNT pixels spread over a row repeats a neighbour. */
-KERNEL_FN bool png_probe_repeats(const Surface *source, Layout layout, int32_t y, int32_t probe) {
-    int pixel_nbytes = layout.pixel_nbytes;
-    int32_t width = source->format.width;
-    int32_t x = (int32_t)((uint32_t)((2 * probe + 1) * width) / (2 * PNG_PROBE_COUNT));
-    const uint8_t *pixel = surface_row(source, y) + (ptrdiff_t)x * pixel_nbytes;
-    Color color = pixel_load(pixel, layout);
-    if (y > 0) {
-        const uint8_t *above = pixel - source->pitch;
-        if (same_color(color, pixel_load(above, layout)) ||
-            (x + 1 < width && same_color(color, pixel_load(above + pixel_nbytes, layout))) ||
-            (x > 0 && same_color(color, pixel_load(above - pixel_nbytes, layout))))
-            return true;
-    }
-    return x > 0 && same_color(color, pixel_load(pixel - pixel_nbytes, layout));
-}
-
-/* Drawn images repeat their pixels, and a filter would only break those matches. Smooth ones need it. */
-KERNEL_FN uint8_t png_pick_filter(const Raster *raster, uint32_t repeat_count) {
-    return raster->sample_bits == 1 || repeat_count >= PNG_PROBE_COUNT / 2 ? PNG_FILTER_NONE
-                                                                           : PNG_FILTER_PAETH;
 }
 
 /* With a line per row, the last sample keeps its space and the line break is a symbol of its own. */

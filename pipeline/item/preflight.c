@@ -66,17 +66,36 @@ bool preflight(const Job *job, const Selection *selection, Item *sample, const R
     return found && paths_ok;
 }
 
+void warn_of_encoder_cliff(const Item *item, atomic_bool *warned, const Reporter *reporter) {
+    for (uint32_t sink = 0; item->job->rules->encoder < 2 && sink < item->job->sink_count; sink++) {
+        const Output *output = &item->outputs[sink];
+        if (item->job->sinks[sink].role != SINK_IMAGE || !raster_rows_are_out_of_reach(&output->raster) ||
+            item_sink_format(item, sink).height == 1 || atomic_exchange(warned, true))
+            continue;
+        report(reporter, SEVERITY_WARNING, item->job->sinks[sink].path.at,
+               "the rows of %s may take over 32 KiB, so encoder 1 cannot match the row above and the file "
+               "can be "
+               "many times too large; %s",
+               output->path,
+               output->raster.kind == RASTER_PNG ? "version: 2 has no such limit"
+                                                 : "a .png under version: 2 has no such limit");
+    }
+}
+
 bool check_items(const Job *job, const Reporter *reporter, uint64_t *tried) {
     Item item = {0};
     Position reported[MAX_CHECK_FAULTS];
     size_t fault_count = 0;
+    atomic_bool warned = false;
     uint64_t marks = 0;
     uint64_t turn_count = MIN(job->item_count, MAX_CHECKED_ITEMS);
     for (*tried = 0; *tried < turn_count && marks < MAX_TRIED_MARKS && fault_count < MAX_CHECK_FAULTS;
          ++*tried) {
         Error error;
-        if (try_item(&item, job, spread_index(job, *tried, turn_count), &marks, &error))
+        if (try_item(&item, job, spread_index(job, *tried, turn_count), &marks, &error)) {
+            warn_of_encoder_cliff(&item, &warned, reporter);
             continue;
+        }
         size_t same = 0;
         while (same < fault_count &&
                (reported[same].line != error.at.line || reported[same].column != error.at.column))

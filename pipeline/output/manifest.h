@@ -9,9 +9,9 @@ enum { MANIFEST_FORMAT = 1 };
 typedef struct {
     Digest job;
     uint64_t item_count;
+    uint64_t encoder;
     Shard shard;           /* of a part in the state folder */
     uint64_t failed_count; /* of a part */
-    uint64_t encoder;      /* as read */
     bool has_end;          /* of a part, as read */
 } ManifestHeader;
 

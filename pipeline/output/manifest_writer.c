@@ -12,7 +12,8 @@ bool manifest_writer_start(ManifestWriter *writer, Folder *folder, const Manifes
     writer->has_sums = !header->shard.count;
     buffer_printf(text, "{\"format\": %d, \"job\": \"", MANIFEST_FORMAT);
     buffer_put_hex(text, header->job.bytes, sizeof header->job.bytes);
-    buffer_printf(text, "\", \"encoder\": %d, \"items\": %" PRIu64, ENCODER_VERSION, header->item_count);
+    buffer_printf(text, "\", \"encoder\": %" PRIu64 ", \"items\": %" PRIu64, header->encoder,
+                  header->item_count);
     if (header->shard.count)
         buffer_printf(text,
                       ", \"shard\": %" PRIu64 ", \"shards\": %" PRIu64 ", \"failed\": %" PRIu64

@@ -56,7 +56,7 @@ static bool open_part(Merge *merge, Shard shard, ManifestReader *reader, Error *
     const ManifestHeader *header = &reader->header;
     if (header->shard.number != shard.number || header->shard.count != shard.count)
         return fail(error, ERROR_INPUT, "%s holds another shard", reader->name);
-    return header->encoder == ENCODER_VERSION ||
+    return (header->encoder >= 1 && header->encoder <= LATEST_ENCODER) ||
            fail(error, ERROR_INPUT, "%s comes from a render with another encoder", reader->name);
 }
 
@@ -78,8 +78,10 @@ static bool check_same_job(Merge *merge, const Shard *shards, size_t count, Erro
         if (!opened)
             return blame_shard(shards[i], error);
         if (i == 0)
-            merge->header = (ManifestHeader){.job = header.job, .item_count = header.item_count};
-        if (!digest_equal(&header.job, &merge->header.job) || shards[i].count != shards[0].count)
+            merge->header = (ManifestHeader){
+                .job = header.job, .item_count = header.item_count, .encoder = header.encoder};
+        if (!digest_equal(&header.job, &merge->header.job) || header.encoder != merge->header.encoder ||
+            shards[i].count != shards[0].count)
             return fail(error, ERROR_SYSTEM,
                         "shards %" PRIu64 "/%" PRIu64 " and %" PRIu64 "/%" PRIu64
                         " come from different jobs; run "

@@ -43,7 +43,7 @@ static uint64_t lines_recipe(const Job *job, const Sink *sink, const char *path)
     hasher_start(&hasher);
     hasher_add_digest(&hasher, &sink->digest);
     hasher_add_digest(&hasher, &job->sweep_digest);
-    hasher_add_whole(&hasher, ENCODER_VERSION);
+    hasher_add_whole(&hasher, (uint64_t)job->rules->encoder);
     hasher_add_text(&hasher, path);
     return hasher_finish_key(&hasher);
 }

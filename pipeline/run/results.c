@@ -117,12 +117,12 @@ static bool describe(void *context, uint64_t slot, const Record *record, Manifes
 
 bool results_commit(Run *run, Error *error) {
     Description description = {.run = run};
-    CommitRequest request = {
-        {run->job->digest, run->job->item_count, run->options->shard, run->status->failed},
-        run->selection,
-        describe,
-        &description,
-        run->options->reporter};
+    CommitRequest request = {{run->job->digest, run->job->item_count, (uint64_t)run->job->rules->encoder,
+                              run->options->shard, run->status->failed},
+                             run->selection,
+                             describe,
+                             &description,
+                             run->options->reporter};
     bool ok = ledger_commit(&run->ledger, &request, error);
     item_free(&description.item);
     buffer_free(&description.text);

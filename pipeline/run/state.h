@@ -41,7 +41,7 @@ typedef struct {
 
     Turnstile stdout_turn;
     bool stdout_cut; /* guarded by the turnstile */
-    atomic_bool stopping, has_item_fault;
+    atomic_bool stopping, has_item_fault, warned_of_cliff;
     atomic_uint_fast64_t items_seen, items_wanted;
 } Run;
 

@@ -1,5 +1,6 @@
 /* One thread's loop: claim some items, find what they lack, render that, and pass on what must go in order.
  */
+#include "pipeline/item/preflight.h"
 #include "pipeline/run/state.h"
 
 #include <unistd.h>
@@ -97,6 +98,8 @@ static bool load_pending(Worker *worker, Pending *pending, uint64_t ordinal, boo
         wanted_count = find_needs(worker, pending, has_records);
     ok = ok && (!wanted_count || item_prepare(item, NULL, &error));
     *faulted = !ok;
+    if (ok && wanted_count)
+        warn_of_encoder_cliff(item, &run->warned_of_cliff, run->options->reporter);
     if (!ok) {
         item_blame(item, &error);
         run->has_item_fault = true;

@@ -118,6 +118,10 @@ inline int __all_sync(unsigned mask, int vote) {
     return __ballot_sync(mask, !vote) == 0;
 }
 
+inline unsigned __match_any_sync(unsigned mask, uint64_t value) {
+    return meet_warp(mask, value, MATCH_LANES).equal;
+}
+
 template <class T> T __shfl_sync(unsigned mask, T value, int lane, int width = 32) {
     static_assert(std::is_arithmetic_v<T>);
     uint64_t bits = 0;

@@ -94,8 +94,10 @@ static bool release_lanes(Fiber *lanes, unsigned lane_count, uint32_t mask) {
     }
     for (uint32_t left = come; left; left &= left - 1) {
         Fiber *fiber = &lanes[__builtin_ctz(left)];
-        bool defined = come >> fiber->source_lane & 1;
+        bool defined = (uint64_t)come >> fiber->source_lane & 1;
         fiber->result = (WarpResult){defined ? lanes[fiber->source_lane].value : 0xa5a5a5a5a5a5a5a5, ballot};
+        for (unsigned lane = 0; fiber->source_lane == MATCH_LANES && lane < lane_count; lane++)
+            fiber->result.equal |= (uint32_t)(lanes[lane].value == fiber->value) << lane & come;
         fiber->state = READY;
     }
     return true;
@@ -177,7 +179,7 @@ WarpResult meet_warp(uint32_t mask, uint64_t value, unsigned source_lane) {
         stop("a lane is not in the mask that it gave");
     fiber->mask = mask;
     fiber->value = value;
-    fiber->source_lane = source_lane % WARP;
+    fiber->source_lane = source_lane;
     yield(AT_WARP);
     return fiber->result;
 }

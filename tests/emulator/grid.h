@@ -30,7 +30,10 @@ unsigned meet_block(bool vote);
 typedef struct {
     uint64_t value;  /* of the source lane */
     uint32_t ballot; /* the lanes whose value is not zero */
+    uint32_t equal;  /* the lanes whose value is this one's, if the source is MATCH_LANES */
 } WarpResult;
+
+enum { MATCH_LANES = 32 };
 
 /* Waits for the lanes of `mask`. */
 WarpResult meet_warp(uint32_t mask, uint64_t value, unsigned source_lane);

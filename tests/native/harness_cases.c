@@ -45,6 +45,7 @@ enum { SMALL_CANVAS_COUNT = 4, MOST_TRIES = 5000 };
 /* Ops and sinks that grow side by side. */
 typedef struct {
     Buffer ops, sinks, text;
+    bool is_version_2;
 } Draft;
 
 const char *place_launches(const char *marked, const char *block, Buffer *text) {
@@ -60,8 +61,8 @@ const char *place_launches(const char *marked, const char *block, Buffer *text) 
 
 static const char *draft_text(Draft *draft, int item_count) {
     buffer_clear(&draft->text);
-    buffer_printf(&draft->text, "seed: 11\ncount: %d\nops:\n%ssinks:\n%s", item_count,
-                  buffer_text(&draft->ops), buffer_text(&draft->sinks));
+    buffer_printf(&draft->text, "version: %d\nseed: 11\ncount: %d\nops:\n%ssinks:\n%s",
+                  1 + draft->is_version_2, item_count, buffer_text(&draft->ops), buffer_text(&draft->sinks));
     return buffer_text(&draft->text);
 }
 
@@ -216,6 +217,16 @@ static const struct {
     {"bit-noise", "op: noise, size: [1003, 301], type: bit"},
     {"flat", "op: fill, size: [512, 400], color: gold"},
     {"black", "op: fill, size: [999, 600], type: gray"},
+    {"small-words",
+     "op: text, size: [203, 61], repeat: 6, at: [i, 10 * i], text: \"{i}: as many rows as fit\"", true},
+    {"words", "op: text, size: [700, 300], repeat: 30, at: [i, 10 * i], text: \"{i}: a chunk is as many "
+              "whole rows as fit\""},
+    {"small-rings", "op: zone-plate, size: [71, 43], maxval: 65535", true},
+    {"rings", "op: zone-plate, size: [411, 250]"},
+    {"fine-checker", "op: checker, size: [1301, 220], type: gray, cell: 3, colors: [0, 50, 9, 255, 77]"},
+    {"slanted-16-bit",
+     "op: gradient, size: [333, 200], maxval: 65535, colors: [navy, orange], to: [332, 199]"},
+    {"radial", "op: gradient, size: [640, 170], kind: radial, colors: [navy, orange]"},
     {"leaves", LEAVES(200, 480, 400) ", antialias: true"},
     {"leaves-16-bit", LEAVES(100, 333, 290) ", maxval: 65535"},
     {"leaves-10-bit", LEAVES(100, 500, 290) ", type: gray, maxval: 1023"},
@@ -233,6 +244,10 @@ static void run_hostile_images(bool small, CaseRunner *run_case) {
         buffer_printf(&draft.ops, "  - {%s}\n", HOSTILE_IMAGES[i].op);
         ADD_SINKS(&draft, NULL, IMAGE_SINKS, 0, small ? 5 : COUNT_OF(IMAGE_SINKS));
         run_case(HOSTILE_IMAGES[i].name, draft_text(&draft, 1));
+        char name[64];
+        snprintf(name, sizeof name, "%s-encoder-2", HOSTILE_IMAGES[i].name);
+        draft.is_version_2 = true;
+        run_case(name, draft_text(&draft, 1));
         draft_free(&draft);
     }
 }

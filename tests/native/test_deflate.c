@@ -3,6 +3,7 @@
 #include "pipeline/codec/chunk_host.h"
 #include "pipeline/codec/deflate_host.h"
 #include "pipeline/codec/file_format.h"
+#include "pipeline/codec/longest_match.h"
 #include "tests/native/unit.h"
 
 #include <libdeflate.h>
@@ -42,9 +43,10 @@ static void expect_inflates_to(Buffer *stream, const uint8_t *raw, size_t raw_nb
     free(out);
 }
 
-typedef enum { FLAT, NOISE, FEW_LEVELS, DRAWN, LOOK_COUNT } Look;
+typedef enum { FLAT, NOISE, FEW_LEVELS, DRAWN, PASTED, SLOPED, LOOK_COUNT } Look;
 
-/* DRAWN copies runs from nearby, at distances that the matcher knows and some that it does not. */
+/* DRAWN copies runs from nearby, at distances that the first pass knows and some that it does not. PASTED
+ * copies them from anywhere, which calls for a search. SLOPED calls for a filter. */
 static Surface make_image(Format format, Look look, Random *random) {
     Surface image = surface_make(NULL, format, 0, format.height);
     image.pixels = allocate(surface_nbytes(&image));
@@ -57,9 +59,16 @@ static Surface make_image(Format format, Look look, Random *random) {
             run = random_between(random, 1, 1 << random_between(random, 0, 11));
             back = random_between(random, 0, 2) * row + random_between(random, -3, 3) * channels;
         }
+        if (look == PASTED && run <= 0) {
+            run = random_between(random, 1, 1 << random_between(random, 2, 9));
+            back = random_between(random, 0, (int)MIN(at / channels, 12000)) * channels;
+        }
         int sample = format.layout.maxval / 3;
         if (back > 0 && back <= at)
             sample = format.layout.maxval > 255 ? wide[at - back] : image.pixels[at - back];
+        else if (look == SLOPED)
+            sample = (int)((at % row * 3 + at / row * 5 + random_between(random, 0, 1)) %
+                           (format.layout.maxval + 1));
         else if (look != FLAT)
             sample = random_between(random, 0,
                                     look == FEW_LEVELS ? MIN(format.layout.maxval, 2) : format.layout.maxval);
@@ -82,6 +91,11 @@ static Piece append_chunk(ChunkTask task, ChunkScratch *scratch, Buffer *out) {
     return piece;
 }
 
+static void expect_same_bytes(const Buffer *a, const Buffer *b) {
+    assert_int_equal(a->size, b->size);
+    assert_true(a->bytes && b->bytes && memcmp(a->bytes, b->bytes, a->size) == 0);
+}
+
 /* Checks one image in one kind of file, and returns the deflated size over the raw size. */
 static double check_image(Format format, Look look, FileFormat file, Random *random) {
     Surface image = make_image(format, look, random);
@@ -89,6 +103,7 @@ static double check_image(Format format, Look look, FileFormat file, Random *ran
     ChunkScratch scratch = {0};
     Buffer raw = {0};
     Buffer portable = {0};
+    Buffer halfway = {0};
     Buffer vectored = {0};
     Error error;
     assert_true(raster_for_file(file, format, NOWHERE, &task.raster, &error));
@@ -98,42 +113,48 @@ static double check_image(Format format, Look look, FileFormat file, Random *ran
         plain.raster.deflates = false;
         uint32_t nbytes = append_chunk(plain, &scratch, &raw).nbytes;
         const uint8_t *bytes = raw.bytes + raw.size - nbytes;
-        isa_allow_avx2(false);
+        isa_limit(ISA_PORTABLE);
         append_chunk(task, &scratch, &portable);
-        isa_allow_avx2(true);
+        isa_limit(ISA_AVX2);
+        append_chunk(task, &scratch, &halfway);
+        isa_limit(ISA_AVX512);
         Piece piece = append_chunk(task, &scratch, &vectored);
         assert_int_equal(piece.raw_nbytes, nbytes);
         assert_int_equal(piece.checksum, file.gzip ? crc32(0, bytes, nbytes) : adler32(1, bytes, nbytes));
     }
-    assert_int_equal(portable.size, vectored.size);
-    assert_true(portable.bytes && vectored.bytes &&
-                memcmp(portable.bytes, vectored.bytes, portable.size) == 0);
+    expect_same_bytes(&portable, &halfway);
+    expect_same_bytes(&portable, &vectored);
     expect_inflates_to(&vectored, raw.bytes, raw.size);
     double ratio = (double)vectored.size / (double)raw.size;
     buffer_free(&raw);
     buffer_free(&portable);
+    buffer_free(&halfway);
     buffer_free(&vectored);
     chunk_scratch_free(&scratch);
     free(image.pixels);
     return ratio;
 }
 
-static const FileFormat FILES[] = {
-    {FILE_PNG},
-    {FILE_PNM, .gzip = true},
-    {FILE_PPM, .gzip = true},
-    {FILE_PNM, .gzip = true, .ascii = true},
-    {FILE_PNM, .gzip = true, .ascii = true, .line_per_row = true},
-};
+#define FILES_BY(number)                                                                                     \
+    {FILE_PNG, .encoder = (number)}, {FILE_PNM, .gzip = true, .encoder = (number)},                          \
+        {FILE_PPM, .gzip = true, .encoder = (number)},                                                       \
+        {FILE_PNM, .gzip = true, .ascii = true, .encoder = (number)}, {                                      \
+        FILE_PNM, .gzip = true, .ascii = true, .line_per_row = true, .encoder = (number)                     \
+    }
 
-TEST(random_images_inflate_and_match_on_both_instruction_sets) {
+static const FileFormat FILES[] = {FILES_BY(1), FILES_BY(2)};
+
+TEST(random_images_inflate_and_match_on_all_instruction_sets) {
     static const int MAXVALS[] = {1, 9, 255, 255, 255, 256, 1023, 65535};
     Random random = {.seed = 1};
     for (int i = 0; i < 1500; i++) {
         Format format = format_make(
             random_between(&random, 1, 1 << random_between(&random, 0, 9)), random_between(&random, 1, 24),
             random_between(&random, IMAGE_BIT, IMAGE_RGB), RANDOM_PICK(&random, MAXVALS));
-        check_image(format, i % 2 ? DRAWN : (Look)(i / 2 % LOOK_COUNT), RANDOM_PICK(&random, FILES), &random);
+        FileFormat file = RANDOM_PICK(&random, FILES);
+        if (file.kind == FILE_PNG && i % 5 < 2)
+            format.layout = layout_make(format.layout.type, format.layout.maxval, true);
+        check_image(format, i % 2 ? DRAWN : (Look)(i / 2 % LOOK_COUNT), file, &random);
     }
 }
 
@@ -149,8 +170,8 @@ TEST(awkward_sizes_inflate) {
     Random random = {.seed = 2};
     for (size_t i = 0; i < COUNT_OF(formats); i++)
         for (size_t file = 0; file < COUNT_OF(FILES); file++)
-            for (Look look = 0; look < LOOK_COUNT; look++)
-                check_image(formats[i], look, FILES[file], &random);
+            for (size_t look = (i + file) % 2; look < LOOK_COUNT; look += 2)
+                check_image(formats[i], (Look)look, FILES[file], &random);
 }
 
 TEST(noise_grows_under_a_thousandth_and_flat_shrinks_a_hundredfold) {
@@ -163,14 +184,54 @@ TEST(noise_grows_under_a_thousandth_and_flat_shrinks_a_hundredfold) {
     }
 }
 
+TEST(encoder_2_finds_repeats_that_encoder_1_misses) {
+    for (size_t file = 0; file < COUNT_OF(FILES) / 2; file++) {
+        Format format = format_make(300, 200, IMAGE_RGB, 255);
+        double first = check_image(format, PASTED, FILES[file], &(Random){.seed = 6});
+        double second = check_image(format, PASTED, FILES[COUNT_OF(FILES) / 2 + file], &(Random){.seed = 6});
+        assert_true(second < 0.8 * first);
+    }
+}
+
+static Match longest_match_by_trying_all(const uint8_t *bytes, uint32_t most_nbytes, uint32_t reach) {
+    Match best = {0, 0};
+    for (uint32_t distance = 1; distance <= reach; distance++) {
+        uint32_t nbytes = 0;
+        while (nbytes < most_nbytes && bytes[nbytes] == (bytes - distance)[nbytes])
+            nbytes++;
+        if (nbytes >= MIN_MATCH && nbytes > best.nbytes)
+            best = (Match){nbytes, distance};
+    }
+    return best;
+}
+
+TEST(the_probe_finds_the_longest_and_nearest_match) {
+    Random random = {.seed = 7};
+    for (int i = 0; i < 600; i++) {
+        uint32_t reach = (uint32_t)random_between(&random, 0, 1 << random_between(&random, 0, 13));
+        uint32_t most_nbytes = (uint32_t)random_between(&random, 1, MAX_MATCH);
+        uint8_t *bytes = allocate(reach + most_nbytes);
+        for (uint32_t at = 0; at < reach + most_nbytes; at++)
+            bytes[at] =
+                (uint8_t)(random_between(&random, 0, i % 7 * i % 40) ? 0
+                                                                     : random_between(&random, 0, 1 + i % 9));
+        isa_limit((Isa)(i % 3));
+        Match found = find_longest_match(bytes + reach, most_nbytes, reach);
+        Match expected = longest_match_by_trying_all(bytes + reach, most_nbytes, reach);
+        assert_int_equal(found.nbytes, expected.nbytes);
+        assert_int_equal(found.distance, expected.distance);
+        free(bytes);
+    }
+}
+
 /* Without candidates every byte is a literal, so the block's counts are the bytes' own. */
 static size_t check_literals(const uint8_t *bytes, size_t nbytes) {
-    static const uint16_t NO_DISTANCES[CANDIDATE_COUNT];
+    static const MatchRules NO_DISTANCES = {.shortest_run = SHORTEST_BINARY_RUN, .encoder = 1};
     Buffer scratch = {0};
     Buffer stream = {0};
     uint8_t *out = buffer_extend(&stream, deflate_bound(nbytes));
     Symbols symbols = {.bytes = bytes, .length = (int32_t)nbytes};
-    size_t written = stream.size = deflate_raster(&symbols, NO_DISTANCES, &scratch, out);
+    size_t written = stream.size = deflate_raster(&symbols, &NO_DISTANCES, &scratch, out);
     expect_inflates_to(&stream, bytes, nbytes);
     buffer_free(&scratch);
     buffer_free(&stream);
@@ -198,7 +259,7 @@ TEST(skewed_counts_are_held_to_15_bits) {
         next = after;
     }
     uint8_t header[512];
-    assert_true(start_coded_block(&block, bytes.size, &(BitWriter){.next = header}));
+    assert_true(start_coded_block(&block, false, bytes.size, &(BitWriter){.next = header}));
     uint32_t longest_count = 0;
     uint32_t code_space = 0;
     for (uint32_t symbol = 0; symbol < LITERAL_SYMBOLS; symbol++) {
@@ -261,9 +322,11 @@ TEST(tables_and_labels_inflate) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(random_images_inflate_and_match_on_both_instruction_sets),
+        cmocka_unit_test(random_images_inflate_and_match_on_all_instruction_sets),
         cmocka_unit_test(awkward_sizes_inflate),
         cmocka_unit_test(noise_grows_under_a_thousandth_and_flat_shrinks_a_hundredfold),
+        cmocka_unit_test(encoder_2_finds_repeats_that_encoder_1_misses),
+        cmocka_unit_test(the_probe_finds_the_longest_and_nearest_match),
         cmocka_unit_test(a_coded_block_without_matches_inflates),
         cmocka_unit_test(skewed_counts_are_held_to_15_bits),
         cmocka_unit_test(random_skews_inflate),

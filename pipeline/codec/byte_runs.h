@@ -1,0 +1,46 @@
+/* Comparing bytes eight at a time. */
+#pragma once
+
+#include "pipeline/base/portable.h"
+
+#include <string.h>
+
+/* A GPU loads only aligned words, so it reads up to 8 bytes further. */
+KERNEL_FN uint64_t load_eight(const uint8_t *bytes) {
+#ifdef __CUDACC__
+    uint32_t skew = (uint32_t)((uintptr_t)bytes % 4);
+    const uint32_t *words = (const uint32_t *)(bytes - skew);
+    return __funnelshift_r(words[0], words[1], 8 * skew) |
+           (uint64_t)__funnelshift_r(words[1], words[2], 8 * skew) << 32;
+#else
+    uint64_t word;
+    memcpy(&word, bytes, sizeof word);
+    return word;
+#endif
+}
+
+/* Bit i of the result: byte i is zero. */
+KERNEL_FN uint32_t zero_bytes(uint64_t word) {
+    const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
+    return (uint32_t)((~(((word & low_bits) + low_bits) | word | low_bits) >> 7) * 0x0102040810204080 >> 56);
+}
+
+KERNEL_FN uint32_t lowest_bit64(uint64_t word) {
+#ifdef __CUDACC__
+    return (uint32_t)__ffsll((long long)word) - 1;
+#else
+    return (uint32_t)__builtin_ctzll(word);
+#endif
+}
+
+KERNEL_FN uint32_t common_nbytes(const uint8_t *a, const uint8_t *b, uint32_t most) {
+    uint32_t count = 0;
+    for (; count + 8 <= most; count += 8) {
+        uint64_t difference = load_eight(a + count) ^ load_eight(b + count);
+        if (difference)
+            return count + lowest_bit64(difference) / 8;
+    }
+    while (count < most && a[count] == b[count])
+        count++;
+    return count;
+}

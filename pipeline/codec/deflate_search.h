@@ -1,0 +1,218 @@
+/* Encoder 2's second pass, for a chunk whose repeats do not lie at the fixed distances: glyphs, short
+ * periods, gray kept as RGB. Three tables hold where the hash of 3, of 8 and of 32 bytes was last seen. They
+ * give each pixel its links, which follow from the bytes before it and from no choice of the parser's. So
+ * stretches can be parsed apart, each by a GPU thread of its own. */
+#pragma once
+
+#include "pipeline/codec/deflate_probe.h"
+
+enum {
+    STRETCH_LENGTH = 8192, /* in symbols */
+    MAX_TABLE_BITS = 13,
+    MIDDLE_KEY = 8,
+    LONG_KEY = 32,
+    MAX_CHAIN = 24,
+    EMPTY_SLOT_BYTE = 0x80, /* makes an offset that is far from any */
+};
+
+enum { SHORT_TABLE, MIDDLE_TABLE, LONG_TABLE, TABLE_COUNT };
+
+KERNEL_FN uint32_t table_bits(int32_t symbol_count) {
+    return MIN(highest_bit((uint32_t)symbol_count | 512) - 1, (uint32_t)MAX_TABLE_BITS);
+}
+
+KERNEL_FN uint32_t stretch_count(int32_t length) {
+    return (uint32_t)(length + STRETCH_LENGTH - 1) / STRETCH_LENGTH;
+}
+
+/* The chunk's last few pixels are not hashed, and their links are 0. */
+KERNEL_FN bool is_hashed(const Symbols *symbols, int32_t offset) {
+    return offset + LONG_KEY <= symbol_offset(symbols, symbols->length);
+}
+
+/* The tables lie end to end. A slot holds an offset, or at first EMPTY_SLOT_BYTE throughout. */
+KERNEL_FN void find_slots(const uint8_t *bytes, uint32_t bits, uint32_t *slots) {
+    const uint64_t odd = 0x9e3779b97f4a7c15;
+    uint64_t hashes[TABLE_COUNT];
+    hashes[MIDDLE_TABLE] = load_eight(bytes) * odd;
+    hashes[SHORT_TABLE] = hashes[MIDDLE_TABLE] << 40; /* a product's low bytes follow from the factors' */
+    hashes[LONG_TABLE] = hashes[MIDDLE_TABLE] + load_eight(bytes + 8) * 0xc2b2ae3d27d4eb4f +
+                         load_eight(bytes + 16) * 0x165667b19e3779f9 +
+                         load_eight(bytes + 24) * 0xd6e8feb86659fd93;
+    UNROLL
+    for (uint32_t table = 0; table < TABLE_COUNT; table++)
+        slots[table] = table << bits | (uint32_t)(hashes[table] >> (64 - bits));
+}
+
+/* A link is the distance back to the last pixel with the same slot, or 0 if the window has none. */
+KERNEL_FN uint16_t link_to(int32_t offset, uint32_t seen) {
+    uint32_t distance = (uint32_t)offset - seen;
+    return (uint16_t)(distance <= DEFLATE_WINDOW ? distance : 0);
+}
+
+/* Of the two shorter keys' links, the one to try. */
+KERNEL_FN uint16_t near_link(const Symbols *symbols, int32_t offset, uint16_t short_link,
+                             uint16_t middle_link) {
+    const uint8_t *bytes = symbols->bytes + offset;
+    bool holds = middle_link && load_eight(bytes) == load_eight(bytes - middle_link);
+    return holds ? middle_link : short_link;
+}
+
+/* The long key's link of every pixel so far. Following them from one to the next goes through that key's
+ * places, the nearest first. */
+typedef struct {
+    const uint16_t *links;
+    uint32_t shift, mask; /* see chain_place */
+} Chain;
+
+/* Pixels start at least 2^shift bytes apart. The CPU keeps only a window's worth, by its mask. */
+KERNEL_FN uint32_t chain_place(const Chain *chain, const Symbols *symbols, int32_t offset) {
+    return (uint32_t)(offset - symbol_offset(symbols, -symbols->history)) >> chain->shift & chain->mask;
+}
+
+/* A byte more is worth a distance four times as far. */
+KERNEL_FN int32_t match_score(Match match) {
+    return (int32_t)(4 * match.nbytes) - 2 * (int32_t)highest_bit(match.distance);
+}
+
+/* The match at `distance` replaces `best` if it is longer, by enough to pay for lying further back. */
+KERNEL_FN void try_distance(const uint8_t *bytes, uint32_t distance, uint32_t most_nbytes, Match *best) {
+    if (best->nbytes >= most_nbytes || bytes[best->nbytes] != (bytes - distance)[best->nbytes])
+        return;
+    Match match = {common_nbytes(bytes, bytes - distance, most_nbytes), distance};
+    if (match.nbytes > best->nbytes && (!best->distance || match_score(match) > match_score(*best)))
+        *best = match;
+}
+
+/* Some literal bytes, then a match if its length is not 0. */
+typedef uint32_t Phrase;
+
+enum { MAX_PHRASE_LITERALS = 255 };
+
+KERNEL_FN Phrase phrase_make(uint32_t literals, uint32_t nbytes, uint32_t distance) {
+    return literals | nbytes << 8 | (distance - 1) << 17;
+}
+
+/* A phrase covers 3 bytes or more, and a match starts on a symbol of its own unless it continues one. */
+KERNEL_FN uint32_t max_stretch_phrases(bool text) {
+    return (uint32_t)STRETCH_LENGTH / (text ? 1 : MIN_MATCH) + STRETCH_LENGTH / 32;
+}
+
+/* Takes one phrase's tokens through a pass and returns where the next starts. */
+KERNEL_FN const uint8_t *pass_phrase(Pass pass, DeflateBlock *block, BitWriter *writer, const uint8_t *bytes,
+                                     Phrase phrase) {
+    for (const uint8_t *end = bytes + (phrase & 255); bytes < end; bytes++)
+        pass_literal(pass, block, writer, *bytes);
+    uint32_t nbytes = phrase >> 8 & 511;
+    if (nbytes) {
+        pass_token(pass, block, writer, length_token(nbytes));
+        pass_token(pass, block, writer, distance_token((phrase >> 17) + 1));
+    }
+    return bytes + nbytes;
+}
+
+/* The parse of one stretch. While `pixel.at` is short of `end`, the caller gives each pixel's link to
+ * parser_step. */
+typedef struct {
+    PixelPlace pixel;
+    int32_t end;                 /* in symbols */
+    int32_t covered, end_offset; /* in bytes */
+    Phrase *next;
+} Parser;
+
+KERNEL_FN Parser parser_start(const Symbols *symbols, const MatchRules *rules, uint32_t stretch,
+                              Phrase *phrases) {
+    int32_t start = (int32_t)(stretch * STRETCH_LENGTH);
+    int32_t end = MIN(start + (int32_t)STRETCH_LENGTH, symbols->length);
+    Parser parser = {pixel_from(symbols, rules, start), end, symbol_offset(symbols, start),
+                     symbol_offset(symbols, end), phrases};
+    return parser;
+}
+
+KERNEL_FN void parser_put(Parser *parser, int32_t offset, Match match) {
+    uint32_t literals = (uint32_t)(offset - parser->covered);
+    parser->covered = offset + (int32_t)match.nbytes;
+    for (; literals > MAX_PHRASE_LITERALS; literals -= MAX_PHRASE_LITERALS)
+        *parser->next++ = phrase_make(MAX_PHRASE_LITERALS, 0, 1);
+    *parser->next++ = phrase_make(literals, match.nbytes, match.distance);
+}
+
+KERNEL_FN bool beats_literals(const Prices *prices, const uint8_t *bytes, Match match) {
+    uint32_t price = new_match_price(match.nbytes, match.distance);
+    uint32_t literal_price = 0;
+    for (uint32_t i = 0; i < match.nbytes && literal_price <= price; i++)
+        literal_price += prices->bits[bytes[i]];
+    return literal_price > price;
+}
+
+/* `back` counts symbols. */
+KERNEL_FN void try_fixed(const Symbols *symbols, int32_t at, uint32_t back, uint32_t most_nbytes,
+                         Match *best) {
+    if (back - 1 >= (uint32_t)(at + symbols->history))
+        return;
+    int32_t offset = symbol_offset(symbols, at);
+    uint32_t distance = (uint32_t)(offset - symbol_offset(symbols, at - (int32_t)back));
+    if (distance <= DEFLATE_WINDOW)
+        try_distance(symbols->bytes + offset, distance, most_nbytes, best);
+}
+
+/* The cheap distances go first. Its distance is 0 if there is no match. */
+KERNEL_FN Match best_match(const Symbols *symbols, const MatchRules *rules, const Chain *chain, int32_t at,
+                           uint32_t near, uint32_t most_nbytes) {
+    int32_t offset = symbol_offset(symbols, at);
+    const uint8_t *bytes = symbols->bytes + offset;
+    Match best = {MIN_MATCH - 1, 0};
+    try_fixed(symbols, at, rules->pixel_length, most_nbytes, &best);
+    try_fixed(symbols, at, rules->other_distance, most_nbytes, &best);
+    if (near)
+        try_distance(bytes, near, most_nbytes, &best);
+    for (uint32_t tries = 0, distance = 0; tries < MAX_CHAIN && best.nbytes < most_nbytes; tries++) {
+        uint32_t link = chain->links[chain_place(chain, symbols, offset - (int32_t)distance)];
+        distance += link;
+        if (!link || distance > DEFLATE_WINDOW)
+            break;
+        try_distance(bytes, distance, most_nbytes, &best);
+        if (best.nbytes < MIDDLE_KEY)
+            break;
+    }
+    try_fixed(symbols, at, rules->row_length, most_nbytes, &best);
+    return best;
+}
+
+KERNEL_FN void parser_step(Parser *parser, const Symbols *symbols, const MatchRules *rules,
+                           const Prices *prices, const Chain *chain, uint32_t near) {
+    int32_t at = parser->pixel.at;
+    int32_t offset = symbol_offset(symbols, at);
+    const uint8_t *bytes = symbols->bytes;
+    Match best = best_match(symbols, rules, chain, at, near,
+                            (uint32_t)MIN(parser->end_offset - offset, (int32_t)MAX_MATCH));
+    int32_t second_sample = offset + (int32_t)rules->gray_distance;
+    if (!best.distance && offset < second_sample && second_sample < parser->end_offset) {
+        offset = second_sample;
+        try_distance(bytes + offset, rules->gray_distance,
+                     (uint32_t)MIN(parser->end_offset - offset, (int32_t)MAX_MATCH), &best);
+    }
+    /* The match may begin in the literals before this pixel. */
+    int32_t earliest =
+        MAX(parser->covered, symbol_offset(symbols, -symbols->history) + (int32_t)best.distance);
+    for (; best.distance && offset > earliest &&
+           bytes[offset - 1] == bytes[offset - 1 - (int32_t)best.distance];
+         offset--)
+        best.nbytes = MIN(best.nbytes + 1, (uint32_t)MAX_MATCH);
+    if (!best.distance || !beats_literals(prices, bytes + offset, best)) {
+        parser->pixel = next_pixel(rules, parser->pixel);
+        return;
+    }
+    parser_put(parser, offset, best);
+    for (at = symbols->text_offsets ? at : parser->covered; symbol_offset(symbols, at) < parser->covered;)
+        at++;
+    parser->pixel = pixel_from(symbols, rules, at);
+}
+
+/* Returns the end of the stretch's phrases. */
+KERNEL_FN Phrase *parser_finish(Parser *parser) {
+    Match none = {0, 1};
+    if (parser->covered < parser->end_offset)
+        parser_put(parser, parser->end_offset, none);
+    return parser->next;
+}
