@@ -30,7 +30,7 @@ static bool prepare(OpContext *context) {
     *blend =
         (BlendArgs){context->fields[MODE].choice, a.layout.maxval, to_alpha(context->fields[OPACITY].number)};
     if (context->for_instances)
-        *blend = (BlendArgs){BLEND_INSTANCES, a.layout.maxval, blend->opacity ? OPAQUE : 0};
+        *blend = (BlendArgs){BLEND_INSTANCES, a.layout.maxval, blend->opacity ? OPAQUE : 0, MAX_MAXVAL};
     return true;
 }
 

@@ -17,6 +17,7 @@ typedef enum {
 typedef struct {
     int32_t mode, maxval;
     uint32_t opacity;
+    int32_t topmost; /* the highest number that BLEND_INSTANCES takes from the second input */
 } BlendArgs;
 
 KERNEL_FN int32_t blend_sample(const BlendArgs *blend, int32_t a, int32_t b) {
@@ -37,7 +38,7 @@ KERNEL_FN int32_t blend_sample(const BlendArgs *blend, int32_t a, int32_t b) {
     case BLEND_DIFFERENCE:
         return MAX(a, b) - MIN(a, b);
     case BLEND_INSTANCES:
-        return b ? b : a;
+        return b && b <= blend->topmost ? b : a;
     default:
         return b;
     }

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RUN = 64 /* terms */, ROW_PIECE = 1024 /* pixels */, COLUMN_PIECE = 128 /* rows */ };
+enum { RUN = 64 /* terms */, ROW_PIECE = 1024 /* pixels */, TILE_RUNS = 16, TILE_HEIGHT = 64 };
 #define SIGN_BITS 0x80008000U
 #define FIRST_SUM 0x80000000U
 
@@ -82,7 +82,7 @@ AVX512_FN KERNEL_FN void dot_avx512_at(const PairTaps *taps, const uint32_t *pai
         for (ptrdiff_t i = 0; i < 8; i++) {
             __m512i terms = _mm512_loadu_si512(pairs + i % 2 * second + i / 2 * 16);
             __m512i weights = _mm512_set1_epi32((int)taps->weights[second ? 0 : i % 2][tap]);
-            totals[i] = _mm512_add_epi32(totals[i], _mm512_madd_epi16(terms, weights));
+            totals[i] = _mm512_dpwssd_epi32(totals[i], terms, weights);
         }
     }
     UNROLL
@@ -169,11 +169,9 @@ KERNEL_FN int32_t round_down_columns(uint32_t sum, uint32_t gain, float reciproc
     return (int32_t)(((float)(int32_t)((sum >> 15) + gain) + 0.5F) * reciprocal);
 }
 
-/* Stores a run of sums, or what of it lies before the term `end`, at the term `first` of a row. */
-KERNEL_FN void store_run(const Pass *pass, bool vertical, const uint32_t *restrict sums, ptrdiff_t first,
-                         ptrdiff_t end, uint8_t *restrict row) {
+KERNEL_FN void store_sums(const Pass *pass, bool vertical, const uint32_t *restrict sums, ptrdiff_t first,
+                          ptrdiff_t count, uint8_t *restrict row) {
     Layout layout = pass->target.format.layout;
-    ptrdiff_t count = MIN(RUN, end - first);
     uint32_t gain = pass->blur.gain;
     float reciprocal = 0.5F / (float)gain;
     uint16_t *wide_row = (void *)row;
@@ -188,6 +186,15 @@ KERNEL_FN void store_run(const Pass *pass, bool vertical, const uint32_t *restri
     else
         for (ptrdiff_t i = 0; i < count; i++)
             wide_row[first + i] = (uint16_t)round_down_columns(sums[i], gain, reciprocal);
+}
+
+/* Stores a run of sums, or what of it lies before the term `end`, at the term `first` of a row. */
+KERNEL_FN void store_run(const Pass *pass, bool vertical, const uint32_t *sums, ptrdiff_t first,
+                         ptrdiff_t end, uint8_t *row) {
+    if (end - first >= RUN)
+        store_sums(pass, vertical, sums, first, RUN, row);
+    else
+        store_sums(pass, vertical, sums, first, end - first, row);
 }
 
 /* The pixels of a row from `left` up to `right`, with the edge pixels repeated outside the image. */
@@ -217,6 +224,7 @@ KERNEL_FN void blur_along_row(const Pass *pass, int32_t left, int32_t right, int
         terms = split_by_alpha(terms, reach + 1, layout, pass->split);
     const uint8_t *next = terms + (layout.alpha ? 2 * pass->terms_per_pixel : layout.pixel_nbytes);
     pair_up(terms, next, layout, reach * pass->terms_per_pixel, pass->pairs);
+    memset(pass->pairs + reach * pass->terms_per_pixel, 0, sizeof(Sums));
     uint8_t *out = surface_pixel(&pass->target, left, y);
     ptrdiff_t end = (right - left) * pass->terms_per_pixel;
     for (ptrdiff_t first = 0; first < end; first += (ptrdiff_t)2 * RUN) {
@@ -230,29 +238,36 @@ KERNEL_FN void blur_along_row(const Pass *pass, int32_t left, int32_t right, int
     }
 }
 
-KERNEL_FN const uint8_t *run_in_row(const Pass *pass, ptrdiff_t first, ptrdiff_t count, int32_t y,
+KERNEL_FN const uint8_t *run_in_row(const Pass *pass, ptrdiff_t first, ptrdiff_t count, const uint8_t *row,
                                     uint16_t *room) {
-    const Surface *input = &pass->input;
-    const uint8_t *row = surface_row(input, CLAMP(y, input->rows.top, input->rows.bottom - 1));
-    if (input->format.layout.alpha)
-        return split_by_alpha(row + first, count / pass->terms_per_pixel, input->format.layout, room);
-    /* The hardware does not foresee a walk down so many rows. */
-    __builtin_prefetch(row + 2 * (first + RUN));
-    __builtin_prefetch(row + 2 * (first + RUN) + 64);
-    return row + 2 * first;
+    Layout layout = pass->input.format.layout;
+    return layout.alpha ? split_by_alpha(row + first, count / pass->terms_per_pixel, layout, room)
+                        : row + 2 * first;
 }
 
-/* Rows are paired once. An even row of the target starts at a pair's first term, and an odd one at its
- * second, so the two share every load. */
-KERNEL_FN void blur_down_run(const Pass *pass, ptrdiff_t first, ptrdiff_t end, Rows rows) {
+/* Pairs rows y and y + 1 from the term `first` up to `end`. One run lies `stride` after the one before. */
+KERNEL_FN void pair_rows(const Pass *pass, ptrdiff_t first, ptrdiff_t end, int32_t y, uint32_t *pairs,
+                         ptrdiff_t stride) {
+    const Surface *input = &pass->input;
+    const uint8_t *upper = surface_row(input, CLAMP(y, input->rows.top, input->rows.bottom - 1));
+    const uint8_t *lower = surface_row(input, CLAMP(y + 1, input->rows.top, input->rows.bottom - 1));
+    for (; first < end; first += RUN, pairs += stride) {
+        ptrdiff_t count = MIN(RUN, end - first);
+        const uint8_t *low = run_in_row(pass, first, count, upper, pass->split);
+        const uint8_t *high = run_in_row(pass, first, count, lower, pass->split + RUN);
+        if (count == RUN) {
+            pair_up(low, high, input->format.layout, RUN, pairs);
+        } else {
+            memset(pairs, 0, RUN * sizeof *pairs);
+            pair_up(low, high, input->format.layout, count, pairs);
+        }
+    }
+}
+
+/* An even row starts at a pair's first term, and an odd one at its second, so the two share every load. */
+KERNEL_FN void blur_down_run(const Pass *pass, const uint32_t *pairs, ptrdiff_t first, ptrdiff_t end,
+                             Rows rows) {
     int32_t radius = pass->blur.radius;
-    ptrdiff_t count = MIN(RUN, end - first);
-    uint32_t *pairs = pass->pairs;
-    for (int32_t y = rows.top - radius; y < rows.bottom + radius; y += 2, pairs += RUN)
-        pair_up(run_in_row(pass, first, count, y, pass->split),
-                run_in_row(pass, first, count, y + 1, pass->split + RUN), pass->input.format.layout, count,
-                pairs);
-    pairs = pass->pairs;
     for (int32_t y = rows.top; y < rows.bottom; y += 2, pairs += RUN) {
         Sums sums;
         pass->dot(&pass->taps, pairs, 0, &sums);
@@ -262,6 +277,18 @@ KERNEL_FN void blur_down_run(const Pass *pass, ptrdiff_t first, ptrdiff_t end, R
             store_run(pass, true, sums.runs[run], first, end, surface_row(&pass->target, y + run));
         }
     }
+}
+
+/* Reading along the rows suits the memory, and summing down a run suits the cache. */
+KERNEL_FN void blur_down_tile(const Pass *pass, ptrdiff_t first, ptrdiff_t end, Rows rows) {
+    int32_t radius = pass->blur.radius;
+    ptrdiff_t pair_count = (rows.bottom - rows.top + 1) / 2 + radius;
+    ptrdiff_t stride = (pair_count | 1) * RUN;
+    for (int32_t pair = 0; pair < pair_count; pair++)
+        pair_rows(pass, first, end, rows.top - radius + 2 * pair, pass->pairs + (ptrdiff_t)pair * RUN,
+                  stride);
+    for (const uint32_t *pairs = pass->pairs; first < end; first += RUN, pairs += stride)
+        blur_down_run(pass, pairs, first, end, rows);
 }
 
 KERNEL_FN void run_pass_body(const Pass *restrict pass) {
@@ -274,9 +301,11 @@ KERNEL_FN void run_pass_body(const Pass *restrict pass) {
         return;
     }
     ptrdiff_t end = width * pass->terms_per_pixel;
-    for (int32_t top = rows.top; top < rows.bottom; top += COLUMN_PIECE)
-        for (ptrdiff_t first = 0; first < end; first += RUN)
-            blur_down_run(pass, first, end, (Rows){top, MIN(top + COLUMN_PIECE, rows.bottom)});
+    ptrdiff_t step = (ptrdiff_t)TILE_RUNS * RUN;
+    for (int32_t top = rows.top; top < rows.bottom; top += TILE_HEIGHT)
+        for (ptrdiff_t first = 0; first < end; first += step)
+            blur_down_tile(pass, first, MIN(first + step, end),
+                           (Rows){top, MIN(top + TILE_HEIGHT, rows.bottom)});
 }
 
 ISA_CLONES(run_pass, (const Pass *pass), (pass))
@@ -296,12 +325,13 @@ bool blur_filter(const void *args, const Surface *inputs, const Surface *target,
     size_t weight_count = (size_t)blur->radius + 1;
     size_t row_terms = ((size_t)MIN(ROW_PIECE, target->format.width) + 2 * weight_count) * terms_per_pixel;
     size_t term_count = round_up(row_terms, RUN) + (size_t)2 * RUN;
-    size_t pair_count = blur->vertical ? (weight_count + COLUMN_PIECE / 2) * RUN : term_count;
-    uint8_t *memory = calloc(4 * (pair_count + 2 * weight_count + term_count) + 64, 1);
+    size_t pair_count = blur->vertical ? (weight_count + TILE_HEIGHT / 2) * TILE_RUNS * RUN : term_count;
+    uint8_t *memory = malloc(4 * (pair_count + 2 * weight_count + term_count) + 64);
     if (!memory)
         return false;
     uint32_t *pairs = (void *)(memory + -(uintptr_t)memory % 64);
     uint32_t *weights = pairs + pair_count;
+    memset(weights, 0, 2 * weight_count * sizeof *weights);
     uint16_t *split = (void *)(weights + 2 * weight_count);
     PairTaps taps = {
         {pair_weights(blur, 0, weights), pair_weights(blur, blur->vertical, weights + weight_count)},

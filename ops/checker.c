@@ -20,6 +20,7 @@ static bool prepare(OpContext *context) {
         return false;
     *checker = (CheckerArgs){(int32_t)cell.x, (int32_t)cell.y, (int32_t)colors->count};
     checker->translucent = any_translucent(colors->colors, colors->count, context->format.layout.maxval);
+    context->mark->flags |= checker->translucent ? 0 : MARK_COVERS;
     memcpy(checker + 1, colors->colors, colors->count * sizeof(Color));
     return true;
 }

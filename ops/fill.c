@@ -13,6 +13,7 @@ static const FieldSpec FIELDS[] = {
 static bool prepare(OpContext *context) {
     mark_set_color(context->mark, context->fields[COLOR].color);
     context->mark->opacity = color_opacity(context->fields[COLOR].color, context->format.layout.maxval);
+    context->mark->flags |= context->mark->opacity == OPAQUE ? MARK_COVERS : 0;
     return true;
 }
 

@@ -141,6 +141,7 @@ static bool prepare(OpContext *context) {
     gradient->kind = kind;
     gradient->translucent = kind != GRADIENT_AXES && fields[COLORS].given &&
                             any_translucent(fields[COLORS].colors, count, context->format.layout.maxval);
+    context->mark->flags |= gradient->translucent ? 0 : MARK_COVERS;
     gradient->half = 0.5 + context->format.layout.maxval * count * 0x1p-50;
     if (kind == GRADIENT_CORNERS)
         return prepare_corners(context, gradient);

@@ -29,6 +29,7 @@ static bool prepare(OpContext *context) {
     noise->maxval = context->format.layout.maxval;
     noise->gaussian = fields[KIND].choice == GAUSSIAN;
     noise->adds = !context->on_blank;
+    context->mark->flags |= noise->adds ? 0 : MARK_COVERS;
     noise->mono = fields[MONO].choice || context->format.layout.type != IMAGE_RGB;
     double share_on_blank = noise->gaussian ? 8 : 2;
     double amount =

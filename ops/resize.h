@@ -45,6 +45,12 @@ KERNEL_FN Taps resize_taps(int filter, ResizeAxis axis, int64_t at) {
     return taps;
 }
 
+/* Along a row. */
+KERNEL_FN int32_t resize_most_taps(const ResizeArgs *resize) {
+    ResizeAxis axis = resize->x;
+    return resize->filter == RESIZE_BILINEAR ? 2 : (axis.from + axis.to - 2) / axis.to + 1;
+}
+
 KERNEL_FN uint64_t tap_weight(const Taps *taps, int32_t at) {
     if (at == taps->first)
         return taps->first_weight;

@@ -25,6 +25,7 @@ static bool prepare(OpContext *context) {
     *plate =
         (ZonePlateArgs){center.x, center.y, 360 * fields[FREQUENCY].number / MAX(format.width, format.height),
                         half, format.layout.type == IMAGE_BIT ? -half : half};
+    context->mark->flags |= MARK_COVERS;
     return true;
 }
 

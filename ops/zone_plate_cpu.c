@@ -1,4 +1,4 @@
-/* A pixel's phase is its column's plus its row's, in 32 bits that wrap round with each turn. */
+/* A pixel's phase is its column's plus its row's, and cos(a + b) = cos a cos b - sin a sin b. */
 #include "ops/zone_plate.h"
 
 #include "ops/core/estimates.h"
@@ -17,15 +17,19 @@ static float estimate_error(const ZonePlateArgs *plate, Box box) {
     double dx = MAX(plate->center_x - box.left, box.right - plate->center_x);
     double dy = MAX(plate->center_y - box.top, box.bottom - plate->center_y);
     double phase_error = (turns_at(plate, dx) + turns_at(plate, dy)) * 0x1p-49;
-    return (float)(plate->middle * (COSINE_ERROR + 7 * phase_error));
+    return (float)(plate->middle * (2 * COSINE_ERROR + 7 * phase_error));
 }
 
 /* Down one column of planes. */
 KERNEL_FN void paint_column_body(const ZonePlateArgs *plate, Brush brush, int32_t bottom, ptrdiff_t pitch) {
     int32_t count = brush.right - brush.left;
-    _Alignas(64) uint32_t column_phases[PLANE_LENGTH];
-    for (int32_t i = 0; i < count; i++)
-        column_phases[i] = phase_of(turns_at(plate, brush.left + i - plate->center_x));
+    _Alignas(64) float cosines[PLANE_LENGTH];
+    _Alignas(64) float sines[PLANE_LENGTH];
+    for (int32_t i = 0; i < count; i++) {
+        uint32_t phase = phase_of(turns_at(plate, brush.left + i - plate->center_x));
+        cosines[i] = estimate_cosine(phase);
+        sines[i] = estimate_cosine(phase - QUARTER_TURN);
+    }
     float error = estimate_error(plate, (Box){brush.left, brush.y, brush.right, bottom});
     float swing = (float)plate->swing;
     int32_t base = (int32_t)(plate->middle + 0.5);
@@ -33,10 +37,11 @@ KERNEL_FN void paint_column_body(const ZonePlateArgs *plate, Brush brush, int32_
     Planes planes;
     planes_fill(&planes, count, color_gray(0));
     for (; brush.y < bottom; brush.y++, brush.pixels += pitch) {
-        uint32_t row_phase = phase_of(turns_at(plate, brush.y - plate->center_y));
+        uint32_t phase = phase_of(turns_at(plate, brush.y - plate->center_y));
+        float cosine = swing * estimate_cosine(phase);
+        float sine = swing * estimate_cosine(phase - QUARTER_TURN);
         for (int32_t i = 0; i < count; i++)
-            planes.r[i] =
-                base + sure_floor(swing * estimate_cosine(column_phases[i] + row_phase) + fraction, error);
+            planes.r[i] = base + sure_floor(cosines[i] * cosine - sines[i] * sine + fraction, error);
         for (int32_t i = -1; (i = plane_find(planes.r, i + 1, count, base + IN_DOUBT)) < count;)
             planes.r[i] = shade_zone_plate(plate, &brush, brush.left + i).r;
         for (int32_t i = 0; brush.layout.type == IMAGE_RGB && i < count; i++)

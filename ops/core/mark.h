@@ -27,6 +27,7 @@ enum {
     MARK_STEPWISE = 2, /* a literal launch has a thread per step, not per pixel */
     MARK_INSTANCE = 4, /* the colour is a shape's number, so it is never blended */
     MARK_PICTURE = 8,  /* the paint is the PicturePaint that lies just before the arguments */
+    MARK_COVERS = 16,  /* sets every pixel of the image, whatever was there */
 };
 
 KERNEL_FN void mark_set_color(Mark *mark, Color color) {

@@ -141,6 +141,9 @@ static void run_node(CpuQueue *queue, uint32_t place) {
         run_literal(pool, loop);
     } else {
         loop.turns_each = (size_t)loop.step->max_row_nbytes * (size_t)loop.step->max_rows / STRIP_NBYTES + 1;
+        /* A filter's strip has tables to set up and a halo to read, so a few for each thread will do. */
+        if (loop.node->kind == NODE_FILTER)
+            loop.turns_each = MIN(loop.turns_each, 4 * (size_t)pool_thread_count(pool));
         pool_for(pool, loop.step->count * loop.turns_each, run_strip, &loop);
     }
 }

@@ -14,7 +14,8 @@ void cpu_begin_rows(const Task *task, const Surface *target, Rows rows) {
 }
 
 bool cpu_paint_rows(const Task *task, const Surface *target, Rows rows) {
-    cpu_begin_rows(task, target, rows);
+    if (!task->mark_count || !(task->marks->flags & MARK_COVERS))
+        cpu_begin_rows(task, target, rows);
     Box box = {0, rows.top, target->format.width, rows.bottom};
     PictureScratch scratch = {0};
     bool ok = true;
