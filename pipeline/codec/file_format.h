@@ -4,7 +4,7 @@
 #include "pipeline/codec/format_spec.h"
 
 /* A released encoder's bits never change; better ones are a new encoder, for a new version of the job. */
-enum { LATEST_ENCODER = 2, ENCODER_VERSION = 1 };
+enum { LATEST_ENCODER = 2 };
 enum { CHUNK_NBYTES = 256 * 1024 };
 
 const FormatSpec *format_spec(FileKind kind);

@@ -39,6 +39,7 @@ static bool load_output(Item *item, const Sink *sink, const Scope *scope, Output
     if (!output->path)
         return fail_memory(error);
     output->file = sink->file;
+    output->file.encoder = item->job->rules->encoder;
     if (!path_check_output(output->path, sink->path.at, error) ||
         (sink->extension_varies && !file_format_from_path(output->path, sink->path.at, &output->file, error)))
         return false;
@@ -125,7 +126,8 @@ bool item_find_recipes(Item *item, Error *error) {
         Hasher hasher;
         hasher_start(&hasher);
         hasher_add_digest(&hasher, &sink->digest);
-        hasher_add_whole(&hasher, file_is_compressed(item->outputs[i].file) ? ENCODER_VERSION : 0);
+        hasher_add_whole(&hasher,
+                         file_is_compressed(item->outputs[i].file) ? (uint64_t)job->rules->encoder : 0);
         hasher_add_whole(&hasher, draws ? job->seed : 0);
         hasher_add_whole(&hasher, uses_has(&sink->uses, SLOT_INDEX) ? item->index : 0);
         if (uses_has(&sink->uses, SLOT_COUNT))
@@ -163,6 +165,8 @@ static bool prepare_output(Item *item, uint32_t place, Error *error) {
         return false;
     uint64_t affordable = MAX_CHUNK_UPSTREAM_NBYTES * (uint64_t)input->format.height / input->peak_nbytes;
     output->chunk_rows = (int32_t)CLAMP(affordable, 1, (uint64_t)raster_chunk_rows(&output->raster));
+    if (output->raster.encoder >= 2) /* its bits follow from the image alone */
+        output->chunk_rows = raster_chunk_rows(&output->raster);
     return true;
 }
 
