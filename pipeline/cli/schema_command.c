@@ -152,7 +152,7 @@ static json_t *any_op_schema(void) {
 
 static json_t *sink_schema(void) {
     json_t *properties = json_pack(
-        "{sososo}", "path",
+        "{sosososo}", "name", typed("string", "Its key in the library's items and batches."), "path",
         typed(
             "string",
             "A template inside the output folder, whose extension picks the format; - for standard output."),

@@ -135,12 +135,15 @@ static void load_root(Loader *loader, const YamlNode *root) {
     warn_of_lost_spelling(loader);
 }
 
-bool job_load(Job *job, const Source *source, const char *const *overrides, size_t override_count,
-              const Reporter *reporter) {
+static bool load(Job *job, const Source *source, const char *const *overrides, size_t override_count,
+                 const Reporter *reporter, bool for_arrays) {
     *job = (Job){.path = source->path, .rules = version_rules(1), .inputs = input_cache_create(source->path)};
     Arena document = {0};
-    Loader loader = {
-        .job = job, .reporter = reporter, .ids = {.record_nbytes = sizeof(OpId)}, .last_op = NO_OP};
+    Loader loader = {.job = job,
+                     .reporter = reporter,
+                     .for_arrays = for_arrays,
+                     .ids = {.record_nbytes = sizeof(OpId)},
+                     .last_op = NO_OP};
     loader.files.cache = job->inputs;
     job->listings = listings_create(source->path);
     loader.functions = file_functions(job->listings, &job->arena);
@@ -166,6 +169,16 @@ bool job_load(Job *job, const Source *source, const char *const *overrides, size
     input_log_free(&loader.files);
     arena_free(&document);
     return ok;
+}
+
+bool job_load(Job *job, const Source *source, const char *const *overrides, size_t override_count,
+              const Reporter *reporter) {
+    return load(job, source, overrides, override_count, reporter, false);
+}
+
+bool job_load_for_arrays(Job *job, const Source *source, const char *const *overrides, size_t override_count,
+                         const Reporter *reporter) {
+    return load(job, source, overrides, override_count, reporter, true);
 }
 
 void job_free(Job *job) {

@@ -74,6 +74,8 @@ typedef struct {
     SinkRole role;
     uint32_t input;
     Setting path;
+    const char *name; /* its key in the library; may be NULL */
+    bool is_mask;
     const char *written_path; /* as the job has it */
     Setting fields[SINK_FIELD_COUNT];
     FileFormat file; /* the kind and gzip, unless the extension varies */
@@ -127,6 +129,9 @@ typedef struct {
 /* `overrides` are NAME=VALUE texts. Reports every fault that it finds; job_free follows either way. */
 bool job_load(Job *job, const Source *source, const char *const *overrides, size_t override_count,
               const Reporter *reporter);
+/* The same, but sinks need no paths, and a job without any gets one for its last op. */
+bool job_load_for_arrays(Job *job, const Source *source, const char *const *overrides, size_t override_count,
+                         const Reporter *reporter);
 void job_free(Job *job);
 
 static inline uint32_t op_direct_count(const Op *op) {

@@ -33,8 +33,22 @@ static bool load_stdout_format(Loader *loader, const YamlNode *map, Sink *sink) 
                     loader_error(loader, &error));
 }
 
+/* A sink that only the library reads needs no path. One is made up, so that the rest is checked as usual. */
+static const YamlNode *stand_in_path(Loader *loader, const YamlNode *map, uint32_t place) {
+    YamlNode *node = loader->for_arrays ? loader_alloc(loader, 1, sizeof *node) : NULL;
+    const char *extension = find_value(map, "labels") ? "json" : "npy";
+    if (node)
+        *node = (YamlNode){.text = loader_format(loader, "sink-%u/{index}.%s", place, extension),
+                           .at = map->at,
+                           .kind = YAML_TEXT,
+                           .quoted = true};
+    return node;
+}
+
 static bool load_path(Loader *loader, Compiler *compiler, const YamlNode *map, Sink *sink) {
     const YamlNode *node = find_value(map, "path");
+    if (!node)
+        node = stand_in_path(loader, map, (uint32_t)(sink - loader->job->sinks));
     if (!node)
         return loader_fault(loader, map->at, "a sink needs the key 'path'");
     sink->written_path = read_name(loader, node, "path");
@@ -158,12 +172,25 @@ static void digest_sink(Loader *loader, Sink *sink) {
     }
 }
 
+static void load_name(Loader *loader, const YamlNode *node, Sink *sink) {
+    const char *name = node ? read_name(loader, node, "name") : NULL;
+    if (!name)
+        return;
+    if (!*name || strcmp(name, "params") == 0 || strcmp(name, "boxes") == 0 || strcmp(name, "classes") == 0)
+        loader_fault(loader, node->at, "a sink's name cannot be empty, or params, boxes or classes");
+    for (const Sink *other = loader->job->sinks; other < sink; other++)
+        if (other->name && strcmp(other->name, name) == 0)
+            loader_fault(loader, node->at, "two sinks have the name '%s'", name);
+    sink->name = name;
+}
+
 static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t place) {
-    static const char *const KEYS[] = {"path",   "input",       "format", "ascii",
-                                       "layout", "compression", "field",  NULL};
+    static const char *const KEYS[] = {"path",        "input", "format", "ascii", "layout",
+                                       "compression", "field", "name",   NULL};
     if (!expect_kind(loader, map, YAML_MAP, "a sink, as {path: image.png},"))
         return;
     check_keys(loader, map, KEYS, "a sink");
+    load_name(loader, find_value(map, "name"), sink);
     Compiler compiler = loader_compiler(loader, loader_format(loader, "sink#%u", place), "path");
     bool has_path = load_path(loader, &compiler, map, sink);
     for (int field = 0; field < SINK_FIELD_COUNT; field++)
@@ -175,6 +202,7 @@ static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t 
     SinkRole text_role = file_is_labels(sink->file.kind) ? SINK_LABELS : SINK_TABLE;
     sink->role = file_is_image(sink->file.kind) ? SINK_IMAGE : text_role;
     sink->field = MAX(fixed_choice(sink, SINK_FIELD), 0);
+    sink->is_mask = sink->field == SINK_FIELD_INSTANCES;
     sink->uses = compiler.uses;
     sink->whole_job = sink->file.kind == FILE_JSONL && !sink->to_stdout;
     if (sink->whole_job && uses_overlap(&sink->uses, &loader->job->varying))
@@ -221,7 +249,12 @@ static void load_archive(Loader *loader, const YamlNode *map) {
 void load_sinks(Loader *loader, const YamlNode *root) {
     Job *job = loader->job;
     const YamlNode *list = find_value(root, "sinks");
-    if (!list || list->kind == YAML_EMPTY || (list->kind == YAML_LIST && !list->count))
+    bool has_none = !list || list->kind == YAML_EMPTY || (list->kind == YAML_LIST && !list->count);
+    const YamlNode *bare_sink = &(YamlNode){.at = root->at, .kind = YAML_MAP};
+    const YamlNode bare_list = {.items = &bare_sink, .count = 1, .kind = YAML_LIST};
+    if (has_none && loader->for_arrays)
+        list = &bare_list;
+    if (has_none && !loader->for_arrays)
         loader_fault(loader, list ? list->at : root->at,
                      "the job has no sinks; add sinks: [{path: image.png}]");
     else if (expect_kind(loader, list, YAML_LIST, "sinks"))

@@ -22,6 +22,7 @@ typedef struct {
 typedef struct {
     Job *job;
     const Reporter *reporter;
+    bool for_arrays;
     int fault_count;
     Override *overrides;
     size_t override_count;
