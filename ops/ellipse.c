@@ -1,6 +1,6 @@
 #include "ops/ellipse.h"
 
-#include "ops/core/cpu_kernel.h"
+#include "ops/core/chord_painter.h"
 #include "ops/core/ellipse_contour.h"
 #include "ops/core/registry.h"
 
@@ -172,7 +172,55 @@ static bool prepare(OpContext *context) {
     return prepare_disc(context, fields[CENTER].point, fields[RADIUS].point.x);
 }
 
-CPU_PAINTER(ellipse)
+/* oval_chord for many lines, in doubles throughout so that it vectorises. A disc needs no division. */
+KERNEL_FN void oval_chords(Oval oval, bool scales, const DiscArgs *disc, Lines lines, int32_t *restrict left,
+                           int32_t *restrict right) {
+    double center = (double)(disc->center_x - lines.origin);
+    double top = (double)(lines.top - disc->center_y);
+    double limit = lines.limit;
+    for (ptrdiff_t first = 0; first < lines.count; first += LINE_BLOCK) {
+        LANE_LOOP
+        for (int32_t i = 0; i < LINE_BLOCK; i++) {
+            double dy = top + ((int32_t)first + i) * lines.step;
+            double room = oval.reach - dy * dy;
+            double half = sqrt(MAX(room, 0));
+            half = scales ? oval.area * half / oval.divisor : half;
+            double start = center + ceil(oval.shear * dy - half);
+            double end = center + ceil(oval.shear * dy + half);
+            left[first + i] = (int32_t)(room > 0 ? CLAMP(start, 0, limit) : NO_CHORD);
+            right[first + i] = (int32_t)(room > 0 ? CLAMP(end, 0, limit) : NO_CHORD);
+        }
+    }
+}
+
+KERNEL_FN void any_oval_chords(Oval oval, const DiscArgs *disc, Lines lines, int32_t *left, int32_t *right) {
+    if (oval.area != oval.divisor)
+        oval_chords(oval, true, disc, lines, left, right);
+    else
+        oval_chords(oval, false, disc, lines, left, right);
+}
+
+KERNEL_FN ChordForm ellipse_chords(const void *args, const Lines *lines, Chords *chords) {
+    const EllipseArgs *ellipse = args;
+    const DiscArgs *disc = args;
+    if (disc->reach >= 0) {
+        oval_chords((Oval){0, 1, disc->reach, 1}, false, disc, *lines, chords->left, chords->right);
+        return CHORDS_CONVEX;
+    }
+    any_oval_chords(ellipse->outer, disc, *lines, chords->left, chords->right);
+    /* Rounding can dent the tips of a vast oval. */
+    if (ellipse->hole.reach == 0 && ellipse->outer.reach < 0x1p50)
+        return CHORDS_CONVEX;
+    any_oval_chords(ellipse->hole, disc, *lines, chords->hole_left, chords->hole_right);
+    return CHORDS_HOLED;
+}
+
+CHORD_FINDERS(ellipse_chords)
+
+static size_t ellipse_paint(const Mark *marks, size_t count, const uint64_t *args, const Surface *target,
+                            Box box) {
+    return paint_by_chords(marks, count, args, target, box, ellipse_chords_finder(), NULL);
+}
 
 const OpSpec ellipse_op = {
     .name = "ellipse",

@@ -63,13 +63,31 @@ KERNEL_FN Interval ellipse_next_inside(const void *args, int64_t y, Interval wit
     return inside;
 }
 
-KERNEL_FN void ellipse_row(const void *args, const Brush *brush) {
+KERNEL_FN void ellipse_crossings(const void *args, int64_t top, Interval window, int32_t *cells) {
     const DiscArgs *disc = (const DiscArgs *)args;
-    if (disc->reach < 0 || (brush->flags & MARK_ANTIALIAS)) {
-        scan_shape(brush, ellipse_next_inside, args);
+    if (disc->reach < 0) {
+        add_stretches(ellipse_next_inside, args, top, window, cells);
         return;
     }
-    /* One chord is all there is, so scan_shape's search for a second is spared. */
-    Interval chord = disc_chord(disc, (int64_t)brush->y * SUBPIXELS);
-    brush_span(brush, first_pixel_from(chord.start), first_pixel_from(chord.end), brush->opacity);
+    Tally left = {0, 0};
+    Tally right = {0, 0};
+    for (int64_t y = top; y < top + SUBPIXELS; y += SUBROW_STEP) {
+        Interval chord = disc_chord(disc, y);
+        tally_add(&left, cells, place_within(chord.start, window), 1);
+        tally_add(&right, cells, place_within(chord.end, window), -1);
+    }
+    tally_flush(left, cells, 1);
+    tally_flush(right, cells, -1);
+}
+
+KERNEL_FN void ellipse_row(const void *args, const Brush *brush) {
+    const DiscArgs *disc = (const DiscArgs *)args;
+    if (brush->flags & MARK_ANTIALIAS) {
+        scan_coverage(brush, ellipse_crossings, NULL, args);
+    } else if (disc->reach < 0) {
+        scan_centres(brush, ellipse_next_inside, args);
+    } else {
+        Interval chord = disc_chord(disc, (int64_t)brush->y * SUBPIXELS);
+        brush_span(brush, first_pixel_from(chord.start), first_pixel_from(chord.end), brush->opacity);
+    }
 }

@@ -1,5 +1,6 @@
 #include "ops/core/contour.h"
 
+#include "ops/core/edge_bands.h"
 #include "ops/core/edges.h"
 #include "ops/core/kernel_numbers.h"
 #include "pipeline/base/exact_math.h"
@@ -30,16 +31,76 @@ Point contours_place(Contours *contours, Point point) {
     return contours->failed ? (Point){0, 0} : point;
 }
 
+static void note_turn(Convexity *shape, Point side) {
+    double turn = shape->last_side.x * side.y - shape->last_side.y * side.x;
+    shape->turns_left |= turn < 0;
+    shape->turns_right |= turn > 0;
+    shape->ruled_out |= turn == 0 && shape->last_side.x * side.x + shape->last_side.y * side.y < 0;
+    shape->last_side = side;
+}
+
+static void note_side(Convexity *shape, Point from, Point to, int winding) {
+    Point side = {to.x - from.x, to.y - from.y};
+    if (side.x == 0 && side.y == 0)
+        return;
+    if (!shape->winding)
+        *shape = (Convexity){from, side, side, winding};
+    shape->ruled_out |= from.x != shape->end.x || from.y != shape->end.y || winding != shape->winding ||
+                        MAX(fabs(side.x), fabs(side.y)) > SHORT_EDGE;
+    note_turn(shape, side);
+    int heading = (side.y > 0) - (side.y < 0);
+    shape->reversals += heading * shape->heading < 0;
+    shape->heading = heading ? heading : shape->heading;
+    shape->end = to;
+}
+
+static bool is_convex(Convexity shape) {
+    note_turn(&shape, shape.first_side);
+    return !shape.ruled_out && shape.reversals <= 2 && shape.turns_left != shape.turns_right;
+}
+
+static Edge *edges_so_far(const Contours *contours) {
+    return (Edge *)(void *)(contours->context->args->bytes + contours->list_offset + sizeof(EdgeList));
+}
+
+static bool cancel_recent_edge(Contours *contours, const Edge *edge) {
+    enum { RECENT = 8 };
+    if (contours->context->args->failed)
+        return false;
+    Edge *edges = edges_so_far(contours);
+    for (int32_t i = MAX(contours->edge_count - RECENT, 0); i < contours->edge_count; i++) {
+        if (edges[i].x == edge->x && edges[i].dx == edge->dx && edges[i].top == edge->top &&
+            edges[i].bottom == edge->bottom && edges[i].winding == -edge->winding) {
+            edges[i] = edges[--contours->edge_count];
+            contours->context->args->size -= sizeof(Edge);
+            return true;
+        }
+    }
+    return false;
+}
+
 void contours_add_edge(Contours *contours, Point from, Point to, int winding) {
     contours->low = (Point){MIN(contours->low.x, from.x), MIN(contours->low.y, from.y)};
     contours->high = (Point){MAX(contours->high.x, from.x), MAX(contours->high.y, from.y)};
-    bool down = from.y < to.y;
-    Point top = down ? from : to;
-    Point bottom = down ? to : from;
-    Edge edge = {to_subpixels(top.x), to_subpixels(bottom.x) - to_subpixels(top.x), to_subpixels(top.y),
-                 to_subpixels(bottom.y), down ? winding : -winding};
-    if (edge.top < edge.bottom) {
-        buffer_append(contours->context->args, &edge, sizeof edge);
+    int64_t x[] = {to_subpixels(from.x), to_subpixels(to.x)};
+    int64_t y[] = {to_subpixels(from.y), to_subpixels(to.y)};
+    if (!contours->convexity.ruled_out)
+        note_side(&contours->convexity, (Point){(double)x[0], (double)y[0]},
+                  (Point){(double)x[1], (double)y[1]}, winding);
+    if (y[0] == y[1])
+        return;
+    int top = y[1] < y[0];
+    Edge edge = {x[top],
+                 x[!top] - x[top],
+                 y[top],
+                 y[!top],
+                 (1 - 2 * top) * (int64_t)winding,
+                 (double)(x[1] - x[0]) / (double)(y[1] - y[0])};
+    if (contours->cancels && cancel_recent_edge(contours, &edge))
+        return;
+    Edge *room = buffer_extend(contours->context->args, sizeof edge);
+    if (room) {
+        *room = edge;
         contours->edge_count++;
     }
 }
@@ -59,11 +120,17 @@ bool contours_finish(const Contours *contours, FillRule rule) {
         return false;
     if (context->args->failed)
         return fail_memory(context->error);
-    EdgeList list = {contours->edge_count, rule == FILL_EVENODD ? 1 : -1};
+    const Convexity *shape = &contours->convexity;
+    EdgeList list = {contours->edge_count, rule == FILL_EVENODD ? 1 : -1, is_convex(*shape)};
+    Edge *edges = edges_so_far(contours);
+    /* Going clockwise, the edges that run down are on the right. */
+    for (int32_t i = 0; list.is_convex && i < list.count; i++)
+        edges[i].winding *= shape->turns_right ? -shape->winding : shape->winding;
     memcpy(context->args->bytes + contours->list_offset, &list, sizeof list);
     context->mark->kernel = KERNEL_OF_edges;
     op_set_bounds(context, contours->low, contours->high);
-    return true;
+    return edge_bands_add(context->args, contours->list_offset, context->mark->bounds) ||
+           fail_memory(context->error);
 }
 
 /* The side's ends are corners too, so that it shares exact edges with the joins. */
@@ -88,6 +155,7 @@ static void add_join(Contours *contours, Point corner, Point in, Point out, doub
 
 void contours_add_stroke(Contours *contours, const Point *points, size_t count, double width, bool closed) {
     Point previous = {0, 0};
+    contours->cancels = contours->convexity.ruled_out = true;
     /* The first lap only finds the direction in which the contour comes back to its start. */
     for (int lap = !closed; lap < 2; lap++) {
         for (size_t i = 0; i + !closed < count; i++) {

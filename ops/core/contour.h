@@ -6,12 +6,21 @@
 
 typedef enum { FILL_NONZERO, FILL_EVENODD } FillRule;
 
+/* What shows whether the edges so far could be the sides of one convex polygon. Points are in 1/256 pixel. */
+typedef struct {
+    Point end, first_side, last_side;
+    int winding, heading, reversals; /* `heading` is 1 for down the image, and -1 for up */
+    bool turns_left, turns_right, ruled_out;
+} Convexity;
+
 /* A shape of several closed contours, under way. Nothing else may add arguments until it is finished. */
 typedef struct {
     OpContext *context;
     size_t list_offset;
     int32_t edge_count;
     Point low, high;
+    Convexity convexity;
+    bool cancels; /* an edge that undoes a recent one removes it */
     bool failed;
 } Contours;
 

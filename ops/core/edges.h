@@ -1,59 +1,286 @@
-/* The kernel body of every straight-sided shape: a list of edges. */
+/* The kernel body of every straight-sided shape: a list of edges. A row takes time in proportion to the edges
+ * near it, and no memory that grows with them. */
 #pragma once
 
 #include "ops/core/scan.h"
 
 /* From (x, top) down to (x + dx, bottom). Two shapes that share an edge store it alike, whichever way they
- * run. */
+ * run. The winding is 1 or -1. */
 typedef struct {
     int64_t x, dx, top, bottom, winding;
+    double slope; /* dx over the height */
 } Edge;
 
-/* The edges follow. */
+/* The edges follow. A long list then has an index by bands of rows, in uint32_t: where each band's part
+ * starts and where the last one ends, then those parts, which hold the numbers of the edges that meet a band.
+ */
 typedef struct {
     int32_t count;
     int32_t winding_mask; /* a point is inside if its winding number has one of these bits */
+    int32_t is_convex;    /* all edges are short, and a line crosses one of winding 1 and then one of -1 */
+    int32_t band_top, band_shift, band_count; /* row y is in band (y - band_top) >> band_shift */
 } EdgeList;
 
-/* The first coordinate on the level line that is on the edge or right of it. Exact. */
+/* Where a line crosses an edge of up to this height and width is a multiple of 1 / height. So an estimate
+ * that is off by under half of 1 / SHORT_EDGE gives its ceiling, when this is added and the fraction cut off.
+ */
+enum { SHORT_EDGE = 1 << 22 };
+#define ALMOST_ONE (1 - 0.5 / SHORT_EDGE)
+
+KERNEL_FN const Edge *edges_of(const EdgeList *list) {
+    return (const Edge *)(const void *)(list + 1);
+}
+
+/* Some of a list's edges. */
+typedef struct {
+    const Edge *edges;
+    const uint32_t *picks; /* NULL for all */
+    uint32_t count;
+} EdgeSet;
+
+KERNEL_FN const Edge *edge_in(EdgeSet set, uint32_t i) {
+    return &set.edges[set.picks ? set.picks[i] : i];
+}
+
+/* Every edge that meets these rows, of which there is at least one. One in several bands comes once for each.
+ */
+KERNEL_FN EdgeSet edges_near(const EdgeList *list, int32_t top, int32_t bottom) {
+    EdgeSet set = {edges_of(list), NULL, (uint32_t)list->count};
+    if (list->band_count) {
+        const uint32_t *starts = (const uint32_t *)(const void *)(set.edges + list->count);
+        int32_t first = (top - list->band_top) >> list->band_shift;
+        int32_t end = ((bottom - 1 - list->band_top) >> list->band_shift) + 1;
+        first = CLAMP(first, 0, list->band_count);
+        end = CLAMP(end, 0, list->band_count);
+        set.picks = starts + list->band_count + 1 + starts[first];
+        set.count = starts[end] - starts[first];
+    }
+    return set;
+}
+
+KERNEL_FN bool edge_spans(const Edge *edge, int64_t y) {
+    return y >= edge->top && y < edge->bottom;
+}
+
+/* The first coordinate on the level line that is on the edge or right of it. Exact: the product needs up to
+ * 82 bits, but the estimate is off by at most one, so its remainder fits in 64. */
 KERNEL_FN int64_t edge_crossing(const Edge *edge, int64_t y) {
     int64_t down = y - edge->top;
     int64_t height = edge->bottom - edge->top;
-    if (height < INT32_MAX && edge->dx < INT32_MAX && edge->dx > -INT32_MAX)
-        return edge->x + ceil_div(down * edge->dx, height);
-    /* The product needs up to 82 bits. An estimate is off by little, so its remainder fits in 64. */
-    int64_t estimate = (int64_t)((double)down * (double)edge->dx / (double)height);
+    int64_t estimate = (int64_t)((double)down * edge->slope);
     int64_t remainder =
         (int64_t)((uint64_t)down * (uint64_t)edge->dx - (uint64_t)estimate * (uint64_t)height);
-    return edge->x + estimate + ceil_div(remainder, height);
+    return edge->x + estimate + (remainder > 0) + (remainder > height) - (remainder <= -height);
 }
 
-/* Walks from crossing to crossing, so that it needs no list of them. */
-KERNEL_FN Interval edges_next_inside(const void *args, int64_t y, Interval within) {
-    const EdgeList *list = (const EdgeList *)args;
-    const Edge *edges = (const Edge *)(const void *)(list + 1);
-    int64_t start = within.end;
-    for (int64_t x = within.start; x < within.end;) {
-        int64_t winding = 0;
-        int64_t next = within.end;
-        for (const Edge *edge = edges; edge < edges + list->count; edge++) {
-            if (y < edge->top || y >= edge->bottom)
-                continue;
-            int64_t crossing = edge_crossing(edge, y);
-            if (crossing <= x)
-                winding += edge->winding;
-            else
-                next = MIN(next, crossing);
-        }
-        if (winding & list->winding_mask)
-            start = MIN(start, x);
-        else if (start < x)
-            return interval_make(start, x);
-        x = next;
+/* A short edge's crossings of evenly spaced lines that it spans, for vectors. SHORT_EDGE moves from `base` to
+ * `start`, so that the sum is positive and the cast rounds it down. */
+typedef struct {
+    double start, step;
+    int32_t base, limit;
+} EdgeRun;
+
+KERNEL_FN EdgeRun edge_run(const Edge *edge, int64_t first_y, int32_t spacing, Interval window) {
+    Interval reach = interval_make(window.start - SHORT_EDGE, window.end + SHORT_EDGE);
+    EdgeRun run = {(double)(first_y - edge->top) * edge->slope + (SHORT_EDGE + ALMOST_ONE),
+                   edge->slope * spacing, place_within(edge->x, reach) - 2 * SHORT_EDGE,
+                   (int32_t)(window.end - window.start)};
+    return run;
+}
+
+KERNEL_FN int32_t edge_run_crossing(const EdgeRun *run, int32_t line) {
+    int32_t x = run->base + (int32_t)(run->start + run->step * line);
+    return CLAMP(x, 0, run->limit);
+}
+
+/* Which of the row's lines from `top` down cross the edge. */
+KERNEL_FN Rows edge_subrows(const Edge *edge, int64_t top) {
+    Interval row = interval_make(top, top + SUBPIXELS);
+    Rows subrows = {(place_within(edge->top, row) + SUBROW_STEP - 1) / SUBROW_STEP,
+                    (place_within(edge->bottom, row) + SUBROW_STEP - 1) / SUBROW_STEP};
+    return subrows;
+}
+
+/* In a convex shape each crossing enters or leaves, so the edges can be added one by one. The crossing is
+ * stepped down the edge with 32 bits of fraction. */
+KERNEL_FN void add_convex_edge(const Edge *edge, int64_t top, Interval window, int32_t *cells) {
+    Rows subrows = edge_subrows(edge, top);
+    int32_t sign = (int32_t)edge->winding;
+    if (subrows.top >= subrows.bottom || edge->x + MIN(edge->dx, 0) >= window.end)
+        return;
+    if (edge->x + MAX(edge->dx, 0) <= window.start) {
+        cells[0] += sign * (subrows.bottom - subrows.top) * ONE_CROSSING;
+        return;
     }
-    return interval_make(start, within.end);
+    double down = (int32_t)(top - edge->top) + subrows.top * SUBROW_STEP;
+    int64_t x = (int64_t)((down * edge->slope + ALMOST_ONE + (int32_t)(edge->x - window.start)) * 0x1p32);
+    int64_t step = (int64_t)(edge->slope * (SUBROW_STEP * 0x1p32));
+    int32_t limit = (int32_t)(window.end - window.start);
+    Tally tally = {0, 0};
+    for (int32_t subrow = subrows.top; subrow < subrows.bottom; subrow++, x += step) {
+        int32_t whole = (int32_t)(x >> 32);
+        tally_add(&tally, cells, CLAMP(whole, 0, limit), sign);
+    }
+    tally_flush(tally, cells, sign);
+}
+
+/* One level line of any other shape, walked from left to right in as many passes over the edges as it takes.
+ */
+typedef struct {
+    EdgeSet set;
+    int64_t y;
+    Interval window;
+    int32_t winding_mask, inside;
+    int32_t *cells;
+} LineWalk;
+
+enum { SORTED_CROSSINGS = 8 };
+
+KERNEL_FN void walk_to(LineWalk *walk, int32_t x, int32_t winding) {
+    int32_t inside = (winding & walk->winding_mask) != 0;
+    if (inside != walk->inside)
+        add_crossing(walk->cells, x, inside - walk->inside);
+    walk->inside = inside;
+}
+
+/* Takes the next few crossings from `start` on, sorted in registers. Returns where to go on. */
+KERNEL_FN int32_t walk_sparse(LineWalk *walk, int32_t start, int32_t limit) {
+    int32_t keys[SORTED_CROSSINGS];
+    UNROLL
+    for (int i = 0; i < SORTED_CROSSINGS; i++)
+        keys[i] = 2 * limit;
+    int32_t winding = 0;
+    for (uint32_t number = 0; number < walk->set.count; number++) {
+        const Edge *edge = edge_in(walk->set, number);
+        if (!edge_spans(edge, walk->y))
+            continue;
+        int32_t x = place_within(edge_crossing(edge, walk->y), walk->window);
+        if (x <= start) {
+            winding += (int32_t)edge->winding;
+        } else if (x < limit) {
+            int32_t key = 2 * x + (edge->winding > 0);
+            UNROLL
+            for (int i = 0; i < SORTED_CROSSINGS; i++) {
+                int32_t lower = MIN(key, keys[i]);
+                key = MAX(key, keys[i]);
+                keys[i] = lower;
+            }
+        }
+    }
+    walk_to(walk, start, winding);
+    int32_t stop = keys[SORTED_CROSSINGS - 1] / 2;
+    UNROLL
+    for (int i = 0; i < SORTED_CROSSINGS - 1; i++) {
+        winding += keys[i] & 1 ? 1 : -1;
+        if (keys[i] / 2 < stop)
+            walk_to(walk, keys[i] / 2, winding);
+    }
+    return stop;
+}
+
+/* Takes a pixel's width from `start` on, however many crossings that has, and returns how many. */
+KERNEL_FN int32_t walk_dense(LineWalk *walk, int32_t start, int32_t limit) {
+    int16_t changes[SUBPIXELS];
+    int32_t width = MIN(limit - start, (int32_t)SUBPIXELS);
+    for (int32_t i = 0; i < width; i++)
+        changes[i] = 0;
+    int32_t winding = 0;
+    int32_t found = 0;
+    for (uint32_t number = 0; number < walk->set.count; number++) {
+        const Edge *edge = edge_in(walk->set, number);
+        if (!edge_spans(edge, walk->y))
+            continue;
+        int32_t x = place_within(edge_crossing(edge, walk->y), walk->window) - start;
+        if (x <= 0) {
+            winding += (int32_t)edge->winding;
+        } else if (x < width) {
+            changes[x] = (int16_t)(changes[x] + edge->winding);
+            found++;
+        }
+    }
+    for (int32_t i = 0; i < width; i++) {
+        winding += changes[i];
+        walk_to(walk, start + i, winding);
+    }
+    return found;
+}
+
+RARE_KERNEL_FN void walk_lines(EdgeSet set, int32_t winding_mask, int64_t top, Interval window,
+                               int32_t *cells) {
+    int32_t limit = (int32_t)(window.end - window.start);
+    for (int64_t y = top; y < top + SUBPIXELS; y += SUBROW_STEP) {
+        LineWalk walk = {set, y, window, winding_mask, 0, NULL};
+        walk.cells = cells;
+        bool dense = false;
+        for (int32_t start = 0, stop = 0; start < limit; start = stop) {
+            if (dense) {
+                stop = start + SUBPIXELS;
+                dense = walk_dense(&walk, start, limit) >= SORTED_CROSSINGS;
+            } else {
+                stop = walk_sparse(&walk, start, limit);
+                dense = stop - start < SUBPIXELS;
+            }
+        }
+    }
+}
+
+KERNEL_FN void edges_crossings(const void *args, int64_t top, Interval window, int32_t *cells) {
+    const EdgeList *list = (const EdgeList *)args;
+    int32_t row = (int32_t)first_pixel_from(top);
+    EdgeSet set = edges_near(list, row, row + 1);
+    if (list->is_convex)
+        for (uint32_t i = 0; i < set.count; i++)
+            add_convex_edge(edge_in(set, i), top, window, cells);
+    else
+        walk_lines(set, list->winding_mask, top, window, cells);
+}
+
+/* Without antialiasing. The first pixel that the line's crossing of the edge is not right of. */
+KERNEL_FN int32_t edge_pixel(const Edge *edge, int32_t y, Interval pixels) {
+    return place_within(first_pixel_from(edge_crossing(edge, (int64_t)y * SUBPIXELS)), pixels);
+}
+
+KERNEL_FN void convex_centres(EdgeSet set, const Brush *brush) {
+    int32_t start = 0;
+    int32_t end = 0;
+    for (uint32_t i = 0; i < set.count; i++) {
+        const Edge *edge = edge_in(set, i);
+        if (!edge_spans(edge, (int64_t)brush->y * SUBPIXELS))
+            continue;
+        int32_t x = edge_pixel(edge, brush->y, interval_make(brush->left, brush->right));
+        start = edge->winding > 0 ? x : start;
+        end = edge->winding > 0 ? end : x;
+    }
+    brush_span(brush, brush->left + start, brush->left + end, brush->opacity);
+}
+
+KERNEL_FN void winding_centres(EdgeSet set, int32_t winding_mask, const Brush *brush, int32_t left) {
+    int32_t count = MIN(COVERAGE_WINDOW, brush->right - left);
+    int32_t changes[COVERAGE_WINDOW + 1];
+    for (int32_t i = 0; i <= count; i++)
+        changes[i] = 0;
+    for (uint32_t i = 0; i < set.count; i++) {
+        const Edge *edge = edge_in(set, i);
+        if (edge_spans(edge, (int64_t)brush->y * SUBPIXELS))
+            changes[edge_pixel(edge, brush->y, interval_make(left, left + count))] += (int32_t)edge->winding;
+    }
+    for (int32_t i = 0, winding = 0; i < count; i++) {
+        winding += changes[i];
+        if (winding & winding_mask)
+            brush_dot(brush, left + i, brush->opacity);
+    }
 }
 
 KERNEL_FN void edges_row(const void *args, const Brush *brush) {
-    scan_shape(brush, edges_next_inside, args);
+    const EdgeList *list = (const EdgeList *)args;
+    if (brush->flags & MARK_ANTIALIAS) {
+        scan_coverage(brush, edges_crossings, NULL, args);
+        return;
+    }
+    EdgeSet set = edges_near(list, brush->y, brush->y + 1);
+    if (list->is_convex)
+        convex_centres(set, brush);
+    else
+        for (int32_t left = brush->left; left < brush->right; left += COVERAGE_WINDOW)
+            winding_centres(set, list->winding_mask, brush, left);
 }

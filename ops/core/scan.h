@@ -6,7 +6,12 @@
 
 #include <string.h>
 
-enum { SUBPIXELS = 256, SUBROWS = 32, FULL_COVERAGE = SUBPIXELS * SUBROWS };
+enum {
+    SUBPIXELS = 256,
+    SUBROWS = 32,
+    SUBROW_STEP = SUBPIXELS / SUBROWS,
+    FULL_COVERAGE = SUBPIXELS * SUBROWS
+};
 #ifdef __CUDACC__
 enum { COVERAGE_WINDOW = 64 };
 #else
@@ -31,6 +36,11 @@ KERNEL_FN Interval interval_clip(Interval interval, Interval within) {
     return interval_make(MAX(interval.start, within.start), MIN(interval.end, within.end));
 }
 
+/* From the window's start, and no further than its ends. */
+KERNEL_FN int32_t place_within(int64_t x, Interval window) {
+    return (int32_t)(CLAMP(x, window.start, window.end) - window.start);
+}
+
 KERNEL_FN int64_t first_pixel_from(int64_t x) {
     return (x + SUBPIXELS - 1) >> 8;
 }
@@ -53,45 +63,110 @@ KERNEL_FN uint32_t coverage_alpha(const Brush *brush, int32_t coverage) {
     return ((uint32_t)coverage * brush->opacity + FULL_COVERAGE / 2) / FULL_COVERAGE;
 }
 
-/* `steps` holds each pixel's coverage less its left neighbour's, so an edge costs two additions. */
-KERNEL_FN void add_edge(int32_t *steps, int64_t x, int32_t sign) {
-    int32_t left_of_edge = (int32_t)(x % SUBPIXELS);
-    steps[x / SUBPIXELS] += sign * (SUBPIXELS - left_of_edge);
-    steps[x / SUBPIXELS + 1] += sign * left_of_edge;
+/* One pixel of the brush's stretch. */
+KERNEL_FN void brush_dot(const Brush *brush, int32_t x, uint32_t alpha) {
+    if (alpha)
+        pixel_store(brush_pixel(brush, x), brush->layout,
+                    compose_color(brush_load(brush, x), brush->color, alpha, brush->layout));
 }
 
-KERNEL_FN void scan_coverage(const Brush *brush, NextInside *next_inside, const void *args, int32_t left) {
-    int32_t count = MIN(COVERAGE_WINDOW, brush->right - left);
-    int32_t steps[COVERAGE_WINDOW + 2];
-    memset(steps, 0, (size_t)(count + 2) * sizeof steps[0]);
-    int64_t origin = (int64_t)left * SUBPIXELS - SUBPIXELS / 2;
-    for (int32_t subrow = 0; subrow < SUBROWS; subrow++) {
-        int64_t y =
-            (int64_t)brush->y * SUBPIXELS + ((int64_t)(2 * subrow + 1 - SUBROWS) * (SUBPIXELS / SUBROWS / 2));
-        Interval rest = interval_make(origin, origin + (int64_t)count * SUBPIXELS);
-        while (rest.start < rest.end) {
+/* The highest of a row's level lines. The others follow SUBROW_STEP apart. */
+KERNEL_FN int64_t first_subrow(int32_t y) {
+    return (int64_t)y * SUBPIXELS - (SUBPIXELS - SUBROW_STEP) / 2;
+}
+
+/* The left side of a pixel. */
+KERNEL_FN int64_t pixel_start(int32_t x) {
+    return (int64_t)x * SUBPIXELS - SUBPIXELS / 2;
+}
+
+/* A pixel's cell sums the places where the row's lines enter the shape, less those where they leave it: their
+ * count times ONE_CROSSING, plus their distances from the pixel's left side. So one line that enters at 64
+ * adds 256 - 64 to this pixel's coverage, and 256 to each later one's. */
+enum { ONE_CROSSING = 65536 };
+
+/* `x` is measured from the left side of the first cell's pixel. */
+KERNEL_FN void add_crossing(int32_t *cells, int32_t x, int32_t sign) {
+    cells[x >> 8] += sign * (ONE_CROSSING + (x & (SUBPIXELS - 1)));
+}
+
+/* Crossings in one pixel, on their way to its cell. On a GPU the cells are far slower than registers. */
+typedef struct {
+    int32_t pixel, sum;
+} Tally;
+
+KERNEL_FN void tally_flush(Tally tally, int32_t *cells, int32_t sign) {
+    if (tally.sum)
+        cells[tally.pixel] += sign * tally.sum;
+}
+
+KERNEL_FN void tally_add(Tally *tally, int32_t *cells, int32_t x, int32_t sign) {
+    if (x >> 8 != tally->pixel) {
+        tally_flush(*tally, cells, sign);
+        tally->pixel = x >> 8;
+        tally->sum = 0;
+    }
+    tally->sum += ONE_CROSSING + (x & (SUBPIXELS - 1));
+}
+
+/* Paints `count` pixels from `left` on, where `lines` of the row's lines are inside the shape at first. */
+KERNEL_FN void paint_cells(const Brush *brush, const int32_t *cells, int32_t left, int32_t count,
+                           int32_t lines) {
+    for (int32_t start = 0, end = 0; start < count; start = end) {
+        int32_t distances = (int16_t)cells[start];
+        lines += (cells[start] - distances) >> 16;
+        end = start + 1;
+        /* A warp's rows stay in step only if each takes a pixel at a time. */
+#ifndef BRUSH_PIXEL_BY_PIXEL
+        while (!distances && end < count && !cells[end])
+            end++;
+#endif
+        uint32_t alpha = coverage_alpha(brush, lines * SUBPIXELS - distances);
+        if (end > start + 1)
+            brush_span(brush, left + start, left + end, alpha);
+        else
+            brush_dot(brush, left + start, alpha);
+    }
+}
+
+/* Adds the crossings of the lines from `top` down to `cells`, as if the shape ended at the sides of `window`.
+ */
+typedef void AddCrossings(const void *args, int64_t top, Interval window, int32_t *cells);
+
+KERNEL_FN void add_stretches(NextInside *next_inside, const void *args, int64_t top, Interval window,
+                             int32_t *cells) {
+    for (int64_t y = top; y < top + SUBPIXELS; y += SUBROW_STEP) {
+        for (Interval rest = window; rest.start < rest.end;) {
             Interval inside = next_inside(args, y, rest);
             if (inside.start >= inside.end)
                 break;
-            add_edge(steps, inside.start - origin, 1);
-            add_edge(steps, inside.end - origin, -1);
+            add_crossing(cells, (int32_t)(inside.start - window.start), 1);
+            add_crossing(cells, (int32_t)(inside.end - window.start), -1);
             rest.start = inside.end;
         }
     }
-    int32_t coverage = 0;
-    for (int32_t start = 0, end = 0; start < count; start = end) {
-        coverage += steps[start];
-        for (end = start + 1; end < count && steps[end] == 0;)
-            end++;
-        brush_span(brush, left + start, left + end, coverage_alpha(brush, coverage));
+}
+
+/* An antialiased row, by one of the two functions. */
+KERNEL_FN void scan_coverage(const Brush *brush, AddCrossings *add_crossings, NextInside *next_inside,
+                             const void *args) {
+    for (int32_t left = brush->left; left < brush->right; left += COVERAGE_WINDOW) {
+        int32_t count = MIN(COVERAGE_WINDOW, brush->right - left);
+        int32_t cells[COVERAGE_WINDOW + 1];
+        for (int32_t i = 0; i <= count; i++)
+            cells[i] = 0;
+        Interval window = interval_make(pixel_start(left), pixel_start(left + count));
+        if (add_crossings)
+            add_crossings(args, first_subrow(brush->y), window, cells);
+        else
+            add_stretches(next_inside, args, first_subrow(brush->y), window, cells);
+        paint_cells(brush, cells, left, count, 0);
     }
 }
 
 KERNEL_FN void scan_shape(const Brush *brush, NextInside *next_inside, const void *args) {
-    if (!(brush->flags & MARK_ANTIALIAS)) {
+    if (brush->flags & MARK_ANTIALIAS)
+        scan_coverage(brush, NULL, next_inside, args);
+    else
         scan_centres(brush, next_inside, args);
-        return;
-    }
-    for (int32_t left = brush->left; left < brush->right; left += COVERAGE_WINDOW)
-        scan_coverage(brush, next_inside, args, left);
 }

@@ -7,10 +7,12 @@
 
 #ifdef __CUDACC__
 #define KERNEL_FN static __device__ __forceinline__
+#define RARE_KERNEL_FN static __device__ __attribute__((noinline))
 #define UNROLL _Pragma("unroll")
 #else
 /* Always inlined, so that an AVX2 caller gets an AVX2 copy. */
 #define KERNEL_FN static inline __attribute__((always_inline, unused))
+#define RARE_KERNEL_FN static __attribute__((noinline, unused))
 #define UNROLL _Pragma("GCC unroll 8")
 #endif
 
