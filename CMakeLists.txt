@@ -23,13 +23,13 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 zlib libcrypto lib
 # Older distributions ship libdeflate without a .pc file.
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
-# Each line of the registry brings in ops/NAME.c and, if they exist, the kernel body ops/NAME.h and ops/NAME_cpu.c.
+# Each line of the registry brings in ops/NAME.c and, if they exist, the kernel body ops/NAME.h and ops/NAME_cpu*.c.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ops/registry.def)
 file(STRINGS ops/registry.def registry_lines REGEX "^OP\\(")
 set(op_includes "")
 foreach(line IN LISTS registry_lines)
   string(REGEX REPLACE "^OP\\(([a-z0-9_]+),.*" "\\1" name "${line}")
-  file(GLOB by_hand CONFIGURE_DEPENDS ops/${name}_cpu.c)
+  file(GLOB by_hand CONFIGURE_DEPENDS ops/${name}_cpu*.c)
   list(APPEND op_sources ops/${name}.c ${by_hand})
   if(EXISTS "${PROJECT_SOURCE_DIR}/ops/${name}.h")
     string(APPEND op_includes "#include \"ops/${name}.h\"\n")

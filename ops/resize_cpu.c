@@ -4,6 +4,7 @@
 
 #include "ops/core/constant_layout.h"
 #include "ops/core/cpu_kernel.h"
+#include "ops/resize_cpu_avx512.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -204,17 +205,12 @@ static void take_nearest(const ResizeArgs *resize, const Surface *input, const S
     }
 }
 
-static ptrdiff_t most_taps(const ResizeArgs *resize) {
-    ResizeAxis axis = resize->x;
-    return resize->filter == RESIZE_BILINEAR ? 2 : (axis.from + axis.to - 2) / axis.to + 1;
-}
-
 static bool resize_by_slabs(Slab *slab) {
     ResizeAxis axis = slab->resize.x;
     int32_t width = slab->target.format.width;
     size_t step = (size_t)CLAMP((int64_t)SLAB_INPUT_WIDTH * axis.to / axis.from, 1, MIN(SLAB_WIDTH, width));
     step = step > 64 ? step / 64 * 64 : step;
-    size_t tap_count = (size_t)(slab->tap_count = most_taps(&slab->resize));
+    size_t tap_count = (size_t)(slab->tap_count = resize_most_taps(&slab->resize));
     size_t channels = slab->input.format.layout.channels;
     size_t line_width = (step - 1) * (size_t)axis.from / (size_t)axis.to + 1 + tap_count;
     size_t line_length = round_up(line_width * channels + QUAD_LENGTH, 8);
@@ -246,6 +242,10 @@ bool resize_filter(const void *args, const Surface *inputs, const Surface *targe
     }
     double total = (double)resize_taps(resize->filter, resize->x, 0).total *
                    resize_taps(resize->filter, resize->y, 0).total;
+#ifdef __x86_64__
+    if (resize_suits_avx512(resize, format.layout, total))
+        return resize_by_avx512(resize, inputs, target, rows);
+#endif
     double largest_sum = total * format.layout.maxval * (format.layout.alpha ? format.layout.maxval : 1);
     if (largest_sum < (format.layout.alpha ? 0x1p53 : 0x1p50))
         return resize_by_slabs(&(Slab){*resize, *inputs, *target, rows, total});
