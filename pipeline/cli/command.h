@@ -12,6 +12,7 @@ typedef enum {
     FLAG_SHARD,
     FLAG_FORCE,
     FLAG_KEEP_GOING,
+    FLAG_PRUNE,
     FLAG_BACKEND,
     FLAG_DEVICE,
     FLAG_THREADS,

@@ -50,6 +50,7 @@ static bool read_options(Command *command, RunOptions *options) {
                                          memory, flags[FLAG_NO_FUSE] != NULL},
                             .force = flags[FLAG_FORCE] != NULL,
                             .keep_going = flags[FLAG_KEEP_GOING] != NULL,
+                            .prunes = flags[FLAG_PRUNE] != NULL,
                             .reporter = &command->reporter};
     return true;
 }

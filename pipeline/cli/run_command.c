@@ -19,6 +19,8 @@ static void say_summary(Command *command, const LoadedJob *loaded, const RunStat
         error_append(&details, ", %s up to date", count_text(status->skipped, "").text);
     if (status->failed)
         error_append(&details, ", %s failed", count_text(status->failed, "").text);
+    if (loaded->options.prunes)
+        error_append(&details, ", %s pruned", count_text(status->pruned, "").text);
     messages_say(&command->messages, "%s: %s written (%s)%s, in %s on %s",
                  job->sink_count == 1 && writes_to_stdout(job) ? "standard output" : loaded->options.out,
                  count_text(status->written, "file").text, size_text((double)status->nbytes).text,
@@ -34,6 +36,8 @@ static int print_json(Command *command, const LoadedJob *loaded, const RunStatus
                   ", \"seconds\": %.6f",
                   status->backend ? status->backend : "none", loaded->selection.item_count, status->written,
                   status->skipped, status->failed, status->nbytes, seconds);
+    if (loaded->options.prunes)
+        buffer_printf(&text, ", \"pruned\": %" PRIu64, status->pruned);
     end_json_result(command, &text, exit_status);
     return command_print(command, &text, exit_status);
 }
@@ -43,6 +47,9 @@ static int run_loaded(Command *command, LoadedJob *loaded, RunStatus *status) {
     if (command->flags[FLAG_JSON] && writes_to_stdout(&loaded->job))
         return usage_error(command,
                            "--json and the job's sink \"-\" both write to standard output; leave one out");
+    if (loaded->options.prunes && loaded->options.shard.count)
+        return usage_error(command,
+                           "a shard cannot tell what the whole set leaves out; give --prune to render merge");
     if (command->flags[FLAG_TRACE]) {
         loaded->options.trace = trace_open(command->flags[FLAG_TRACE], &error);
         if (!loaded->options.trace)
@@ -102,19 +109,25 @@ int merge_command(Command *command) {
         return EXIT_USAGE;
     Pool *pool = command_pool(command, &status);
     MergeTotals totals = {0};
+    bool prunes = command->flags[FLAG_PRUNE] != NULL;
     Error error;
-    if (pool && !merge_shards(command->operands[0], pool, &command->reporter, &totals, &error))
+    if (pool && !merge_shards(command->operands[0], prunes, pool, &command->reporter, &totals, &error))
         status = command_fail(command, &error);
     pool_destroy(pool);
     if (!status)
         messages_say(&command->messages, "%s: merged %s, with %s (%s)", command->operands[0],
                      count_text(totals.shard_count, "shard").text, count_text(totals.file_count, "file").text,
                      size_text((double)totals.nbytes).text);
+    if (!status && prunes)
+        messages_say(&command->messages, "%s: %s pruned", command->operands[0],
+                     count_text(totals.pruned_count, "file").text);
     if (!command->flags[FLAG_JSON])
         return status;
     Buffer text = {0};
     buffer_printf(&text, "{\"shards\": %" PRIu64 ", \"files\": %" PRIu64 ", \"bytes\": %" PRIu64,
                   totals.shard_count, totals.file_count, totals.nbytes);
+    if (prunes)
+        buffer_printf(&text, ", \"pruned\": %" PRIu64, totals.pruned_count);
     end_json_result(command, &text, status);
     return command_print(command, &text, status);
 }

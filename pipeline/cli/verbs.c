@@ -16,6 +16,7 @@ const Flag FLAGS[FLAG_KINDS] = {
     [FLAG_SHARD] = {"shard", "I/N|auto", "share I of N, counted from 0; auto asks Slurm or Kubernetes"},
     [FLAG_FORCE] = {"force", NULL, "render intact files too"},
     [FLAG_KEEP_GOING] = {"keep-going", NULL, "go on after an item or a file fails"},
+    [FLAG_PRUNE] = {"prune", NULL, "delete the files that runs left out of the manifest, if unchanged"},
     [FLAG_BACKEND] = {"backend", "auto|cpu|cuda",
                       "auto takes the GPU for a launch, or where it repays its start"},
     [FLAG_DEVICE] = {"device", "N", "which GPU, counted from 0"},
@@ -42,8 +43,8 @@ const Flag FLAGS[FLAG_KINDS] = {
 
 const Verb VERBS[] = {
     {"", "JOB", 1, 1,
-     BIT(OUT) | ITEM_FLAGS | BIT(SHARD) | BIT(FORCE) | BIT(KEEP_GOING) | ENGINE_FLAGS | REPORT_FLAGS |
-         BIT(TRACE),
+     BIT(OUT) | ITEM_FLAGS | BIT(SHARD) | BIT(FORCE) | BIT(KEEP_GOING) | BIT(PRUNE) | ENGINE_FLAGS |
+         REPORT_FLAGS | BIT(TRACE),
      NULL, "render a job; - reads it from standard input",
      "Writes the job's files, SHA256SUMS and manifest.jsonl to the job's out folder, which is out/NAME for "
      "NAME.yaml by default. Running again redoes only the files that are missing, damaged or changed.",
@@ -66,7 +67,7 @@ const Verb VERBS[] = {
      "Tells which files differ, which params changed, how many pixels, the first one, the largest "
      "difference and the PSNR. Two images are equal if they look the same, whatever their formats.",
      diff_command},
-    {"merge", "DIR", 1, 1, BIT(THREADS) | REPORT_FLAGS, NULL, "join the shards' manifests",
+    {"merge", "DIR", 1, 1, BIT(PRUNE) | BIT(THREADS) | REPORT_FLAGS, NULL, "join the shards' manifests",
      "Leaves the manifest, SHA256SUMS and .jsonl files that an unsharded run would have written.",
      merge_command},
     {"explain", "JOB X,Y", 2, 2, BIT(SET) | BIT(OP) | BIT(ITEM), NULL, "tell how a pixel got its value",

@@ -1,14 +1,12 @@
 #include "pipeline/output/commit.h"
 
-#include "pipeline/output/manifest_writer.h"
+#include "pipeline/output/leftovers.h"
+#include "pipeline/output/prune.h"
 #include "pipeline/output/tidy.h"
 
 #include <fcntl.h>
-#include <inttypes.h>
 #include <time.h>
 #include <unistd.h>
-
-enum { MAX_NAMED_LEFTOVERS = 8 };
 
 typedef struct {
     Ledger *ledger;
@@ -22,19 +20,6 @@ typedef struct {
     bool has_old_entry, old_is_doubtful;
     Leftovers leftovers;
 } Commit;
-
-void leftovers_add(Leftovers *leftovers, const char *path) {
-    if (leftovers->count++ < MAX_NAMED_LEFTOVERS)
-        error_append(&leftovers->message, "%s%.100s", leftovers->count > 1 ? ", " : "", path);
-}
-
-void leftovers_report(const Leftovers *leftovers, const Reporter *reporter) {
-    if (leftovers->count)
-        report(reporter, SEVERITY_WARNING, NOWHERE,
-               "%" PRIu64 " file%s that the job no longer makes left the manifest, and stay%s on disk: %s%s",
-               leftovers->count, leftovers->count > 1 ? "s" : "", leftovers->count > 1 ? "" : "s",
-               leftovers->message.text, leftovers->count > MAX_NAMED_LEFTOVERS ? ", ..." : "");
-}
 
 static bool describe(const Commit *commit, uint64_t slot, const Record *record, ManifestEntry *entry,
                      Error *error) {
@@ -92,7 +77,7 @@ static bool settle_old_entry(Commit *commit, Error *error) {
     if (entry->kind == ENTRY_LINES || entry->index < selection->first_item ||
         entry->index >= selection->end_item || selection_has_item(selection, entry->index)) {
         if (!commit->ledger->folder->shard.count)
-            leftovers_add(&commit->leftovers, entry->path);
+            leftovers_add(&commit->leftovers, entry);
         return true;
     }
     if (commit->old_is_doubtful && !ledger_confirm(commit->ledger, &commit->parent, entry, error))
@@ -186,22 +171,29 @@ static void try_to_write_stamps(Commit *commit) {
 }
 
 /* After a run with --only, what an interrupted run finished elsewhere is still worth keeping. */
-static void tidy_state(const Ledger *ledger, const CommitRequest *request) {
-    const Folder *folder = ledger->folder;
+static bool tidy_state(const Ledger *ledger, const CommitRequest *request, Error *error) {
+    Folder *folder = ledger->folder;
+    Pruning pruning = {request->pruned_count && !request->header.failed_count,
+                       selection_fills_shard(request->selection), ledger->journal_name.text};
+    bool ok = folder->shard.count || prune_leftovers(folder, &pruning, request->reporter, error);
+    if (request->pruned_count)
+        *request->pruned_count = pruning.deleted_count;
     if (selection_fills_shard(request->selection))
         tidy_after_run(folder);
     else if (!folder->shard.count)
         unlinkat(folder->state, RETIRED_NAME, 0);
     unlinkat(folder->work, ledger->journal_name.text, 0);
+    return ok;
 }
 
 bool ledger_commit(Ledger *ledger, const CommitRequest *request, Error *error) {
     bool nothing_new = ledger->settled && !ledger->changed && !request->header.failed_count;
-    if (nothing_new && (ledger->covers_all || !selection_fills_shard(request->selection))) {
-        tidy_state(ledger, request);
-        return true;
-    }
-    Commit commit = {.ledger = ledger, .request = request, .paths = {.record_nbytes = sizeof(uint64_t)}};
+    if (nothing_new && (ledger->covers_all || !selection_fills_shard(request->selection)))
+        return tidy_state(ledger, request, error);
+    Commit commit = {.ledger = ledger,
+                     .request = request,
+                     .paths = {.record_nbytes = sizeof(uint64_t)},
+                     .leftovers = {ledger->folder}};
     struct timespec last_write = file_clock();
     bool ok = manifest_writer_start(&commit.writer, ledger->folder, &request->header, error) &&
               out_file_start(&commit.stamps, ledger->folder, STATE_FOLDER_NAME, error) &&
@@ -209,6 +201,10 @@ bool ledger_commit(Ledger *ledger, const CommitRequest *request, Error *error) {
               open_old(&commit, error) && for_each_record(ledger->journal, 0, add_entry, &commit, error) &&
               settle_old_before(&commit, UINT64_MAX, error) && manifest_writer_close(&commit.writer, error) &&
               folder_sync(ledger->folder, error);
+    if (ok) {
+        leftovers_store(&commit.leftovers);
+        leftovers_keep_parts(ledger->folder, &request->header.job);
+    }
     if (ok && ledger->has_staged) {
         ok = replace_files(&commit, error);
         last_write = file_clock();
@@ -221,11 +217,12 @@ bool ledger_commit(Ledger *ledger, const CommitRequest *request, Error *error) {
     parent_cache_free(&commit.parent);
     key_table_free(&commit.paths);
     manifest_close(&commit.old);
+    leftovers_free(&commit.leftovers);
     if (!ok)
         return false;
-    tidy_state(ledger, request);
-    if (!request->header.failed_count)
+    ok = tidy_state(ledger, request, error);
+    if (!request->header.failed_count && !request->pruned_count)
         leftovers_report(&commit.leftovers, request->reporter);
     wait_for_next_tick(last_write);
-    return true;
+    return ok;
 }

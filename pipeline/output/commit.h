@@ -13,15 +13,7 @@ typedef struct {
     Describer *describe;
     void *context;
     const Reporter *reporter;
+    uint64_t *pruned_count; /* NULL unless leftovers should be deleted */
 } CommitRequest;
 
 bool ledger_commit(Ledger *ledger, const CommitRequest *request, Error *error);
-
-/* Names the files that an older manifest listed and the new one does not. Zeroed at first. */
-typedef struct {
-    uint64_t count;
-    Error message;
-} Leftovers;
-
-void leftovers_add(Leftovers *leftovers, const char *path);
-void leftovers_report(const Leftovers *leftovers, const Reporter *reporter);

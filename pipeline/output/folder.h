@@ -14,6 +14,7 @@
 #define STAMPS_PREFIX "stamps-"
 #define PART_PREFIX "shard-"
 #define LINES_PART_PREFIX "lines-"
+#define LEFTOVERS_PREFIX "leftovers-"
 #define RETIRED_NAME "retired.jsonl"
 /* And in a work folder. */
 #define TEMP_PREFIX "temp-"

@@ -1,8 +1,9 @@
 #include "pipeline/output/merge.h"
 
 #include "pipeline/codec/container.h"
-#include "pipeline/output/commit.h"
-#include "pipeline/output/manifest_writer.h"
+#include "pipeline/output/ledger.h"
+#include "pipeline/output/leftovers.h"
+#include "pipeline/output/prune.h"
 #include "pipeline/output/tidy.h"
 
 #include <errno.h>
@@ -247,31 +248,37 @@ static bool install(Merge *merge, Error *error) {
     if (merge->joined &&
         !(manifest_retire(folder, error) && place_joined(merge, true, error) && folder_sync(folder, error)))
         return false;
-    if (!manifest_writer_install(&merge->writer, error))
-        return false;
-    tidy_after_merge(folder, merge->totals->shard_count);
-    return true;
+    return manifest_writer_install(&merge->writer, error);
 }
 
-static bool merge_found(Merge *merge, const Reporter *reporter, Error *error) {
+static bool merge_found(Merge *merge, bool prunes, const Reporter *reporter, Error *error) {
     ManifestReader old;
     bool retired = false;
-    merge->notes_paths = manifest_open_last(&old, &merge->folder, &retired, error) &&
-                         !digest_equal(&old.header.job, &merge->header.job);
+    merge->notes_paths = manifest_open_last(&old, &merge->folder, &retired, error);
     bool ok = manifest_writer_start(&merge->writer, &merge->folder, &merge->header, error) &&
               read_parts(merge, true, error) && finish_joined(merge, error) &&
-              read_parts(merge, false, error) && install(merge, error);
-    Leftovers leftovers = {0};
+              read_parts(merge, false, error);
+    Leftovers leftovers = {&merge->folder};
     ManifestEntry entry;
     while (ok && merge->notes_paths && manifest_next(&old, &entry, error))
         if (!key_table_find(&merge->paths, text_key(entry.path)))
-            leftovers_add(&leftovers, entry.path);
-    leftovers_report(&leftovers, reporter);
+            leftovers_add(&leftovers, &entry);
     manifest_close(&old);
+    leftovers_store(&leftovers);
+    leftovers_free(&leftovers);
+    if (!ok || !install(merge, error))
+        return false;
+    if (!prunes)
+        leftovers_report(&leftovers, reporter);
+    Pruning pruning = {prunes, true};
+    ok = prune_leftovers(&merge->folder, &pruning, reporter, error);
+    merge->totals->pruned_count = pruning.deleted_count;
+    tidy_after_merge(&merge->folder, merge->totals->shard_count);
     return ok;
 }
 
-bool merge_shards(const char *path, Pool *pool, const Reporter *reporter, MergeTotals *totals, Error *error) {
+bool merge_shards(const char *path, bool prunes, Pool *pool, const Reporter *reporter, MergeTotals *totals,
+                  Error *error) {
     if (access(path, F_OK) != 0) {
         error_set_system(error, "cannot read the folder %s", path);
         error->kind = ERROR_INPUT;
@@ -287,7 +294,7 @@ bool merge_shards(const char *path, Pool *pool, const Reporter *reporter, MergeT
     if (ok)
         folder_warn_if_unlocked(&merge.folder, reporter);
     ok = ok && manifest_check_replaceable(&merge.folder, error) && find_shards(&merge, error) &&
-         merge_found(&merge, reporter, error);
+         merge_found(&merge, prunes, reporter, error);
     for (Joined *joined = merge.joined; joined; joined = joined->next) {
         out_file_free(&joined->file);
         container_free(&joined->container);

@@ -33,5 +33,6 @@ uint64_t stamp_of(int parent, const char *name) {
 }
 
 uint64_t stamp_tie(uint64_t stamp, const void *facts, size_t nbytes) {
-    return stamp > STAMP_TOO_NEW ? mix_words(stamp, facts, nbytes) : stamp;
+    return stamp > STAMP_TOO_NEW ? MAX(stamp ^ mix_words(nbytes, facts, nbytes), (uint64_t)STAMP_TOO_NEW + 1)
+                                 : stamp;
 }

@@ -122,7 +122,8 @@ bool results_commit(Run *run, Error *error) {
                              run->selection,
                              describe,
                              &description,
-                             run->options->reporter};
+                             run->options->reporter,
+                             run->options->prunes ? &run->status->pruned : NULL};
     bool ok = ledger_commit(&run->ledger, &request, error);
     item_free(&description.item);
     buffer_free(&description.text);

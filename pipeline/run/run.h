@@ -11,6 +11,7 @@ typedef struct {
     Shard shard;
     RendererOptions renderer;
     bool force, keep_going;
+    bool prunes;   /* deletes what this run or an earlier one left out of the manifest */
     bool compares; /* writes nothing, and compares with the manifest in `out` */
     Trace *trace;
     const Reporter *reporter;
@@ -30,6 +31,7 @@ typedef struct {
     atomic_bool committed;                         /* the manifest is up to date */
     atomic_bool holds_folder;                      /* the temporary files there are this run's */
     atomic_bool cancelled;
+    uint64_t pruned; /* files; set at the end */
 } RunStatus;
 
 /* `sample` is any prepared item. Faults go to the reporter. */
