@@ -54,6 +54,12 @@ KERNEL_FN Mark coverage_mark(const Mark *mark) {
     return plain;
 }
 
+/* Whether each pixel that the mark paints owes nothing to what was there. */
+KERNEL_FN bool picture_mark_hides(const Mark *mark, const uint64_t *all_args, Pictures pictures) {
+    return (mark->flags & (MARK_PICTURE | MARK_ANTIALIAS)) == MARK_PICTURE && mark->opacity == OPAQUE &&
+           !paint_picture(mark_picture_paint(mark, all_args), pictures)->format.layout.alpha;
+}
+
 /* As far as a step of one pixel in the image goes along one axis of the picture, and at least one pixel. */
 KERNEL_FN int32_t tent_reach(const Transform *to_picture, int axis, double position, double depth) {
     double by_x = to_picture->m[axis][0] - position * to_picture->m[2][0];
@@ -144,6 +150,14 @@ KERNEL_FN Color tent_mean(const Surface *picture, Layout layout, const Tent *acr
     return mean;
 }
 
+/* Before any division by the depth. */
+KERNEL_FN Point picture_position(const PicturePaint *paint, int32_t x, int32_t y) {
+    const Transform *map = &paint->to_picture;
+    Point at = {map->m[0][0] * x + map->m[0][1] * y + map->m[0][2],
+                map->m[1][0] * x + map->m[1][1] * y + map->m[1][2]};
+    return at;
+}
+
 /* `layout` is the picture's, apart so that it can be a constant. */
 KERNEL_FN Color picture_color(const PicturePaint *paint, const Surface *picture, Layout layout, int32_t x,
                               int32_t y) {
@@ -153,8 +167,7 @@ KERNEL_FN Color picture_color(const PicturePaint *paint, const Surface *picture,
         int32_t row = picture_place(y + (int64_t)map->m[1][2], picture->format.height, paint->tiles);
         return pixel_load(surface_row(picture, row) + column * layout.pixel_nbytes, layout);
     }
-    Point at = {map->m[0][0] * x + map->m[0][1] * y + map->m[0][2],
-                map->m[1][0] * x + map->m[1][1] * y + map->m[1][2]};
+    Point at = picture_position(paint, x, y);
     int32_t reach_x = paint->reach_x;
     int32_t reach_y = paint->reach_y;
     if (!reach_x) {

@@ -20,10 +20,11 @@ bool cpu_paint_rows(const Task *task, const Surface *target, Rows rows) {
     PictureScratch scratch = {0};
     bool ok = true;
     for (const Mark *mark = task->marks, *end = mark + task->mark_count; ok && mark < end;) {
-        if (mark->flags & MARK_PICTURE)
-            ok = cpu_paint_picture(mark++, task->args, task_pictures(task), target, box, &scratch);
-        else
-            mark += kernel_painter(mark->kernel)(mark, (size_t)(end - mark), task->args, target, box);
+        size_t done = mark->flags & MARK_PICTURE
+                          ? cpu_paint_pictures(task, mark, target, box, &scratch)
+                          : kernel_painter(mark->kernel)(mark, (size_t)(end - mark), task->args, target, box);
+        ok = done > 0;
+        mark += done;
     }
     picture_scratch_free(&scratch);
     return ok;

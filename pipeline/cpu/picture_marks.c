@@ -1,12 +1,12 @@
 #include "pipeline/cpu/picture_marks.h"
 
 #include "ops/core/registry.h"
-#include "pipeline/base/isa.h"
+#include "pipeline/cpu/turned_picture.h"
 #include "pipeline/cpu/upright_picture.h"
 
-enum { STRIP_SAMPLES = 32 * 1024 };
+enum { STRIP_SAMPLES = 64 * 1024, COLORS_AT_ONCE = 128, LEAST_LAYERS = 8 };
 
-/* One row of a mark. `coverage` and `pixels` are those of column 0. */
+/* One row of a mark. `coverage` and `pixels` are those of column 0; no coverage means all is whole. */
 typedef struct {
     const Mark *mark;
     const PicturePaint *paint;
@@ -17,6 +17,21 @@ typedef struct {
     int32_t left, right, y;
 } PictureRow;
 
+static uint32_t coverage_at(const PictureRow *row, int32_t x) {
+    return row->coverage ? row->coverage[x] : (uint32_t)WHOLE_COVERAGE;
+}
+
+/* Where the samples stop being equal to that at `x`. */
+static int32_t run_end(const uint16_t *samples, int32_t x, int32_t right) {
+    const uint64_t four = samples[x] * UINT64_C(0x0001000100010001);
+    int32_t end = x + 1;
+    while (end + 4 <= right && memcmp(samples + end, &four, sizeof four) == 0)
+        end += 4;
+    while (end < right && samples[end] == samples[x])
+        end++;
+    return end;
+}
+
 /* Paints the columns from `left` up to `right` from pixels of the picture's layout that lie side by side. */
 static void paint_from_row(const PictureRow *row, int32_t left, int32_t right, const uint8_t *source) {
     Layout from = row->picture->format.layout;
@@ -26,15 +41,12 @@ static void paint_from_row(const PictureRow *row, int32_t left, int32_t right, c
         const uint8_t *in = source + (ptrdiff_t)(x - left) * from.pixel_nbytes;
         uint8_t *out = row->pixels + (ptrdiff_t)x * row->layout.pixel_nbytes;
         end = x + 1;
-        if (copies && row->coverage[x] == WHOLE_COVERAGE) {
-            const uint64_t four_whole = WHOLE_COVERAGE * UINT64_C(0x0001000100010001);
-            while (end + 4 <= right && memcmp(row->coverage + end, &four_whole, sizeof four_whole) == 0)
-                end += 4;
-            while (end < right && row->coverage[end] == WHOLE_COVERAGE)
-                end++;
+        uint32_t coverage = coverage_at(row, x);
+        if (copies && coverage == WHOLE_COVERAGE) {
+            end = row->coverage ? run_end(row->coverage, x, right) : right;
             memcpy(out, in, (size_t)(end - x) * from.pixel_nbytes);
-        } else if (row->coverage[x]) {
-            paint_picture_color(row->mark, pixel_load(in, from), from, row->coverage[x], out, row->layout);
+        } else if (coverage) {
+            paint_picture_color(row->mark, pixel_load(in, from), from, coverage, out, row->layout);
         }
     }
 }
@@ -51,27 +63,39 @@ static int32_t paint_aligned(const PictureRow *row, int32_t x) {
     return end;
 }
 
-KERNEL_FN void paint_pixels_of(const PictureRow *row, Layout from) {
-    for (int32_t x = row->left; x < row->right; x++)
-        if (row->coverage[x])
-            paint_picture_color(row->mark, picture_color(row->paint, row->picture, from, x, row->y), from,
-                                row->coverage[x], row->pixels + (ptrdiff_t)x * row->layout.pixel_nbytes,
-                                row->layout);
+KERNEL_FN void paint_colors(const PictureRow *row, int32_t left, int32_t right, const Color *colors,
+                            Layout from, Layout layout) {
+    const Mark mark = *row->mark;
+    for (ptrdiff_t x = left; x < right; x++, colors++)
+        if (colors->a)
+            paint_picture_color(&mark, *colors, from, coverage_at(row, (int32_t)x),
+                                row->pixels + x * layout.pixel_nbytes, layout);
 }
 
-AVX2_FN static void paint_pixels_avx2(const PictureRow *row) {
+static void paint_sampled(const PictureRow *row) {
     Layout from = row->picture->format.layout;
     Layout cut_out = layout_make(IMAGE_RGB, 255, true);
-    if (same_layout(from, cut_out))
-        paint_pixels_of(row, cut_out);
-    else
-        paint_pixels_of(row, from);
+    Layout rgb = layout_make(IMAGE_RGB, 255, false);
+    bool is_turned = turned_picture_suits(row->paint, row->picture);
+    for (int32_t left = row->left; left < row->right; left += COLORS_AT_ONCE) {
+        Color colors[COLORS_AT_ONCE];
+        int32_t right = MIN(left + COLORS_AT_ONCE, row->right);
+        if (is_turned)
+            turned_picture_row(row->paint, row->picture, left, right, row->y, colors);
+        for (int32_t x = left; !is_turned && x < right; x++)
+            colors[x - left] =
+                coverage_at(row, x) ? picture_color(row->paint, row->picture, from, x, row->y) : (Color){0};
+        if (same_layout(from, cut_out) && same_layout(row->layout, rgb))
+            paint_colors(row, left, right, colors, cut_out, rgb);
+        else
+            paint_colors(row, left, right, colors, from, row->layout);
+    }
 }
 
 static void paint_row(PictureRow row, const UprightPicture *upright) {
-    while (row.left < row.right && !row.coverage[row.left])
-        row.left++;
-    while (row.left < row.right && !row.coverage[row.right - 1])
+    if (!coverage_at(&row, row.left))
+        row.left = run_end(row.coverage, row.left, row.right);
+    while (row.left < row.right && !coverage_at(&row, row.right - 1))
         row.right--;
     if (row.left == row.right)
         return;
@@ -80,42 +104,57 @@ static void paint_row(PictureRow row, const UprightPicture *upright) {
             x = paint_aligned(&row, x);
     else if (upright)
         paint_from_row(&row, row.left, row.right, upright_picture_row(upright, row.left, row.right, row.y));
-    else if (isa_has_avx2())
-        paint_pixels_avx2(&row);
     else
-        paint_pixels_of(&row, row.picture->format.layout);
+        paint_sampled(&row);
 }
 
-bool cpu_paint_picture(const Mark *mark, const uint64_t *args, Pictures pictures, const Surface *target,
-                       Box box, PictureScratch *scratch) {
+/* Paints plain marks on 0, in as many of the box's top rows as a strip holds. No pixels if memory runs out.
+ */
+static Surface paint_strip(const Mark *marks, size_t count, const uint64_t *args, Format image, Box box,
+                           Buffer *memory) {
+    Format format = format_make(image.width, image.height, IMAGE_GRAY, MAX_MAXVAL);
+    box.bottom = MIN(box.top + STRIP_SAMPLES / format.width + 1, box.bottom);
+    Surface strip = surface_make(NULL, format, box.top, box.bottom);
+    buffer_clear(memory);
+    strip.pixels = buffer_extend(memory, surface_nbytes(&strip));
+    for (int32_t y = box.top; strip.pixels && y < box.bottom; y++)
+        memset(surface_pixel(&strip, box.left, y), 0, (size_t)(box.right - box.left) * sizeof(uint16_t));
+    for (size_t done = 0; strip.pixels && done < count;)
+        done += kernel_painter(marks[done].kernel)(marks + done, count - done, args, &strip, box);
+    return strip;
+}
+
+static PictureRow row_of(const Task *task, const Mark *mark, const Surface *target, int32_t left,
+                         int32_t right, int32_t y) {
+    const PicturePaint *paint = mark_picture_paint(mark, task->args);
+    return (PictureRow){mark,
+                        paint,
+                        paint_picture(paint, task_pictures(task)),
+                        NULL,
+                        surface_row(target, y),
+                        target->format.layout,
+                        left,
+                        right,
+                        y};
+}
+
+static bool paint_through_coverage(const Task *task, const Mark *mark, const Surface *target, Box box,
+                                   PictureScratch *scratch) {
     box = box_overlap(box, mark->bounds);
     if (box_is_empty(box))
         return true;
     Mark plain = coverage_mark(mark);
-    const PicturePaint *paint = mark_picture_paint(mark, args);
-    PictureRow row = {mark,
-                      paint,
-                      paint_picture(paint, pictures),
-                      .layout = target->format.layout,
-                      .left = box.left,
-                      .right = box.right};
+    PictureRow row = row_of(task, mark, target, box.left, box.right, box.top);
     UprightPicture upright;
-    bool is_upright = upright_picture_suits(paint, row.picture);
-    Format format = format_make(target->format.width, target->format.height, IMAGE_GRAY, MAX_MAXVAL);
-    int32_t strip_rows = STRIP_SAMPLES / format.width + 1;
-    buffer_clear(&scratch->coverage);
-    uint8_t *samples = buffer_extend(&scratch->coverage, (size_t)strip_rows * format_row_nbytes(format));
-    if (!samples ||
-        (is_upright && !upright_picture_start(&upright, paint, row.picture, box, &scratch->upright)))
+    bool is_upright = upright_picture_suits(row.paint, row.picture);
+    if (is_upright && !upright_picture_start(&upright, row.paint, row.picture, box, &scratch->upright))
         return false;
-    for (int32_t top = box.top; top < box.bottom; top += strip_rows) {
-        Surface coverage = surface_make(samples, format, top, MIN(top + strip_rows, box.bottom));
-        for (int32_t y = top; y < coverage.rows.bottom; y++)
-            memset(surface_pixel(&coverage, box.left, y), 0,
-                   (size_t)(box.right - box.left) * sizeof(uint16_t));
-        kernel_painter(plain.kernel)(&plain, 1, args, &coverage,
-                                     (Box){box.left, top, box.right, coverage.rows.bottom});
-        for (row.y = top; row.y < coverage.rows.bottom; row.y++) {
+    while (box.top < box.bottom) {
+        Surface coverage = paint_strip(&plain, 1, task->args, target->format, box, &scratch->strip);
+        if (!coverage.pixels)
+            return false;
+        for (; box.top < coverage.rows.bottom; box.top++) {
+            row.y = box.top;
             row.coverage = (const uint16_t *)(const void *)surface_row(&coverage, row.y);
             row.pixels = surface_row(target, row.y);
             paint_row(row, is_upright ? &upright : NULL);
@@ -124,7 +163,45 @@ bool cpu_paint_picture(const Mark *mark, const uint64_t *args, Pictures pictures
     return true;
 }
 
+/* Where marks hide each other, their numbers are painted first, and then each pixel from its last mark alone.
+ */
+static bool paint_through_numbers(const Task *task, const Mark *marks, size_t count, const Surface *target,
+                                  Box box, PictureScratch *scratch) {
+    buffer_clear(&scratch->marks);
+    Mark *numbered = buffer_extend(&scratch->marks, count * sizeof *numbered);
+    for (size_t i = 0; numbered && i < count; i++) {
+        numbered[i] = coverage_mark(&marks[i]);
+        mark_set_color(&numbered[i], color_gray((int32_t)i + 1));
+    }
+    while (numbered && box.top < box.bottom) {
+        Surface strip = paint_strip(numbered, count, task->args, target->format, box, &scratch->strip);
+        if (!strip.pixels)
+            return false;
+        for (; box.top < strip.rows.bottom; box.top++) {
+            const uint16_t *numbers = (const uint16_t *)(const void *)surface_row(&strip, box.top);
+            for (int32_t x = box.left, end = 0; x < box.right; x = end) {
+                end = run_end(numbers, x, box.right);
+                if (numbers[x])
+                    paint_row(row_of(task, &marks[numbers[x] - 1], target, x, end, box.top), NULL);
+            }
+        }
+    }
+    return numbered != NULL;
+}
+
+size_t cpu_paint_pictures(const Task *task, const Mark *marks, const Surface *target, Box box,
+                          PictureScratch *scratch) {
+    size_t most = MIN((size_t)(task->marks + task->mark_count - marks), (size_t)MAX_MAXVAL);
+    size_t count = 0;
+    while (count < most && picture_mark_hides(&marks[count], task->args, task_pictures(task)))
+        count++;
+    if (count >= LEAST_LAYERS)
+        return paint_through_numbers(task, marks, count, target, box, scratch) ? count : 0;
+    return paint_through_coverage(task, marks, target, box, scratch);
+}
+
 void picture_scratch_free(PictureScratch *scratch) {
-    buffer_free(&scratch->coverage);
+    buffer_free(&scratch->strip);
+    buffer_free(&scratch->marks);
     buffer_free(&scratch->upright);
 }

@@ -2,15 +2,15 @@
  */
 #pragma once
 
-#include "ops/core/picture_paint.h"
 #include "pipeline/base/buffer.h"
+#include "pipeline/plan/task.h"
 
 /* Zeroed at first. */
 typedef struct {
-    Buffer coverage, upright;
+    Buffer strip, marks, upright;
 } PictureScratch;
 
-/* False when memory runs out. */
-bool cpu_paint_picture(const Mark *mark, const uint64_t *args, Pictures pictures, const Surface *target,
-                       Box box, PictureScratch *scratch);
+/* Paints one or more of the task's marks from `marks` on, and returns how many; 0 when memory runs out. */
+size_t cpu_paint_pictures(const Task *task, const Mark *marks, const Surface *target, Box box,
+                          PictureScratch *scratch);
 void picture_scratch_free(PictureScratch *scratch);

@@ -9,15 +9,12 @@
 
 #define NO_EXTENTS ((Extents){{HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL}})
 
-typedef struct {
-    MarkMaker *maker;
-    Error *error;
-    uint64_t turn_count;   /* repetitions and tries so far */
-    Placement *placements; /* by an op's `avoid_place`; NULL if none has `avoid` */
-    Extents extents;       /* of the marks of the innermost try */
-} Expansion;
+/* Members that take turns keep their frames, so their constant fields are read once. */
+enum { FRAMES_PER_DEPTH = 8 };
 
-/* One op, for one repetition of the group that it is in. */
+typedef struct Expansion Expansion;
+
+/* One op at work. Its fields are worked out for a column of repetitions at a time. */
 typedef struct {
     Expansion *expansion;
     const Op *op;
@@ -26,9 +23,22 @@ typedef struct {
     const Style *inherited;
     Style style;
     FieldValue common[COMMON_COUNT], fields[MAX_OP_FIELDS];
-    SceneLevel *level;
+    Arena constants, arena; /* the second is the column's */
     size_t varying_count;
+    FieldColumn varying[MAX_OP_FIELDS + COMMON_COUNT];
+    Value lets[][COLUMN_LENGTH];
 } OpFrame;
+
+struct Expansion {
+    MarkMaker *maker;
+    Error *error;
+    uint64_t turn_count;   /* repetitions and tries so far */
+    Placement *placements; /* by an op's `avoid_place`; NULL if none has `avoid` */
+    Extents extents;       /* of the marks of the innermost try */
+    Value *member_values;  /* by slot: the item's, then the `let` names of the groups under way */
+    uint32_t depth_count;  /* of the rows of `frames` that are in use */
+    OpFrame *frames[MAX_GROUP_DEPTH + 1][FRAMES_PER_DEPTH];
+};
 
 static bool expand(Expansion *expansion, const Op *op, const OpFrame *parent, const Style *inherited,
                    const Scope *scope);
@@ -39,7 +49,7 @@ static bool bind_field(OpFrame *frame, const FieldSpec *spec, Setting setting, c
         return field_eval(spec, setting, scope, frame->expansion->maker->context.format, field,
                           frame->expansion->error);
     *field = (FieldValue){.at = setting.at};
-    FieldColumn *column = &frame->level->fields[frame->varying_count++];
+    FieldColumn *column = &frame->varying[frame->varying_count++];
     column->spec = spec;
     column->expr = setting.expr;
     column->field = field;
@@ -57,6 +67,35 @@ static bool bind_fields(OpFrame *frame, const Scope *scope) {
     return true;
 }
 
+static void free_frame(OpFrame *frame) {
+    if (!frame)
+        return;
+    arena_free(&frame->constants);
+    arena_free(&frame->arena);
+    free(frame);
+}
+
+/* NULL on an error. */
+static OpFrame *frame_for(Expansion *expansion, const Op *op, const OpFrame *parent, Scope scope) {
+    uint32_t depth = parent ? parent->depth + 1 : 0;
+    expansion->depth_count = MAX(expansion->depth_count, depth + 1);
+    OpFrame **slot = &expansion->frames[depth][parent ? (op - parent->op->members) % FRAMES_PER_DEPTH : 0];
+    if (*slot && (*slot)->op == op)
+        return *slot;
+    free_frame(*slot);
+    /* The columns are not zeroed, as most are never used. */
+    OpFrame *frame = *slot = malloc(sizeof *frame + op->lets.count * sizeof frame->lets[0]);
+    if (!(frame || fail_memory(expansion->error)))
+        return NULL;
+    frame->expansion = expansion;
+    frame->op = op;
+    frame->depth = depth;
+    frame->constants = frame->arena = (Arena){0};
+    frame->varying_count = 0;
+    scope.arena = &frame->constants;
+    return bind_fields(frame, &scope) ? frame : NULL;
+}
+
 /* The members see the group's `let` names as they see params: as one value each. */
 static bool paint_members(OpFrame *frame, const Scope *scope, uint32_t row) {
     const Op *op = frame->op;
@@ -65,7 +104,7 @@ static bool paint_members(OpFrame *frame, const Scope *scope, uint32_t row) {
     context->end_member = op->member_count;
     if (op->spec->prepare && !op->spec->prepare(context))
         return false;
-    Value *values = frame->expansion->maker->scene->member_values;
+    Value *values = frame->expansion->member_values;
     for (uint32_t let = 0; let < op->lets.count; let++)
         values[scope->first_let + let] = scope->lets[let][row];
     Scope inner = *scope;
@@ -103,8 +142,7 @@ static bool paint_repetition(OpFrame *frame, const Scope *scope, uint32_t row) {
     MarkMaker *maker = frame->expansion->maker;
     OpContext *context = &maker->context;
     const Style *style = &frame->style;
-    for (const FieldColumn *column = frame->level->fields;
-         column < frame->level->fields + frame->varying_count; column++)
+    for (const FieldColumn *column = frame->varying; column < frame->varying + frame->varying_count; column++)
         if (!column_set_field(column, row, context->format, scope->arena, context->error))
             return false;
     if (!style_update(&frame->style, frame->inherited, frame->op, frame->common, maker->scene, context))
@@ -139,7 +177,7 @@ static bool eval_column(OpFrame *frame, const Scope *scope, bool *holds) {
     if (!condition_eval(frame->op->common[COMMON_WHEN], scope, holds, expansion->error))
         return false;
     for (size_t i = 0; *holds && i < frame->varying_count; i++)
-        if (!column_eval(&frame->level->fields[i], scope, expansion->maker->context.format, expansion->error))
+        if (!column_eval(&frame->varying[i], scope, expansion->maker->context.format, expansion->error))
             return false;
     return true;
 }
@@ -200,29 +238,24 @@ static bool paint_column(OpFrame *frame, const Scope *scope) {
 
 static bool expand(Expansion *expansion, const Op *op, const OpFrame *parent, const Style *inherited,
                    const Scope *scope) {
-    OpFrame frame;
-    frame.expansion = expansion;
-    frame.op = op;
-    frame.depth = parent ? parent->depth + 1 : 0;
-    frame.inherited = inherited;
-    frame.style = *inherited;
-    frame.varying_count = 0;
-    frame.level = scene_level(expansion->maker->scene, frame.depth, op->lets.count, expansion->error);
-    FieldValue *repeat = &frame.common[COMMON_REPEAT];
-    if (!frame.level ||
-        !field_eval(&COMMON_FIELDS[COMMON_REPEAT], op->common[COMMON_REPEAT], scope, (Format){0}, repeat,
-                    expansion->error) ||
-        !bind_fields(&frame, scope))
+    FieldValue repeat;
+    if (!field_eval(&COMMON_FIELDS[COMMON_REPEAT], op->common[COMMON_REPEAT], scope, (Format){0}, &repeat,
+                    expansion->error))
         return false;
-    uint32_t count = repeat->given ? (uint32_t)repeat->number : 1;
-    frame.repeat_product = count * (parent ? parent->repeat_product : 1);
-    if (frame.repeat_product > MAX_REPEAT)
-        return fail_at(expansion->error, repeat->at,
+    OpFrame *frame = frame_for(expansion, op, parent, *scope);
+    if (!frame)
+        return false;
+    frame->inherited = inherited;
+    frame->style = *inherited;
+    uint32_t count = repeat.given ? (uint32_t)repeat.number : 1;
+    frame->repeat_product = count * (parent ? parent->repeat_product : 1);
+    if (frame->repeat_product > MAX_REPEAT)
+        return fail_at(expansion->error, repeat.at,
                        "this repeat times those of the groups around it is over the limit of 10 million");
     Scope own = *scope;
-    own.lets = frame.level->lets;
-    own.arena = &frame.level->arena;
-    if (repeat->given && parent) {
+    own.lets = frame->lets;
+    own.arena = &frame->arena;
+    if (repeat.given && parent) {
         own.nesting = nesting_enter(scope->nesting, NESTING_GROUP, scope->first_repetition);
         own.first_repetition = 0;
     }
@@ -230,7 +263,7 @@ static bool expand(Expansion *expansion, const Op *op, const OpFrame *parent, co
     uint32_t step = avoids || op->common[COMMON_WHEN].expr ? 1 : COLUMN_LENGTH;
     for (uint32_t done = 0; done < count; done += step, own.first_repetition += step) {
         own.length = MIN(count - done, step);
-        if (!(avoids ? paint_avoiding(&frame, own) : paint_column(&frame, &own)))
+        if (!(avoids ? paint_avoiding(frame, own) : paint_column(frame, &own)))
             return false;
     }
     return true;
@@ -238,15 +271,11 @@ static bool expand(Expansion *expansion, const Op *op, const OpFrame *parent, co
 
 bool expand_op(MarkMaker *maker, const Scope *scope) {
     const Op *op = maker->op;
-    Scene *scene = maker->scene;
-    Expansion expansion = {maker, maker->context.error, .extents = NO_EXTENTS};
-    if (op->member_count) {
-        if (!scene->member_values)
-            scene->member_values = malloc(MAX_SLOTS * sizeof(Value));
-        if (!scene->member_values)
-            return fail_memory(expansion.error);
-        memcpy(scene->member_values, scope->values, scope->first_let * sizeof(Value));
-    }
+    Value member_values[MAX_SLOTS];
+    if (op->member_count)
+        memcpy(member_values, scope->values, scope->first_let * sizeof(Value));
+    Expansion expansion = {maker, maker->context.error, .extents = NO_EXTENTS,
+                           .member_values = member_values};
     expansion.placements = op->avoid_count ? calloc(op->avoid_count, sizeof(Placement)) : NULL;
     if (op->avoid_count && !expansion.placements)
         return fail_memory(expansion.error);
@@ -255,5 +284,8 @@ bool expand_op(MarkMaker *maker, const Scope *scope) {
     for (uint32_t i = 0; i < op->avoid_count; i++)
         placement_free(&expansion.placements[i]);
     free(expansion.placements);
+    for (uint32_t depth = 0; depth < expansion.depth_count; depth++)
+        for (size_t i = 0; i < FRAMES_PER_DEPTH; i++)
+            free_frame(expansion.frames[depth][i]);
     return ok;
 }

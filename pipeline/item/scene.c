@@ -38,15 +38,9 @@ void scene_free(Scene *scene) {
     input_log_free(&scene->files);
     key_table_free(&scene->pictures);
     free(scene->ops);
-    free(scene->member_values);
     Buffer *buffers[] = SCENE_BUFFERS(scene);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
-    for (size_t depth = 0; depth < COUNT_OF(scene->levels) && scene->levels[depth]; depth++) {
-        arena_free(&scene->levels[depth]->arena);
-        free(scene->levels[depth]->lets);
-        free(scene->levels[depth]);
-    }
     *scene = (Scene){0};
 }
 
@@ -67,25 +61,6 @@ void scene_shrink(Scene *scene, SceneExtent extent) {
     scene->objects.size = extent.objects;
     scene->object_labels.size = extent.object_labels;
     scene->keypoints.size = extent.keypoints;
-}
-
-SceneLevel *scene_level(Scene *scene, uint32_t depth, uint32_t let_count, Error *error) {
-    SceneLevel *level = scene->levels[depth];
-    if (!level) {
-        /* Not zeroed, so that the columns which no op uses take no memory. */
-        level = scene->levels[depth] = malloc(sizeof *level);
-        if (level) {
-            level->arena = (Arena){0};
-            level->lets = NULL;
-            level->let_room = 0;
-        }
-    }
-    if (level && level->let_room < let_count) {
-        free(level->lets);
-        level->lets = malloc(let_count * sizeof level->lets[0]);
-        level->let_room = level->lets ? let_count : 0;
-    }
-    return (level && level->let_room >= let_count) || fail_memory(error) ? level : NULL;
 }
 
 const ScenePicture *scene_open_picture(Scene *scene, const char *path, Position at, Error *error) {

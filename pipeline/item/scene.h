@@ -2,7 +2,6 @@
 #pragma once
 
 #include "ops/core/picture_paint.h"
-#include "pipeline/item/columns.h"
 #include "pipeline/item/source.h"
 
 typedef struct {
@@ -43,14 +42,6 @@ typedef struct {
     Surface surface; /* has pixels once the scene's pictures are decoded */
 } ScenePicture;
 
-/* Room to work out one op's fields, a column of repetitions at a time. Each depth of groups has its own. */
-typedef struct {
-    Arena arena;
-    FieldColumn fields[MAX_OP_FIELDS + COMMON_COUNT];
-    Value (*lets)[COLUMN_LENGTH];
-    uint32_t let_room;
-} SceneLevel;
-
 /* The display list of one item, and all that goes with it. Groups, repeats and conditions are gone by here:
  * a group with `repeat: 3` and two members is one SceneOp with six marks, and three objects if it has a
  * label. Zeroed at first; keeps its memory from item to item. */
@@ -63,8 +54,6 @@ typedef struct {
     KeyTable pictures; /* of ScenePicture */
     size_t decoded_count;
     InputLog files;
-    SceneLevel *levels[MAX_GROUP_DEPTH + 1];
-    Value *member_values; /* by slot: the item's, then the `let` names of the groups being expanded */
 } Scene;
 
 /* How much a scene holds, so that a try which does not fit can be taken back. */
@@ -79,8 +68,7 @@ void scene_free(Scene *scene);
 
 SceneExtent scene_extent(const Scene *scene);
 void scene_shrink(Scene *scene, SceneExtent extent);
-/* These two return NULL on an error. A picture's address lapses with the next call. */
-SceneLevel *scene_level(Scene *scene, uint32_t depth, uint32_t let_count, Error *error);
+/* NULL on an error. The address lapses with the next call. */
 const ScenePicture *scene_open_picture(Scene *scene, const char *path, Position at, Error *error);
 /* Those that were opened since the last call. A recipe needs only their files. */
 bool scene_decode_pictures(Scene *scene, Error *error);

@@ -1,5 +1,6 @@
 #include "pipeline/item/scene_op.h"
 
+#include "pipeline/item/columns.h"
 #include "pipeline/item/expand.h"
 
 static bool read_section(const Op *op, int section, const Scope *scope, FieldValue *common, Error *error) {

@@ -136,6 +136,18 @@ def test_tiles_follow_offset_and_transform(render):
     assert seen_error(scaled, placed(image, matrix_of(0.6), SIZE, tiles=True)[0]) <= 3 / 255
 
 
+def test_many_painted_shapes_hide_each_other_in_order(render):
+    colors = np.array([[1, 0, 0, 1], [0, 0.2, 1, 1], [1, 1, 0, 1]])
+    for number, color in enumerate(colors):
+        save(render, f"{number}.pam", np.ones((3, 5, 4)) * color, alpha=False)
+    leaves = {"op": "ellipse", "repeat": 40, "center": ["7 * i % 40", "11 * i % 30"], "radius": "3 + i % 5"}
+    leaves |= {"let": {"n": "i % 3"}, "transform": {"angle": "5 * (i % 2)"}, "antialias": "i == 20"}
+    tiled, plain = images(
+        render, [[GROUND, leaves | paint] for paint in ({"image": "{n}.pam"}, {"color": "[red, '#03f', yellow][n]"})]
+    )
+    assert (tiled == plain).all()
+
+
 def test_masks_follow_the_pictures_alpha_and_leave_out_its_own_shapes(render):
     job = """
         version: 2
