@@ -17,6 +17,7 @@ from pathlib import Path
 import encoder
 import growth
 import one_thread
+import recipes
 import same_bytes
 import speed
 from harness import BENCH, CORES, Bench
@@ -34,6 +35,9 @@ SECTIONS: dict[str, Callable[[Bench, Table], None]] = {
     "giant": growth.giant,
     "dataset": speed.dataset,
     "leaves": speed.leaves,
+    "cut-and-paste": recipes.cut_and_paste,
+    "on-photos": recipes.cut_and_paste_on_photos,
+    "textured-leaves": recipes.textured_leaves,
     "scaling": growth.scaling,
     "auto": speed.auto,
 }

@@ -69,7 +69,14 @@ def test_a_colours_alpha_acts_as_opacity_on_a_solid_image(render):
 
 def test_shapes_lie_over_their_input(render):
     inputs = sources(render)
-    shape = {"op": "rect", "center": [10.25, 7], "extent": [9, 30], "color": "#ffffffcc", "opacity": 0.5, "antialias": True}
+    shape = {
+        "op": "rect",
+        "center": [10.25, 7],
+        "extent": [9, 30],
+        "color": "#ffffffcc",
+        "opacity": 0.5,
+        "antialias": True,
+    }
     coverage = np.clip(5 - abs(np.arange(SIZE[0]) - 10.25), 0, 1) * np.ones((SIZE[1], 1))
     expected = [over(np.ones_like(image), image, 0.4 * coverage) for image, _ in inputs]
     assert_within(1.5, images(render, [[op, shape] for _, op in inputs]), expected)

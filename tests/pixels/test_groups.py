@@ -84,7 +84,12 @@ def test_when_leaves_shapes_out_and_moves_no_other_draw(render):
 
 def test_when_false_passes_a_patterns_or_filters_input_on(render):
     disc = {"op": "ellipse", "center": [20, 20], "radius": 9}
-    steps = [{"op": "checker"}, {"op": "blur", "sigma": 2}, {"op": "resize", "to": 9}, {"op": "convert", "type": "gray"}]
+    steps = [
+        {"op": "checker"},
+        {"op": "blur", "sigma": 2},
+        {"op": "resize", "to": 9},
+        {"op": "convert", "type": "gray"},
+    ]
     steps.append(steps[1] | {"launch": {"block": [8, 8]}})
     assert_drawn_as(render, [([GROUND, disc, step | {"when": False}], [GROUND, disc]) for step in steps])
     ops = [GROUND, disc, steps[1] | {"when": "index % 2"}, steps[2] | {"when": "index < 2"}]
@@ -224,7 +229,10 @@ def nested(depth, fields=""):
         (nested(1, "transform: {to: [[0, 0], [1, 0], [1, 1], [0, 1]]}, "), "both from and to"),
         (nested(1, "transform: {from: &a [[0, 0], [1, 0], [1, 1]], to: *a}, "), "four points each"),
         (nested(1, "transform: {from: &a [[0, 0], [1, 0], [2, 0], [0, 1]], to: *a}, "), "on a line"),
-        (nested(1, "transform: {from: [[0, 0], [1, 0], [1, 1], [0, 1]], to: [[0, 0], [2, 0], [0, 1], [1, 1]]}, "), "convex"),
+        (
+            nested(1, "transform: {from: [[0, 0], [1, 0], [1, 1], [0, 1]], to: [[0, 0], [2, 0], [0, 1], [1, 1]]}, "),
+            "convex",
+        ),
     ],
 )
 def test_faults(render, op, message):

@@ -49,10 +49,11 @@ def test_pasting_agrees_with_pillow(render):
     picture = as_pillow(image)
     wide = Image.new("RGBA", SIZE)
     wide.paste(picture, (10, 7))
+    # Pillow multiplies by alpha in 8 bits before it resamples, which costs it a few levels.
     for actual, layer, corner, part, levels in [
         (plain, picture, (10, 7), np.s_[:], 1),
-        (half, picture.resize((10, 8), Image.BILINEAR), (15, 11), np.s_[12:18, 16:24], 2),
-        (twice, picture.resize((30, 24), Image.BILINEAR), (5, 3), np.s_[:], 2),
+        (half, picture.resize((10, 8), Image.BILINEAR), (15, 11), np.s_[12:18, 16:24], 3),
+        (twice, picture.resize((30, 24), Image.BILINEAR), (5, 3), np.s_[:], 3),
         (turned, wide.rotate(-25, Image.BILINEAR), (0, 0), np.s_[10:20, 15:25], 3),
     ]:
         expected = as_pillow(TEAL)
@@ -105,7 +106,9 @@ def test_edges_get_no_dark_fringe(render):
 
 def test_fit(render):
     paste = {"op": "paste", "image": save(render, "in.pam", np.ones((10, 40, 4))), "size": SIZE, "extent": [20, 20]}
-    contained, covering, whole = images(render, [[paste], [paste | {"fit": "cover"}], [paste | {"extent": SIZE, "fit": "cover"}]])
+    contained, covering, whole = images(
+        render, [[paste], [paste | {"fit": "cover"}], [paste | {"extent": SIZE, "fit": "cover"}]]
+    )
     assert contained[..., 0].sum(axis=0)[10:30] == pytest.approx(5, abs=0.01) and not contained[:, :10, 0].any()
     assert covering[5:25, 10:30].all() and covering[..., 0].sum() == 400
     assert whole.all()
