@@ -49,7 +49,8 @@ def test_let_reaches_members_and_i_is_the_nearest_repeats(render):
         render,
         """{op: group, size: 8, repeat: 70, let: {row: i, word: "choice(a, b)"}, ops: [
               {op: rect, center: [i, row], extent: 1, label: "{word}"},
-              {op: group, let: {twice: 2 * row}, ops: [{op: ellipse, repeat: row % 3, center: [i, twice], radius: 1}]}]}""",
+              {op: group, let: {twice: 2 * row},
+               ops: [{op: ellipse, repeat: row % 3, center: [i, twice], radius: 1}]}]}""",
     )
     expected = [point for row in range(70) for point in [[row, row]] + [[i, 2 * row] for i in range(row % 3)]]
     assert [shape["center"] for shape in shapes] == expected
@@ -130,14 +131,12 @@ def test_nested_transforms_move_the_corners(render):
 def test_widths_scale_and_thin_lines_stay_thin_unless_enlarged(render):
     line = {"op": "line", "from": [1, 2], "to": [9, 5]}
     frame = {"op": "rect", "center": [6, 5], "extent": [8, 4], "width": 0.5}
-    assert_drawn_as(
-        render,
-        [
-            ([GROUND, line | {"transform": {"angle": 90, "move": [20, 0]}}], [GROUND, line | {"from": [18, 1], "to": [15, 9]}]),
-            ([GROUND, line | {"transform": {"scale": 4}}], [GROUND, line | {"from": [4, 8], "to": [36, 20], "width": 4}]),
-            ([GROUND, frame | {"transform": {"scale": 4}}], [GROUND, frame | {"center": [24, 20], "extent": [32, 16], "width": 2}]),
-        ],
-    )  # fmt: skip
+    cases = [
+        (line, {"angle": 90, "move": [20, 0]}, {"from": [18, 1], "to": [15, 9]}),
+        (line, {"scale": 4}, {"from": [4, 8], "to": [36, 20], "width": 4}),
+        (frame, {"scale": 4}, {"center": [24, 20], "extent": [32, 16], "width": 2}),
+    ]
+    assert_drawn_as(render, [([GROUND, op | {"transform": by}], [GROUND, op | flat]) for op, by, flat in cases])
 
 
 def box_of(shape):
@@ -182,7 +181,8 @@ def test_a_groups_box_holds_its_members_and_a_failed_try_leaves_nothing(render):
         render,
         """{op: group, size: 100, repeat: 60, avoid: {overlap: 0, outside: 0},
             transform: {move: [randrange(100), randrange(100)]},
-            ops: [{op: rect, center: [0, 0], extent: 2, avoid: {distance: 1}}, {op: rect, center: [10, 10], extent: 2}]}""",
+            ops: [{op: rect, center: [0, 0], extent: 2, avoid: {distance: 1}},
+                  {op: rect, center: [10, 10], extent: 2}]}""",
     )
     moves = [[row[2] for row in shape["transform"]["matrix"]] for shape in shapes]
     assert 25 < len(moves) / 2 < 60 and moves[::2] == moves[1::2]
