@@ -11,12 +11,13 @@ KERNEL_FN PngFilter pick_chunk_filter(const ChunkTask *task) {
         return PNG_FILTER_NONE;
     if (task->raster.encoder < 2)
         return PNG_FILTER_BY_ROW;
-    FilterCosts costs = {{0}, 0};
+    FilterCosts costs = {{0}, 0, 0};
     if (threadIdx.x < png_sample_count(task))
         png_add_sample(task, threadIdx.x, &costs);
     UNROLL
     for (int filter = 0; filter < PNG_FILTER_COUNT; filter++)
         costs.sums[filter] = block_sum(costs.sums[filter]);
+    costs.matched_sum = block_sum(costs.matched_sum);
     costs.first_row_sum = block_sum(costs.first_row_sum);
     return png_chunk_filter(task, &costs);
 }

@@ -69,8 +69,8 @@ KERNEL_FN Needle needle_make(const Symbols *symbols, const MatchRules *rules, ui
     }
     int32_t run_start = at + (int32_t)sequence_literals(*sequences);
     int32_t start = MIN(at + (int32_t)token, run_start);
-    if (start < run_start) /* the search starts its matches on pixels */
-        start = MAX(pixel_from(symbols, rules, MAX(start + 1 - (int32_t)rules->step, 0)).at, at);
+    /* The search starts its matches on pixels. */
+    start = MAX(pixel_from(symbols, rules, MAX(start + 1 - (int32_t)rules->step, 0)).at, at);
     start = MIN(start, end - 1);
     int32_t offset = symbol_offset(symbols, start);
     Needle needle = {sequences,
@@ -120,10 +120,10 @@ KERNEL_FN uint32_t needle_saving(const Symbols *symbols, const MatchRules *rules
 
 typedef enum { PROBE_AGAIN, PROBE_SEARCH, PROBE_KEEP } Verdict;
 
-/* What a search saves on every needle besides, by not cutting its matches at each segment's end for about a
- * byte. */
+/* What a search saves on every needle besides, by not cutting its matches at each segment's end for about
+ * two bytes. */
 KERNEL_FN uint32_t segment_saving(const Symbols *symbols, uint32_t first_pass_nbytes) {
-    return WHOLE_SAVING * (segment_count(symbols->length) - 1) / first_pass_nbytes;
+    return 2 * WHOLE_SAVING * (segment_count(symbols->length) - 1) / first_pass_nbytes;
 }
 
 /* After each round. A search takes several times as long as the first pass, so it must save a fifth. */

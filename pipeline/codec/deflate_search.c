@@ -20,11 +20,12 @@ KERNEL_FN void hash_next_pixel(Tables *tables, const Symbols *symbols, const Mat
     int32_t offset = symbol_offset(symbols, tables->next.at);
     tables->next = next_pixel(rules, tables->next);
     links[SHORT_TABLE] = links[MIDDLE_TABLE] = links[LONG_TABLE] = 0;
-    if (is_hashed(symbols, offset)) {
+    uint32_t count = tables_at(symbols, rules, offset);
+    if (count) {
         uint32_t slots[TABLE_COUNT];
         find_slots(symbols->bytes + offset, tables->bits, slots);
         UNROLL
-        for (uint32_t table = 0; table < TABLE_COUNT; table++) {
+        for (uint32_t table = 0; table < TABLE_COUNT && table < count; table++) {
             links[table] = link_to(offset, tables->slots[slots[table]]);
             tables->slots[slots[table]] = (uint32_t)offset;
         }

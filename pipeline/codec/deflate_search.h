@@ -25,9 +25,17 @@ KERNEL_FN uint32_t stretch_count(int32_t length) {
     return (uint32_t)(length + STRETCH_LENGTH - 1) / STRETCH_LENGTH;
 }
 
-/* The chunk's last few pixels are not hashed, and their links are 0. */
-KERNEL_FN bool is_hashed(const Symbols *symbols, int32_t offset) {
-    return offset + LONG_KEY <= symbol_offset(symbols, symbols->length);
+/* How many of the tables a pixel is in; its other links are 0. A chain through the inside of a run would
+ * never get to its start, so the long table leaves that out. */
+KERNEL_FN uint32_t tables_at(const Symbols *symbols, const MatchRules *rules, int32_t offset) {
+    if (offset + LONG_KEY > symbol_offset(symbols, symbols->length))
+        return 0;
+    const uint8_t *bytes = symbols->bytes + offset;
+    if (symbols->text_offsets || offset + symbols->history < (int32_t)rules->pixel_length)
+        return TABLE_COUNT;
+    const uint8_t *left = bytes - rules->pixel_length;
+    bool in_run = load_eight(bytes) == load_eight(left) && load_eight(bytes + 24) == load_eight(left + 24);
+    return in_run ? LONG_TABLE : TABLE_COUNT;
 }
 
 /* The tables lie end to end. A slot holds an offset, or at first EMPTY_SLOT_BYTE throughout. */
@@ -117,6 +125,7 @@ typedef struct {
     PixelPlace pixel;
     int32_t end;                 /* in symbols */
     int32_t covered, end_offset; /* in bytes */
+    uint32_t last_distance;
     Phrase *next;
 } Parser;
 
@@ -125,7 +134,7 @@ KERNEL_FN Parser parser_start(const Symbols *symbols, const MatchRules *rules, u
     int32_t start = (int32_t)(stretch * STRETCH_LENGTH);
     int32_t end = MIN(start + (int32_t)STRETCH_LENGTH, symbols->length);
     Parser parser = {pixel_from(symbols, rules, start), end, symbol_offset(symbols, start),
-                     symbol_offset(symbols, end), phrases};
+                     symbol_offset(symbols, end),       0,   phrases};
     return parser;
 }
 
@@ -158,7 +167,7 @@ KERNEL_FN void try_fixed(const Symbols *symbols, int32_t at, uint32_t back, uint
 
 /* The cheap distances go first. Its distance is 0 if there is no match. */
 KERNEL_FN Match best_match(const Symbols *symbols, const MatchRules *rules, const Chain *chain, int32_t at,
-                           uint32_t near, uint32_t most_nbytes) {
+                           uint32_t near, uint32_t last_distance, uint32_t most_nbytes) {
     int32_t offset = symbol_offset(symbols, at);
     const uint8_t *bytes = symbols->bytes + offset;
     Match best = {MIN_MATCH - 1, 0};
@@ -175,6 +184,8 @@ KERNEL_FN Match best_match(const Symbols *symbols, const MatchRules *rules, cons
         if (best.nbytes < MIDDLE_KEY)
             break;
     }
+    if (last_distance) /* a chain through long runs may end before their period */
+        try_distance(bytes, last_distance, most_nbytes, &best);
     try_fixed(symbols, at, rules->row_length, most_nbytes, &best);
     return best;
 }
@@ -184,7 +195,7 @@ KERNEL_FN void parser_step(Parser *parser, const Symbols *symbols, const MatchRu
     int32_t at = parser->pixel.at;
     int32_t offset = symbol_offset(symbols, at);
     const uint8_t *bytes = symbols->bytes;
-    Match best = best_match(symbols, rules, chain, at, near,
+    Match best = best_match(symbols, rules, chain, at, near, parser->last_distance,
                             (uint32_t)MIN(parser->end_offset - offset, (int32_t)MAX_MATCH));
     int32_t second_sample = offset + (int32_t)rules->gray_distance;
     if (!best.distance && offset < second_sample && second_sample < parser->end_offset) {
@@ -204,6 +215,8 @@ KERNEL_FN void parser_step(Parser *parser, const Symbols *symbols, const MatchRu
         return;
     }
     parser_put(parser, offset, best);
+    if (best.distance > 2 * rules->pixel_length)
+        parser->last_distance = best.distance;
     for (at = symbols->text_offsets ? at : parser->covered; symbol_offset(symbols, at) < parser->covered;)
         at++;
     parser->pixel = pixel_from(symbols, rules, at);

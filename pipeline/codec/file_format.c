@@ -38,30 +38,28 @@ bool file_format_from_path(const char *path, Position at, FileFormat *file, Erro
     return false;
 }
 
-/* Ties go to the earlier candidate, so the cheap short distances come first. */
+/* Ties go to the earlier candidate, so encoder 2 puts both of the cheap short distances first. */
 static void choose_candidates(Raster *raster) {
     int64_t pixel = raster->kind == RASTER_TEXT ? raster->channels : raster_pixel_nbytes(raster);
     int64_t row = raster->row_length;
-    int64_t wanted[CANDIDATE_COUNT] = {pixel,   row,       row + pixel,     row - pixel,
-                                       2 * row, 2 * pixel, row + 2 * pixel, row - 2 * pixel};
-    if (raster->encoder >= 2) {
-        wanted[4] = row + 3 * pixel;
-        wanted[5] = row - 3 * pixel;
-    }
-    if (raster->line_samples)
-        wanted[5] = raster->line_samples;
+    int64_t nearby = raster->line_samples ? raster->line_samples : 2 * pixel;
+    const int64_t by_encoder[][CANDIDATE_COUNT] = {
+        {pixel, row, row + pixel, row - pixel, 2 * row, nearby, row + 2 * pixel, row - 2 * pixel},
+        {pixel, nearby, row, row + pixel, row - pixel, 2 * row, row + 2 * pixel, row - 2 * pixel}};
+    const int64_t *wanted = by_encoder[raster->encoder - 1];
     for (int i = 0; i < CANDIDATE_COUNT; i++)
         if (wanted[i] > 0 && wanted[i] * raster->symbol_nbytes <= DEFLATE_WINDOW)
             raster->distances[i] = (uint16_t)wanted[i];
-    if (raster->encoder < 2)
-        raster->history_rows = (uint8_t)((raster->distances[1] != 0) + (raster->distances[4] != 0));
-    else /* a PNG's chunk cannot know which filter the one above it chose */
-        raster->history_rows =
-            raster->kind != RASTER_PNG && row * (raster->kind == RASTER_TEXT ? 2 : 1) <= DEFLATE_WINDOW;
+    raster->history_rows = (uint8_t)MIN(DEFLATE_WINDOW / (row * raster->symbol_nbytes), 2);
+    if (raster->encoder == 2 && raster->kind == RASTER_PNG) /* the chunk above may have chosen any filter */
+        raster->history_rows = 0;
+    /* Text may be shorter than its widest symbols make it, and then a search reaches the row above. */
+    if (raster->encoder == 2 && raster->kind == RASTER_TEXT && 2 * row <= DEFLATE_WINDOW)
+        raster->history_rows = MAX(raster->history_rows, 1);
 }
 
 bool raster_rows_are_out_of_reach(const Raster *raster) {
-    return raster->deflates && !raster->distances[1];
+    return raster->deflates && (uint64_t)raster->row_length * raster->symbol_nbytes > DEFLATE_WINDOW;
 }
 
 bool raster_for_file(FileFormat file, Format image, Position at, Raster *raster, Error *error) {

@@ -60,6 +60,7 @@ KERNEL_FN PngFilter png_row_filter(const Raster *raster, uint32_t repeat_count) 
  * filter would cost at some pixels, in 16ths of a bit. The weights were fitted to drawn images and photos. */
 typedef struct {
     uint32_t sums[PNG_FILTER_COUNT];
+    uint32_t matched_sum;   /* of a filter, if its rows match as the pixels' do */
     uint32_t first_row_sum; /* of PNG_FILTER_NONE, in a row that has none above it to match */
 } FilterCosts;
 
@@ -72,7 +73,7 @@ KERNEL_FN uint32_t scale_fraction(uint32_t fraction, uint32_t whole) {
 
 KERNEL_FN uint32_t png_sample_count(const ChunkTask *task) {
     uint32_t nbytes = (uint32_t)(task->rows.bottom - task->rows.top) * task->raster.row_length;
-    return task->raster.sample_bits == 1 ? 0 : CLAMP(nbytes / 256, 32U, (uint32_t)MAX_FILTER_SAMPLES);
+    return task->raster.sample_bits == 1 ? 0 : CLAMP(nbytes / 256, 64U, (uint32_t)MAX_FILTER_SAMPLES);
 }
 
 KERNEL_FN uint32_t residual_cost(int32_t residual) {
@@ -87,9 +88,10 @@ KERNEL_FN uint32_t repeat_length(const Surface *source, int32_t x, int32_t y) {
     int32_t ahead = source->format.width - x;
     uint32_t most = (uint32_t)MIN(ahead, (int32_t)LONG_REPEAT) * step;
     uint32_t longest = x > 0 ? common_nbytes(pixel, pixel - step, most) : 0;
-    for (ptrdiff_t side = x > 0 ? -1 : 0; y > 0 && side <= (ahead > LONG_REPEAT) && longest < most; side++) {
-        uint32_t nbytes = common_nbytes(pixel, pixel - source->pitch + side * step, most);
-        longest = MAX(longest, nbytes);
+    for (ptrdiff_t side = x > 0 ? -1 : 0; y > 0 && side <= (ahead > 1) && longest < most; side++) {
+        uint32_t inside = MIN(most, (uint32_t)(ahead - (side > 0)) * step);
+        uint32_t nbytes = common_nbytes(pixel, pixel - source->pitch + side * step, inside);
+        longest = nbytes == inside ? most : MAX(longest, nbytes);
     }
     return longest == most ? (uint32_t)LONG_REPEAT : longest / step;
 }
@@ -123,12 +125,14 @@ KERNEL_FN void png_add_sample(const ChunkTask *task, uint32_t sample, FilterCost
     int32_t x = (int32_t)scale_fraction((sample + 1) * 0xc13fa9a9U, (uint32_t)task->source.format.width);
     int32_t y = task->rows.top + (int32_t)scale_fraction((sample + 1) * 0x91e10da5U, row_count);
     uint32_t repeats = repeat_length(&task->source, x, y);
+    uint32_t paeth_before = costs->sums[PNG_FILTER_PAETH];
     uint32_t new_nbytes = add_residual_costs(task, x, y, costs);
-    /* Without a filter, a new pixel is literals, and any other has its share of a match. */
+    /* A new pixel is literals, and any other has its share of a match. A filter smears both over the pixels
+     * beside and below. */
     uint32_t literals = ONE_BIT * (8 * new_nbytes + 8);
-    costs->sums[PNG_FILTER_NONE] += !repeats                ? literals
-                                    : repeats < LONG_REPEAT ? 4 * ONE_BIT / (repeats + 1)
-                                                            : 0;
+    uint32_t share = repeats < LONG_REPEAT ? 4 * ONE_BIT / (repeats + 1) : 0;
+    costs->sums[PNG_FILTER_NONE] += repeats ? share : literals;
+    costs->matched_sum += 2 * (repeats ? share : costs->sums[PNG_FILTER_PAETH] - paeth_before + share);
     costs->first_row_sum += new_nbytes ? literals : 0;
 }
 
@@ -149,12 +153,15 @@ KERNEL_FN PngFilter png_chunk_filter(const ChunkTask *task, const FilterCosts *c
         best = cost < least ? (PngFilter)filter : best;
         least = MIN(cost, least);
     }
+    if (least > 11 * ONE_BIT * sampled_nbytes) /* as good as noise, so a filter could only hide repeats */
+        return PNG_FILTER_NONE;
+    uint32_t row_count = (uint32_t)(task->rows.bottom - task->rows.top);
+    least = MIN(least, costs->matched_sum + least / row_count);
     /* Close calls on a drawn image go to no filter, as it then needs no search. But a long match in the row
      * above costs a bit per 16 bytes more than a run of zeros. */
     uint32_t unfiltered = costs->sums[PNG_FILTER_NONE];
     unfiltered -= MIN(unfiltered / 2, sampled_nbytes * ONE_BIT / 4);
-    unfiltered += sampled_nbytes * ONE_BIT / 16 +
-                  2 * costs->first_row_sum / (uint32_t)(task->rows.bottom - task->rows.top);
+    unfiltered += sampled_nbytes * ONE_BIT / 16 + 2 * costs->first_row_sum / row_count;
     return unfiltered < least ? PNG_FILTER_NONE : best;
 }
 

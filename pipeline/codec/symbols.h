@@ -58,7 +58,7 @@ KERNEL_FN MatchRules match_rules(const Raster *raster, PngFilter filter) {
     rules.step = text ? 1 : rules.pixel_length;
     rules.lead = raster->kind == RASTER_PNG;
     rules.other_distance = raster->line_samples;
-    rules.gray_distance = raster->encoder >= 2 && rules.step >= 6 ? 2 : 0;
+    rules.gray_distance = raster->encoder >= 2 && rules.pixel_length >= 6 ? 2 : 0;
     rules.encoder = raster->encoder;
     if (filter != PNG_FILTER_NONE && filter != PNG_FILTER_BY_ROW)
         match_residuals(&rules);
