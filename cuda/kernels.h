@@ -26,6 +26,12 @@ cudaError_t launch_filter(const Task *tasks, uint32_t count, Extent extent, cuda
 /* `task` is a host pointer. */
 cudaError_t launch_literal(const Task *task, cudaStream_t stream);
 
+/* `extent` is that of the largest finished mask. */
+cudaError_t launch_tally(const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream);
+/* Like launch_encode, for chunks of a mask. `tasks` are all the batch's. */
+cudaError_t launch_runs(const ChunkTask *chunks, uint32_t count, const Task *tasks, Piece *pieces,
+                        cudaStream_t stream);
+
 cudaError_t launch_crc_tables(CrcTables *tables, cudaStream_t stream);
 /* Leaves each chunk's bytes at the start of its scratch. */
 cudaError_t launch_encode(const ChunkTask *chunks, uint32_t count, const CrcTables *tables, Piece *pieces,

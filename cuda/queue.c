@@ -192,6 +192,9 @@ static bool enqueue_work(CudaQueue *queue, const Batch *batch, uint32_t place, c
     case NODE_FILTER:
         return CUDA(launch_filter, on_device(batch, batch->tasks + step->first), step->count, extent, stream);
     case NODE_ENCODE:
+        if (node_finds_runs(batch->plan, &batch->plan->nodes[place]))
+            return CUDA(launch_runs, on_device(batch, batch->chunks + step->first), step->count,
+                        on_device(batch, batch->tasks), queue->device_pieces + step->first, stream);
         return enqueue_encode(queue, batch, step, stream, error);
     case NODE_COPY:
         return batch->plan->downloads_arrays
@@ -204,6 +207,18 @@ static bool enqueue_work(CudaQueue *queue, const Batch *batch, uint32_t place, c
                 return false;
         return true;
     }
+}
+
+/* A literal node has a task per mark, and only an image's first counts. */
+static bool enqueue_tally(const Batch *batch, uint32_t place, cudaStream_t stream, Error *error) {
+    const Step *step = &batch->steps[place];
+    Extent extent = {step->max_tally_width, 0, step->max_tally_rows};
+    uint32_t each = batch->plan->nodes[place].kind == NODE_LITERAL ? 1 : step->count;
+    for (uint32_t i = step->first; extent.rows && i < step->first + step->count; i += each)
+        if (batch->tasks[i].begins &&
+            !CUDA(launch_tally, on_device(batch, batch->tasks + i), each, extent, stream))
+            return false;
+    return true;
 }
 
 static bool record(cudaEvent_t event, cudaStream_t stream, Error *error) {
@@ -220,7 +235,7 @@ static bool enqueue_node(CudaQueue *queue, const Batch *batch, uint32_t place, E
             return false;
     return (!batch->steps[place].count ||
             (record(events->began, stream, error) && enqueue_work(queue, batch, place, stream, error) &&
-             record(events->ended, stream, error))) &&
+             enqueue_tally(batch, place, stream, error) && record(events->ended, stream, error))) &&
            record(events->done, stream, error);
 }
 

@@ -29,8 +29,10 @@ static bool prepare(OpContext *context) {
         return false;
     *blend =
         (BlendArgs){context->fields[MODE].choice, a.layout.maxval, to_alpha(context->fields[OPACITY].number)};
+    bool hides = blend->mode == BLEND_NORMAL && blend->opacity >= OPAQUE / 2;
     if (context->for_instances)
-        *blend = (BlendArgs){BLEND_INSTANCES, a.layout.maxval, blend->opacity ? OPAQUE : 0, MAX_MAXVAL};
+        *blend = (BlendArgs){BLEND_INSTANCES, a.layout.maxval, blend->opacity ? OPAQUE : 0,
+                             hides ? MAX_MAXVAL : context->last_object};
     return true;
 }
 

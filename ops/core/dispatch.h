@@ -17,6 +17,7 @@
 #define COVER_SHAPE(name) ROW_CASE(name)
 #define COVER_STROKE(name) ROW_CASE(name)
 #define COVER_FILTER(name)
+#define COVER_MOVER(name)
 #define COVER_PROBE(name)
 #define COVER_NONE(name)
 
@@ -35,6 +36,7 @@ KERNEL_FN void paint_shape_row(int kernel, const void *args, const Brush *brush)
 #define ROW_SHAPE(name)
 #define ROW_STROKE(name)
 #define ROW_FILTER(name)
+#define ROW_MOVER(name)
 #define ROW_PROBE(name)
 #define ROW_NONE(name)
 
@@ -92,6 +94,7 @@ KERNEL_FN void paint_mark(const Mark *mark, const uint64_t *__restrict__ all_arg
     case KERNEL_OF_##name:                                                                                   \
         return name##_step(args, step, x, y);
 #define STEP_FILTER(name)
+#define STEP_MOVER(name)
 #define STEP_PROBE(name)
 #define STEP_NONE(name)
 
@@ -106,6 +109,27 @@ KERNEL_FN bool locate_step(int kernel, const void *args, int64_t step, int64_t *
     }
 }
 
+#define SOURCE_PATTERN(name)
+#define SOURCE_SHAPE(name)
+#define SOURCE_STROKE(name)
+#define SOURCE_FILTER(name)
+#define SOURCE_MOVER(name)                                                                                   \
+    case KERNEL_OF_##name:                                                                                   \
+        return name##_source(args, x, y);
+#define SOURCE_PROBE(name)
+#define SOURCE_NONE(name)
+
+/* Takes a pixel of a mask to the one of its input that the filter copies there. False if there is none. */
+KERNEL_FN bool find_source(int kernel, const void *args, int32_t *x, int32_t *y) {
+    switch (kernel) {
+#define OP(name, body) SOURCE_##body(name)
+#include "ops/registry.def"
+#undef OP
+    default:
+        return false;
+    }
+}
+
 #define PIXEL_PATTERN(name)
 #define PIXEL_SHAPE(name)
 #define PIXEL_STROKE(name)
@@ -113,6 +137,7 @@ KERNEL_FN bool locate_step(int kernel, const void *args, int64_t step, int64_t *
     case KERNEL_OF_##name:                                                                                   \
         pixel_store(pixel, layout, name##_pixel(args, inputs, x, y));                                        \
         return true;
+#define PIXEL_MOVER(name) PIXEL_FILTER(name)
 #define PIXEL_PROBE(name)                                                                                    \
     case KERNEL_OF_##name:                                                                                   \
         name##_record((DumpCell *)(void *)pixel, place, x, y);                                               \

@@ -24,10 +24,11 @@ typedef struct {
 
 enum {
     MARK_ANTIALIAS = 1,
-    MARK_STEPWISE = 2, /* a literal launch has a thread per step, not per pixel */
-    MARK_INSTANCE = 4, /* the colour is a shape's number, so it is never blended */
-    MARK_PICTURE = 8,  /* the paint is the PicturePaint that lies just before the arguments */
-    MARK_COVERS = 16,  /* sets every pixel of the image, whatever was there */
+    MARK_STEPWISE = 2,  /* a literal launch has a thread per step, not per pixel */
+    MARK_INSTANCE = 4,  /* the colour is a shape's number, so it is never blended */
+    MARK_PICTURE = 8,   /* the paint is the PicturePaint that lies just before the arguments */
+    MARK_COVERS = 16,   /* sets every pixel of the image, whatever was there */
+    MARK_COUNTED = 128, /* of an object that something may hide; see plan/tally.h */
 };
 
 KERNEL_FN void mark_set_color(Mark *mark, Color color) {
@@ -39,6 +40,15 @@ KERNEL_FN void mark_set_color(Mark *mark, Color color) {
 KERNEL_FN Box box_overlap(Box a, Box b) {
     Box both = {MAX(a.left, b.left), MAX(a.top, b.top), MIN(a.right, b.right), MIN(a.bottom, b.bottom)};
     return both;
+}
+
+/* Adds nothing to a union. */
+#define EMPTY_BOX                                                                                            \
+    { INT32_MAX, INT32_MAX, 0, 0 }
+
+KERNEL_FN Box box_union(Box a, Box b) {
+    Box either = {MIN(a.left, b.left), MIN(a.top, b.top), MAX(a.right, b.right), MAX(a.bottom, b.bottom)};
+    return either;
 }
 
 KERNEL_FN bool box_is_empty(Box box) {

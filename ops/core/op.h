@@ -96,6 +96,7 @@ typedef enum {
     OP_TRANSFORMS = 1 << 9,   /* takes `transform` */
     OP_HAS_MEMBERS = 1 << 10, /* takes `ops` */
     OP_PASTES = 1 << 11,      /* places its paint, a picture, itself and once */
+    OP_KEEPS_AXES = 1 << 15,  /* it moves columns to columns and rows to rows, and no pixel is outside */
 } OpTrait;
 
 typedef struct {
@@ -104,8 +105,9 @@ typedef struct {
     Format inputs[MAX_OP_INPUTS]; /* placed as a kernel finds them */
     Format original;              /* what a filter's first pass read */
     const VersionRules *rules;
-    bool on_blank;      /* the op started the image */
-    bool for_instances; /* a filter should move shape numbers, not mix colours */
+    bool on_blank;       /* the op started the image */
+    bool for_instances;  /* a filter should move shape numbers, not mix colours */
+    int32_t last_object; /* of a mask so far; higher numbers are scenery */
     Launch input_launch;
     const Transform *transform; /* from a shape's coordinates to the image's; NULL if they are the same */
     Position transform_at;

@@ -77,7 +77,7 @@ void plan_print_text(Buffer *out, const PlanView *view) {
     for (uint32_t place = 0; place < plan->node_count; place++)
         put_node_text(out, view, place);
     for (const Sink *sink = plan->job->sinks; sink < plan->job->sinks + plan->job->sink_count; sink++)
-        if (sink->role == SINK_LABELS)
+        if (!sink_has_chunks(sink))
             buffer_printf(out, "      host      labels   %s\n", sink->written_path);
 }
 

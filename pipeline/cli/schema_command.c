@@ -182,8 +182,10 @@ static json_t *job_schema(void) {
                   "count", scalar("Items per combination; 1 by default."), "params",
                   typed("object", "Names that are worked out once per item."), "ops",
                   described("What to draw, in order.", list_of(definition("op"))), "sinks",
-                  described("What to write.", list_of(sink_schema())), "archive",
-                  described("Puts the items' files into tar shards.", archive));
+                  described("What to write.", list_of(sink_schema())), "classes",
+                  described("The labels, from class 0; or an expression that lists them.",
+                            json_pack("{s[ss]}", "type", "array", "string")),
+                  "archive", described("Puts the items' files into tar shards.", archive));
     json_object_set_new(properties, "per", per_schema());
     json_object_set_new(properties, "splits",
                         typed("object", "An outermost axis, split, with a count for each value."));

@@ -3,7 +3,9 @@
 
 #include "pipeline/base/isa.h"
 #include "pipeline/codec/chunk_host.h"
+#include "pipeline/cpu/chunk_runs.h"
 #include "pipeline/cpu/executors.h"
+#include "pipeline/cpu/tally_rows.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
@@ -126,15 +128,35 @@ static void run_chunk(void *context, size_t turn) {
     ThreadScratch *scratch = &queue->backend->scratch[pool_thread_number()];
     size_t place = loop->step->first + turn;
     ChunkTask chunk = queue->batch->chunks[place];
-    if (!(chunk.source.pixels || paint_source(queue, &chunk, scratch)) ||
-        !encode_chunk(&chunk, &scratch->encoder, BUFFER_ITEMS(&queue->pieces, Piece) + place))
+    Piece *piece = BUFFER_ITEMS(&queue->pieces, Piece) + place;
+    bool ok = chunk.source.pixels || paint_source(queue, &chunk, scratch);
+    if (ok && node_finds_runs(queue->batch->plan, loop->node))
+        *piece = cpu_find_runs(&chunk, queue->batch->tasks[chunk.painter].tally);
+    else if (!ok || !encode_chunk(&chunk, &scratch->encoder, piece))
         queue->out_of_memory = true;
+}
+
+static void run_tally(void *context, size_t turn) {
+    const Loop *loop = context;
+    const Task *task = &loop->queue->batch->tasks[loop->step->first + turn / loop->turns_each];
+    if (!task->begins || !task->tally || !task->tally->mark_count)
+        return;
+    int32_t top = task->tally->box.top + (int32_t)(turn % loop->turns_each) * TALLY_ROWS;
+    Rows rows = {top, MIN(top + TALLY_ROWS, task->tally->box.bottom)};
+    if (top < rows.bottom &&
+        !cpu_tally_rows(task, rows, &loop->queue->backend->scratch[pool_thread_number()].pixels))
+        loop->queue->out_of_memory = true;
 }
 
 static void run_node(CpuQueue *queue, uint32_t place) {
     Pool *pool = queue->backend->options.pool;
     Loop loop = {
         .queue = queue, .node = &queue->batch->plan->nodes[place], .step = &queue->batch->steps[place]};
+    loop.turns_each = (size_t)ceil_div(loop.step->max_tally_rows, TALLY_ROWS);
+    if (loop.turns_each)
+        pool_for(pool, loop.step->count * loop.turns_each, run_tally, &loop);
+    if (loop.node->feeds_encoder)
+        return;
     if (loop.node->kind == NODE_ENCODE) {
         pool_for(pool, loop.step->count, run_chunk, &loop);
     } else if (loop.node->kind == NODE_LITERAL) {
@@ -158,7 +180,7 @@ static bool run(Queue *handle, const Batch *batch, const Piece **pieces, Error *
     for (uint32_t turn = 0; !queue->out_of_memory && turn < batch->plan->node_count; turn++) {
         uint32_t place = batch->node_order[turn];
         const Node *node = &batch->plan->nodes[place];
-        if (!batch->steps[place].count || node->feeds_encoder)
+        if (!batch->steps[place].count || (node->feeds_encoder && !batch->steps[place].max_tally_rows))
             continue;
         run_node(queue, place);
         start = trace_span(trace, node_title(batch->plan, node), start);

@@ -1,6 +1,9 @@
 #include "pipeline/item/item.h"
 
 #include "pipeline/expr/template.h"
+#include "pipeline/item/columns.h"
+#include "pipeline/item/mask_routes.h"
+#include "pipeline/item/masks.h"
 #include "pipeline/item/scene_op.h"
 #include "pipeline/job/paths.h"
 #include "pipeline/job/sweep.h"
@@ -155,12 +158,28 @@ int32_t item_chunk_count(const Item *item, uint32_t sink) {
     return chunk_rows ? (item_sink_format(item, sink).height + chunk_rows - 1) / chunk_rows : 0;
 }
 
+static bool prepare_objects(Item *item, const Sink *sink, Output *output, Error *error) {
+    Scope scope = item_scope(item);
+    FieldValue least;
+    FieldValue name;
+    if (!field_eval(&SINK_FIELDS[SINK_MIN_VISIBLE], sink->fields[SINK_MIN_VISIBLE], &scope, (Format){0},
+                    &least, error) ||
+        !field_eval(&SINK_FIELDS[SINK_IMAGES], sink->fields[SINK_IMAGES], &scope, (Format){0}, &name, error))
+        return false;
+    output->min_visible = least.number;
+    output->image_name = name.text;
+    return (!sink_needs_classes(sink) || mask_check_classes(&item->scene, item->job, sink->mask, error)) &&
+           mask_prepare_tally(&item->scene, item->job, sink->mask, error);
+}
+
 static bool prepare_output(Item *item, uint32_t place, Error *error) {
     const Sink *sink = &item->job->sinks[place];
     const SceneOp *input = &item->scene.ops[sink->input];
     Output *output = &item->outputs[place];
-    if (sink->role == SINK_LABELS || !input->ready)
+    if (!sink_has_chunks(sink) || !input->ready)
         return true;
+    if (sink->mask && !prepare_objects(item, sink, output, error))
+        return false;
     if (!raster_for_file(output->file, input->format, sink->path.at, &output->raster, error))
         return false;
     uint64_t affordable = MAX_CHUNK_UPSTREAM_NBYTES * (uint64_t)input->format.height / input->peak_nbytes;

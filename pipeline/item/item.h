@@ -10,6 +10,8 @@ typedef struct {
     uint64_t recipe; /* changes whenever the file's bytes could */
     Raster raster;
     int32_t chunk_rows;
+    double min_visible;
+    const char *image_name; /* for COCO */
 } Output;
 
 /* Zeroed at first; keeps its memory from item to item. */

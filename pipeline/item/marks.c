@@ -65,7 +65,7 @@ bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repet
     MarkNote note = {op, (uint32_t)(scene->args.size / 8) - first_word, (uint32_t)context->steps, repetition,
                      maker->object};
     buffer_append(&scene->notes, &note, sizeof note);
-    if (maker->op->labelled)
+    if (maker->op->labelled && !scene->skips_labels)
         shape_record_add(&scene->labels, op, context->fields, style, mark->flags & MARK_ANTIALIAS);
     if (scene->notes.failed || scene->labels.failed)
         return fail_memory(context->error);

@@ -7,7 +7,8 @@
 #define SCENE_BUFFERS(scene)                                                                                 \
     {                                                                                                        \
         &(scene)->marks, &(scene)->notes, &(scene)->args, &(scene)->labels, &(scene)->objects,               \
-            &(scene)->object_labels, &(scene)->keypoints                                                     \
+            &(scene)->object_labels, &(scene)->keypoints, &(scene)->links, &(scene)->link_sets,              \
+            &(scene)->routes                                                                                 \
     }
 
 bool scene_start(Scene *scene, const Job *job, Error *error) {

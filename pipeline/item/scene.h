@@ -7,9 +7,13 @@
 typedef struct {
     Format format;
     uint32_t first_mark, mark_count;
-    Launch launch;        /* block_x is 0 without one, and grid_x is 0 where it should fit the work */
-    uint64_t peak_nbytes; /* of the largest image from here upstream */
-    uint32_t instances;   /* in a mask: the shapes so far, this op's included */
+    Launch launch;          /* block_x is 0 without one, and grid_x is 0 where it should fit the work */
+    uint64_t peak_nbytes;   /* of the largest image from here upstream */
+    uint32_t instances;     /* in a mask: the shapes so far, this op's included */
+    uint32_t scenery_count; /* in a mask of objects, where `instances` counts those */
+    bool ends_in_scenery;
+    uint32_t link_set;                   /* 1 + a place in the scene's, or 0; see mask_routes.c */
+    size_t routes_start, routes_nbytes;  /* of its RouteList, if it has marks to count */
     uint32_t first_object, object_count; /* recorded only if the op `has_objects` */
     size_t labels_start, labels_end;
     uint32_t first_file, end_file; /* in the list of those that the item read */
@@ -49,8 +53,10 @@ typedef struct {
     SceneOp *ops;
     uint32_t op_count;
     Buffer marks, notes, args;
-    Buffer labels; /* shape records */
+    Buffer labels;     /* shape records */
+    bool skips_labels; /* so there are none; its owner sets this */
     Buffer objects, object_labels, keypoints;
+    Buffer links, link_sets, routes;
     KeyTable pictures; /* of ScenePicture */
     size_t decoded_count;
     InputLog files;
@@ -79,6 +85,14 @@ static inline const ScenePicture *scene_pictures(const Scene *scene) {
 
 static inline size_t scene_picture_count(const Scene *scene) {
     return BUFFER_COUNT(&scene->pictures.records, ScenePicture);
+}
+
+static inline const SceneObject *scene_object(const Scene *scene, uint32_t object) {
+    return BUFFER_ITEMS(&scene->objects, SceneObject) + object;
+}
+
+static inline const char *scene_object_label(const Scene *scene, const SceneObject *object) {
+    return (const char *)scene->object_labels.bytes + object->label_start;
 }
 
 static inline const Mark *scene_mark(const Scene *scene, uint32_t mark) {

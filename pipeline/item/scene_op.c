@@ -2,6 +2,7 @@
 
 #include "pipeline/item/columns.h"
 #include "pipeline/item/expand.h"
+#include "pipeline/item/masks.h"
 
 static bool read_section(const Op *op, int section, const Scope *scope, FieldValue *common, Error *error) {
     for (int field = FIELD_SECTIONS[section].first; field < FIELD_SECTIONS[section].end; field++)
@@ -49,6 +50,7 @@ static bool prepare_from_fields(Scene *scene, const Job *job, const Op *op, Scen
                        {.rules = job->rules,
                         .on_blank = !op_direct_count(op),
                         .for_instances = op->mirrors != NO_OP,
+                        .last_object = op->mask ? (int32_t)result->instances : MAX_MAXVAL,
                         .args = &scene->args,
                         .files = &scene->files,
                         .error = error}};
@@ -70,37 +72,18 @@ static bool prepare_from_fields(Scene *scene, const Job *job, const Op *op, Scen
     return true;
 }
 
-/* An instance mask paints the same marks, each in its own number. */
-static bool mirror_marks(Scene *scene, const Op *op, SceneOp *result, Error *error) {
-    const SceneOp *original = &scene->ops[op->mirrors];
-    result->format = format_make(original->format.width, original->format.height, IMAGE_GRAY, MAX_MAXVAL);
-    if (!op_is(op->spec, OP_DRAWS_SHAPES))
-        return true;
-    result->launch = original->launch;
-    result->instances = op->earlier_shapes == NO_OP ? 0 : scene->ops[op->earlier_shapes].instances;
-    if (result->instances + original->mark_count > MAX_MAXVAL)
-        return fail_at(error, op->at, "an instance mask can number %d shapes, and this image has more",
-                       MAX_MAXVAL);
-    for (; result->mark_count < original->mark_count; result->mark_count++) {
-        Mark mark = *scene_mark(scene, original->first_mark + result->mark_count);
-        MarkNote note = *scene_note(scene, original->first_mark + result->mark_count);
-        mark_set_color(&mark, color_gray((int32_t)++result->instances));
-        mark.opacity = mark.opacity ? OPAQUE : 0;
-        mark.flags |= MARK_INSTANCE;
-        buffer_append(&scene->marks, &mark, sizeof mark);
-        buffer_append(&scene->notes, &note, sizeof note);
-    }
-    return !(scene->marks.failed || scene->notes.failed) || fail_memory(error);
-}
-
 bool scene_prepare_op(Scene *scene, const Job *job, uint32_t place, Scope scope, Error *error) {
     const Op *op = &job->ops[place];
     SceneOp *result = &scene->ops[place];
     result->first_mark = (uint32_t)BUFFER_COUNT(&scene->marks, Mark);
     result->first_object = (uint32_t)BUFFER_COUNT(&scene->objects, SceneObject);
     result->labels_start = scene->labels.size;
-    if (op->mirrors != NO_OP && !op_is(op->spec, OP_COMPUTES))
-        result->ready = mirror_marks(scene, op, result, error);
+    if (op->mirrors != NO_OP)
+        mask_go_on(scene, op, result);
+    if (op->renumbers)
+        result->ready = mask_add_renumbering(scene, job, op, result, error);
+    else if (op->mirrors != NO_OP && !op_is(op->spec, OP_COMPUTES))
+        result->ready = mask_add_marks(scene, op, result, error);
     else if (op->spec->role == OP_SOURCE)
         result->ready = source_open(&result->source, &scene->files, job, op, &scope, &result->format, error);
     else

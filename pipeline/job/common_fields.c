@@ -74,10 +74,17 @@ const FieldSpec SINK_FIELDS[SINK_FIELD_COUNT + 1] = {
     [SINK_COMPRESSION] = {"compression", FIELD_CHOICE,
                           "For .gz and .png: our own encoder, or zlib at a level.", .fallback = "fast",
                           CHOICES("fast", "1", "2", "3", "4", "5", "6", "7", "8", "9")},
-    [SINK_FIELD] =
-        {"field", FIELD_CHOICE,
-         "What to show of an index dump (block by default); or instances, a mask of shape numbers.",
-         CHOICES("block", "thread", "xy", "instances")},
+    [SINK_FIELD] = {"field", FIELD_CHOICE,
+                    "What to show of an index dump (block by default); or a mask that numbers shapes "
+                    "(instances), objects or classes.",
+                    CHOICES("block", "thread", "xy", "instances", "objects", "classes")},
+    [SINK_LABEL_FORM] = {"labels", FIELD_CHOICE,
+                         "Every shape's fields, by default; or the objects, in our form, COCO's or YOLO's.",
+                         CHOICES("shapes", "objects", "coco", "yolo")},
+    [SINK_MIN_VISIBLE] = {"min_visible", FIELD_NUMBER,
+                          "Leaves out objects of which a smaller part is visible.", .min = 0, .max = 1},
+    [SINK_IMAGES] = {"images", FIELD_TEMPLATE,
+                     "For COCO: each image's file name; by default an earlier sink's path."},
 };
 
 bool op_takes_field(const OpSpec *spec, int common_field) {

@@ -5,8 +5,17 @@
 #include "pipeline/expr/eval.h"
 #include "pipeline/job/common_fields.h"
 
-enum { SINK_ASCII, SINK_LAYOUT, SINK_COMPRESSION, SINK_FIELD, SINK_FIELD_COUNT };
-enum { SINK_FIELD_INSTANCES = 3 }; /* after the DumpFields */
+enum {
+    SINK_ASCII,
+    SINK_LAYOUT,
+    SINK_COMPRESSION,
+    SINK_FIELD,
+    SINK_LABEL_FORM,
+    SINK_MIN_VISIBLE,
+    SINK_IMAGES,
+    SINK_FIELD_COUNT
+};
+enum { SINK_FIELD_INSTANCES = 3, SINK_FIELD_OBJECTS, SINK_FIELD_CLASSES }; /* after the DumpFields */
 
 extern const FieldSpec SINK_FIELDS[SINK_FIELD_COUNT + 1];
 

@@ -1,4 +1,5 @@
 #include "pipeline/job/functions.h"
+#include "pipeline/job/load_labels.h"
 #include "pipeline/job/slips.h"
 #include "pipeline/reader/input_file.h"
 
@@ -112,8 +113,8 @@ static void digest_job(Job *job) {
 }
 
 static void load_root(Loader *loader, const YamlNode *root) {
-    static const char *const KEYS[] = {"version", "out", "seed",  "matrix",  "count", "splits", "per",
-                                       "params",  "ops", "sinks", "archive", "x-",    NULL};
+    static const char *const KEYS[] = {"version", "out", "seed",  "matrix",  "count",   "splits", "per",
+                                       "params",  "ops", "sinks", "archive", "classes", "x-",     NULL};
     Job *job = loader->job;
     if (root->kind == YAML_EMPTY) {
         load_ops(loader, root);
@@ -131,6 +132,7 @@ static void load_root(Loader *loader, const YamlNode *root) {
     else
         job->out = default_out(loader, job->path);
     load_ops(loader, root);
+    load_classes(loader, root);
     load_sinks(loader, root);
     warn_of_lost_spelling(loader);
 }
@@ -184,6 +186,7 @@ bool job_load_for_arrays(Job *job, const Source *source, const char *const *over
 void job_free(Job *job) {
     input_cache_destroy(job->inputs);
     listings_destroy(job->listings);
+    key_table_free(&job->classes.numbers);
     free(job->ops);
     arena_free(&job->arena);
     *job = (Job){0};

@@ -5,6 +5,7 @@
 #include "pipeline/base/version.h"
 #include "pipeline/codec/file_format.h"
 #include "pipeline/document/source.h"
+#include "pipeline/job/classes.h"
 #include "pipeline/job/fields.h"
 #include "pipeline/job/matrix.h"
 #include "pipeline/reader/inputs.h"
@@ -31,6 +32,8 @@ typedef struct {
     uint32_t count;
 } Bindings;
 
+typedef enum { RENUMBER_NOTHING, RENUMBER_OBJECTS, RENUMBER_CLASSES } Renumbering;
+
 typedef struct Op {
     const OpSpec *spec;
     OpKind kind;
@@ -51,12 +54,14 @@ typedef struct Op {
     uint32_t avoid_place,
         avoid_count;  /* among the ops with `avoid` in one outermost op; and how many that has */
     bool has_objects; /* some sink needs them */
-    bool hidden;      /* added by the loader: an early pass, a colour map or part of an instance mask */
-    /* In an instance mask: the op that this one mirrors, and the mask's shape op before it. */
+    bool hidden;      /* added by the loader: an early pass, a colour map or part of a mask */
+    /* In a mask: the op that this one mirrors, and the mask's shape op before it. */
     uint32_t mirrors, earlier_shapes;
-    bool needed;      /* by some sink */
-    bool reads_files; /* while an item is prepared, and `digest` does not cover them */
-    bool labelled;    /* some labels sink lists it */
+    const struct Mask *mask, *own_mask; /* of objects: the one that it is part of, and that of its image */
+    Renumbering renumbers;              /* its input, a mask of objects */
+    bool needed;                        /* by some sink */
+    bool reads_files;                   /* while an item is prepared, and `digest` does not cover them */
+    bool labelled;                      /* some labels sink lists it */
     /* These three cover the ops upstream too. */
     Uses uses;
     Digest digest;
@@ -68,6 +73,16 @@ typedef struct {
     uint32_t count;
 } OpList;
 
+/* The hidden ops that paint an image's objects, in paint order; see item/masks.h. */
+typedef struct Mask {
+    OpList ops;
+} Mask;
+
+static inline uint32_t mask_end(const Mask *mask) {
+    return mask->ops.items[mask->ops.count - 1];
+}
+
+typedef enum { LABELS_SHAPES, LABELS_OBJECTS, LABELS_COCO, LABELS_YOLO } LabelForm;
 typedef enum { SINK_IMAGE, SINK_TABLE, SINK_LABELS } SinkRole;
 
 typedef struct {
@@ -80,6 +95,9 @@ typedef struct {
     Setting fields[SINK_FIELD_COUNT];
     FileFormat file; /* the kind and gzip, unless the extension varies */
     int field;       /* a place in the `field` choices */
+    uint32_t image;  /* the op that the job names; `input` may be its mask */
+    LabelForm labels;
+    const Mask *mask; /* that labels of objects are worked out from; it ends in `input` */
     bool extension_varies;
     bool to_stdout;
     bool whole_job;   /* a .jsonl file */
@@ -89,6 +107,15 @@ typedef struct {
     Uses uses;
     Digest digest;
 } Sink;
+
+/* Whether a back end has anything to do for it. */
+static inline bool sink_has_chunks(const Sink *sink) {
+    return sink->role != SINK_LABELS || sink->mask;
+}
+
+static inline bool sink_needs_classes(const Sink *sink) {
+    return sink->labels == LABELS_COCO || sink->labels == LABELS_YOLO || sink->field == SINK_FIELD_CLASSES;
+}
 
 /* Items that lie together and have one count. */
 typedef struct {
@@ -116,6 +143,7 @@ typedef struct {
     Uses varying;
     Op *ops; /* each after its inputs */
     uint32_t op_count;
+    Classes classes;
     Sink *sinks;
     uint32_t sink_count;
     Setting archive_path;

@@ -1,4 +1,5 @@
 /* Reads `sinks` and `archive`. */
+#include "pipeline/job/load_labels.h"
 #include "pipeline/job/paths.h"
 #include "pipeline/job/slips.h"
 
@@ -94,7 +95,7 @@ static void check_settings_apply(Loader *loader, const YamlNode *map, const Sink
 
 static void attach_to_dump(Loader *loader, Sink *sink, Position at) {
     const Op *dump = loader_op(loader, sink->input);
-    if (sink->role == SINK_LABELS || sink->field == SINK_FIELD_INSTANCES) {
+    if (sink->role == SINK_LABELS || sink->is_mask) {
         loader_fault(loader, at, "an index dump has no shapes; write it as .txt, .csv or an image");
     } else if (sink->role == SINK_IMAGE) {
         Error error;
@@ -113,35 +114,13 @@ static void attach_to_dump(Loader *loader, Sink *sink, Position at) {
     }
 }
 
-static OpList keep_ops(Loader *loader, OpList list, OpTrait trait) {
-    OpList kept = {loader_alloc(loader, list.count, sizeof(uint32_t)), 0};
-    for (uint32_t i = 0; kept.items && i < list.count; i++) {
-        const Op *op = loader_op(loader, list.items[i]);
-        if (op_is(op->spec, trait))
-            kept.items[kept.count++] = list.items[i];
-    }
-    return kept;
-}
-
 static void attach_to_image(Loader *loader, Sink *sink, Position at) {
-    bool instances = sink->field == SINK_FIELD_INSTANCES;
-    if (sink->role == SINK_TABLE || (sink->fields[SINK_FIELD].expr && !instances)) {
-        loader_fault(loader, at, "this sink needs an index-dump as its input, and '%s' is an image",
-                     loader_op(loader, sink->input)->title);
-        return;
-    }
-    if (instances && sink->role == SINK_LABELS)
-        loader_fault(loader, at, "field: instances writes an image; end the path in .png or .pgm");
-    if (!instances && sink->role != SINK_LABELS)
-        return;
-    OpList upstream = list_upstream(loader, sink->input);
-    sink->sharing = sharing_key(loader, upstream);
-    if (sink->role == SINK_LABELS)
-        sink->shapes = keep_ops(loader, upstream, OP_DRAWS_SHAPES);
-    for (uint32_t i = 0; i < sink->shapes.count; i++)
-        loader_op(loader, sink->shapes.items[i])->labelled = true;
-    if (instances)
-        sink->input = add_instance_mask(loader, upstream);
+    if (sink->role == SINK_TABLE || (sink->fields[SINK_FIELD].expr && !sink->is_mask))
+        loader_fault(loader, at, "this sink needs an index-dump as its input, and '%s' is an image%s",
+                     loader_op(loader, sink->input)->title,
+                     sink->file.kind == FILE_TXT ? "; for its boxes, add labels: yolo" : "");
+    else if (sink->role == SINK_LABELS || sink->is_mask)
+        attach_labels(loader, sink, at);
 }
 
 static void digest_sink(Loader *loader, Sink *sink) {
@@ -160,6 +139,7 @@ static void digest_sink(Loader *loader, Sink *sink) {
         const char *id = loader_op(loader, sink->shapes.items[i])->id;
         hasher_add_text(&hasher, id ? id : "");
     }
+    hash_classes(loader, sink, &hasher);
     if (sink->sharing)
         hasher_add_whole(&hasher, sink->sharing);
     sink->digest = hasher_finish(&hasher);
@@ -185,8 +165,8 @@ static void load_name(Loader *loader, const YamlNode *node, Sink *sink) {
 }
 
 static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t place) {
-    static const char *const KEYS[] = {"path",        "input", "format", "ascii", "layout",
-                                       "compression", "field", "name",   NULL};
+    static const char *const KEYS[] = {"path",  "input",  "format",      "ascii",  "layout", "compression",
+                                       "field", "labels", "min_visible", "images", "name",   NULL};
     if (!expect_kind(loader, map, YAML_MAP, "a sink, as {path: image.png},"))
         return;
     check_keys(loader, map, KEYS, "a sink");
@@ -197,12 +177,14 @@ static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t 
         sink->fields[field] = compile_field(loader, &compiler, &SINK_FIELDS[field], map, "a sink");
     const YamlNode *input = find_value(map, "input");
     sink->input = input ? find_op_by_id(loader, input) : loader->last_op;
+    sink->image = sink->input;
     if (!has_path)
         return;
     SinkRole text_role = file_is_labels(sink->file.kind) ? SINK_LABELS : SINK_TABLE;
     sink->role = file_is_image(sink->file.kind) ? SINK_IMAGE : text_role;
     sink->field = MAX(fixed_choice(sink, SINK_FIELD), 0);
-    sink->is_mask = sink->field == SINK_FIELD_INSTANCES;
+    sink->is_mask = sink->field >= SINK_FIELD_INSTANCES;
+    load_label_form(loader, map, sink);
     sink->uses = compiler.uses;
     sink->whole_job = sink->file.kind == FILE_JSONL && !sink->to_stdout;
     if (sink->whole_job && uses_overlap(&sink->uses, &loader->job->varying))

@@ -139,5 +139,4 @@ OpList list_readers(Loader *loader, uint32_t last);
 /* Digests cannot tell one op that is used twice from two equal ops, but their shapes are numbered
  * differently. This tells how the ops are linked if two shape ops are equal, and is 0 otherwise. */
 uint64_t sharing_key(Loader *loader, OpList upstream);
-uint32_t add_instance_mask(Loader *loader, OpList upstream);
 void mark_needed_ops(Loader *loader);

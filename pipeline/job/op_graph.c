@@ -209,50 +209,6 @@ uint64_t sharing_key(Loader *loader, OpList upstream) {
     return has_twins ? hasher_finish_key(&links) : 0;
 }
 
-/* Starts a mask, as large as the image that it mirrors, and has no marks. */
-static const FieldSpec NO_FIELDS[] = {{0}};
-static const OpSpec BLANK_MASK = {.name = "blank", .role = OP_PATTERN, .fields = NO_FIELDS};
-
-/* Returns the op's stand-in: its own mirror, or its input's where it neither draws a shape nor moves pixels.
- */
-static uint32_t add_mirror(Loader *loader, uint32_t place, const uint32_t *mirrors,
-                           uint32_t *earlier_shapes) {
-    Op op = *loader_op(loader, place);
-    bool is_shape = op_is(op.spec, OP_DRAWS_SHAPES);
-    bool is_blank = !is_shape && !op_is(op.spec, OP_MOVES_PIXELS);
-    if (is_blank && op_direct_count(&op))
-        return mirrors[op.inputs[0]];
-    for (uint32_t i = 0; i < op_direct_count(&op); i++)
-        op.inputs[i] = mirrors[op.inputs[i]];
-    if (is_blank) {
-        op.spec = &BLANK_MASK;
-        op.input_count = op.side_count = 0;
-        op.common[COMMON_BLOCK].expr = NULL;
-    }
-    op.title = loader_format(loader, "%s, instances", op.title);
-    op.hidden = true;
-    op.labelled = false;
-    op.mirrors = place;
-    op.earlier_shapes = is_shape ? *earlier_shapes : NO_OP;
-    if (op.earlier_shapes != NO_OP)
-        uses_merge(&op.uses, &loader_op(loader, op.earlier_shapes)->uses);
-    uint32_t mirror = add_op(loader, op, 0);
-    if (is_shape)
-        *earlier_shapes = mirror;
-    return mirror;
-}
-
-uint32_t add_instance_mask(Loader *loader, OpList upstream) {
-    uint32_t *mirrors = loader_alloc(loader, BUFFER_COUNT(&loader->ops, Op), sizeof(uint32_t));
-    uint32_t earlier_shapes = NO_OP;
-    uint32_t last = NO_OP;
-    for (uint32_t i = 0; mirrors && i < upstream.count; i++) {
-        loader_op(loader, upstream.items[i])->needed = true;
-        last = mirrors[upstream.items[i]] = add_mirror(loader, upstream.items[i], mirrors, &earlier_shapes);
-    }
-    return last;
-}
-
 void mark_needed_ops(Loader *loader) {
     Job *job = loader->job;
     for (uint32_t i = 0; i < job->sink_count; i++)

@@ -20,6 +20,7 @@ typedef struct {
 typedef struct {
     uint32_t first, count;
     int32_t max_row_nbytes, max_width, max_rows;
+    int32_t max_tally_width, max_tally_rows; /* 0 if no task has marks to count */
 } Step;
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "pipeline/plan/batch.h"
 
+#include "pipeline/codec/mask_runs.h"
 #include "pipeline/item/launch.h"
 
 enum { WORK_ALIGNMENT = 256, WORK_MARGIN = 256 /* kernels may read a little past either end */ };
@@ -27,8 +28,9 @@ bool batch_builder_start(BatchBuilder *builder, const Plan *plan, Backend *backe
     builder->filled = ARENA_NEW(arena, uint32_t, plan->node_count);
     builder->encoders = ARENA_NEW(arena, uint32_t, plan->output_count);
     builder->buffer_offsets = ARENA_NEW(arena, size_t, plan->buffer_count);
-    if (!builder->windows || !builder->steps || !builder->node_order || !builder->filled ||
-        !builder->encoders || !builder->buffer_offsets)
+    builder->tallies = ARENA_NEW(arena, ObjectTally, plan->job->op_count);
+    if (!builder->tallies || !builder->windows || !builder->steps || !builder->node_order ||
+        !builder->filled || !builder->encoders || !builder->buffer_offsets)
         return fail_memory(error);
     for (uint32_t place = 0; place < plan->node_count; place++) {
         builder->node_order[place] = place;
@@ -295,6 +297,56 @@ static uint32_t run_args_words(const MarkRuns *runs) {
            mark_first_word(scene_mark(runs->scene, runs->first));
 }
 
+/* Zeroed, or a copy of `bytes`. NULL while measuring. */
+static void *put_table(Packing *packing, const void *bytes, size_t nbytes) {
+    size_t offset = take_table(packing, nbytes);
+    if (!packing->memory.staging)
+        return NULL;
+    if (bytes)
+        memcpy(packing->memory.staging + offset, bytes, nbytes);
+    else
+        memset(packing->memory.staging + offset, 0, nbytes);
+    return packing->memory.tables + offset;
+}
+
+/* The sinks of one mask have the same chunks, so in a band they have the same rows, or none. */
+static void start_tallies(Packing *packing) {
+    const Slice *slice = packing->slice;
+    const Job *job = slice->item->job;
+    for (uint32_t sink = 0; sink < job->sink_count; sink++)
+        packing->builder->tallies[job->sinks[sink].input] = (ObjectTally){0};
+    for (uint32_t sink = 0; slice->rows && !slice->arrays && sink < job->sink_count; sink++) {
+        const SceneOp *mask = &slice->item->scene.ops[job->sinks[sink].input];
+        ObjectTally *tally = &packing->builder->tallies[job->sinks[sink].input];
+        Rows rows = slice->rows[sink];
+        if (job->sinks[sink].mask && !is_empty(rows) && box_is_empty(tally->box))
+            *tally = (ObjectTally){put_table(packing, NULL, mask->instances * sizeof(uint64_t)),
+                                   mask->instances,
+                                   {0, rows.top, mask->format.width, rows.bottom}};
+    }
+}
+
+static const ObjectTally *add_tally(Packing *packing, uint32_t place, uint32_t mark_count) {
+    const Plan *plan = packing->builder->plan;
+    const Scene *scene = &packing->slice->item->scene;
+    uint32_t op = plan->nodes[place].first_op;
+    const Mask *mask = plan->job->ops[op].mask;
+    if (!mask || box_is_empty(packing->builder->tallies[mask_end(mask)].box))
+        return NULL;
+    ObjectTally tally = packing->builder->tallies[mask_end(mask)];
+    while (op != NO_OP && !scene->ops[op].routes_nbytes)
+        op = plan->next_op[op];
+    if (op != NO_OP && mark_count) {
+        Step *step = &packing->builder->steps[place];
+        step->max_tally_width = MAX(step->max_tally_width, tally.box.right);
+        step->max_tally_rows = MAX(step->max_tally_rows, tally.box.bottom - tally.box.top);
+        tally.mark_count = mark_count;
+        tally.routes = put_table(packing, scene->routes.bytes + scene->ops[op].routes_start,
+                                 scene->ops[op].routes_nbytes);
+    }
+    return put_table(packing, &tally, sizeof tally);
+}
+
 /* Copies the marks in paint order, each with its arguments. */
 static void add_node_tasks(Packing *packing, uint32_t place) {
     const Node *node = &packing->builder->plan->nodes[place];
@@ -308,6 +360,7 @@ static void add_node_tasks(Packing *packing, uint32_t place) {
     }
     size_t marks_offset = take_table(packing, count * sizeof(Mark));
     size_t args_offset = take_table(packing, word_count * 8);
+    task.tally = add_tally(packing, place, count);
     bool literal = node->kind == NODE_LITERAL && count;
     if (!packing->memory.staging) {
         packing->builder->filled[place] += literal ? count : 1;
@@ -354,9 +407,14 @@ static void add_chunks(Packing *packing, uint32_t sink) {
     for (int32_t top = rows.top; top < rows.bottom; top += output->chunk_rows) {
         Rows chunk_rows = {top, MIN(top + output->chunk_rows, rows.bottom)};
         int32_t row_count = chunk_rows.bottom - top;
-        size_t offset = take_work(packing, builder->backend->chunk_nbytes(&output->raster, row_count));
+        bool finds_runs = node_finds_runs(builder->plan, &builder->plan->nodes[place]);
+        const ObjectTally *tally = &builder->tallies[builder->plan->nodes[place].last_op];
+        size_t bound = finds_runs ? runs_bound(tally->object_count, tally->box.right, row_count)
+                                  : piece_bound(&output->raster, row_count);
+        size_t offset = take_work(
+            packing, finds_runs ? bound : builder->backend->chunk_nbytes(&output->raster, row_count));
         if (builder->backend->gathers_pieces)
-            packing->output_nbytes += round_up(piece_bound(&output->raster, row_count), PIECE_ALIGNMENT);
+            packing->output_nbytes += round_up(bound, PIECE_ALIGNMENT);
         uint32_t chunk = builder->steps[place].first + builder->filled[place]++;
         if (packing->chunks) {
             packing->chunks[chunk] =
@@ -375,6 +433,7 @@ static void pack_slices(Packing *packing, const Slice *slices, size_t count) {
         find_rows(packing);
         place_buffers(packing);
         place_files(packing);
+        start_tallies(packing);
         for (uint32_t place = 0; place < plan->node_count; place++) {
             if (runs_now(packing, place) && plan->nodes[place].kind == NODE_COPY)
                 add_copy(packing, place);

@@ -19,6 +19,7 @@ typedef struct {
     Step *steps;
     uint32_t *node_order, *filled, *encoders;
     size_t *buffer_offsets;
+    ObjectTally *tallies; /* by op, where it ends a mask that the slice's labels read */
 } BatchBuilder;
 
 /* batch_builder_free follows either way. */

@@ -46,7 +46,8 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
     double raw_nbytes = symbols * raster->symbol_nbytes;
     double plain_nbytes = raw_nbytes * (text ? 0.9 : 1);
     if (sink->role == SINK_LABELS)
-        plain_nbytes = (double)item->scene.labels.size + 64;
+        plain_nbytes = sink->mask ? 128.0 * (item->scene.ops[sink->input].instances + 1)
+                                  : (double)item->scene.labels.size + 64;
     cost->file_count += !sink->whole_job && !sink->to_stdout;
     if (!sink->to_stdout)
         cost->file_nbytes +=
@@ -54,6 +55,7 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
             (item->job->archive_items ? 768 : 64);
     double deflate_ns = text ? DEFLATED_TEXT_NS_PER_SYMBOL : DEFLATE_NS_PER_BYTE;
     cost->cpu_seconds += 1e-9 * symbols * (raster->deflates ? deflate_ns : text * TEXT_NS_PER_SYMBOL);
+    raw_nbytes *= sink->mask ? 2 : 1; /* room for a run at every pixel */
     cost->cpu_nbytes += raw_nbytes;
     cost->gpu_nbytes += 2 * raw_nbytes + (raster->deflates ? raw_nbytes + symbols * (text ? 10 : 1.4) : 0);
     cost->uses_zlib = cost->uses_zlib || (file_is_compressed(output->file) && output->file.zlib_level);

@@ -22,7 +22,7 @@ static uint32_t output_op(const Planner *planner, uint32_t output) {
     if (planner->options.arrays.items)
         return planner->options.arrays.items[output];
     const Sink *sink = &planner->plan->job->sinks[output];
-    return sink->role == SINK_LABELS ? NO_OP : sink->input;
+    return sink_has_chunks(sink) ? sink->input : NO_OP;
 }
 
 static void count_readers(Planner *planner) {
@@ -58,7 +58,9 @@ static uint32_t add_node(Plan *plan, Node node) {
 static uint32_t place_op(Planner *planner, uint32_t place) {
     Plan *plan = planner->plan;
     const Op *op = &plan->job->ops[place];
-    Node node = {kind_for(planner, op), place, place, .input_count = op->input_count, .shared = !op->varies};
+    /* Objects are counted while their mask is painted, so each item paints its own. */
+    Node node = {kind_for(planner, op), place, place, .input_count = op->input_count,
+                 .shared = !op->varies && !op->mask};
     for (uint32_t i = 0; i < op->input_count; i++) {
         node.inputs[i] = planner->ops[op->inputs[i]].node;
         node.shared = node.shared && plan->nodes[node.inputs[i]].shared;

@@ -59,6 +59,11 @@ static inline uint32_t node_wait(const Plan *plan, const Node *node, uint32_t i)
     return BUFFER_ITEMS(&plan->waits, uint32_t)[node->first_wait + i];
 }
 
+/* An encoder for labels of objects; see codec/mask_runs.h. */
+static inline bool node_finds_runs(const Plan *plan, const Node *node) {
+    return node->kind == NODE_ENCODE && plan->job->sinks[node->output].mask;
+}
+
 /* A short name, for traces and pictures of the plan. */
 const char *node_title(const Plan *plan, const Node *node);
 

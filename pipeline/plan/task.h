@@ -3,6 +3,16 @@
 
 #include "ops/core/launch.h"
 #include "ops/core/picture_paint.h"
+#include "ops/core/route.h"
+
+/* What labels ask of a node of an object mask; see tally.h. */
+typedef struct {
+    uint64_t *counts; /* by object, from 0; all the mask's nodes add to the same */
+    uint32_t object_count;
+    Box box;             /* the band of the finished mask */
+    uint32_t mark_count; /* all the node's, from the task's first; 0 if none is counted */
+    const RouteList *routes;
+} ObjectTally;
 
 typedef struct {
     Surface target;
@@ -12,6 +22,7 @@ typedef struct {
     const Mark *marks;
     const uint64_t *args;
     uint32_t mark_count;
+    const ObjectTally *tally; /* or NULL */
     /* The rest is for a literal launch, which has at most one mark. */
     bool begins; /* the node's first task for this image, so the target is not set up yet */
     Launch launch;

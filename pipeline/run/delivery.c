@@ -1,6 +1,7 @@
 /* From a batch's pieces to one file: on disk, in an archive, or on standard output. */
 #include "pipeline/item/labels.h"
 #include "pipeline/item/launch.h"
+#include "pipeline/item/object_labels.h"
 #include "pipeline/output/tar.h"
 #include "pipeline/run/state.h"
 
@@ -47,6 +48,10 @@ static bool begin(Worker *worker, Delivery *delivery, const Item *item, uint32_t
             dump_table_start(output->file.kind == FILE_CSV, (DumpField)sink->field, input->format, launch);
         return true;
     }
+    if (sink->mask) {
+        regions_start(&delivery->regions, item, place);
+        return true;
+    }
     labels_put_item(&delivery->text, run->job, sink, item->values, &item->scene);
     return writer_put_buffer(container_plain_writer(&delivery->container), &delivery->text, error);
 }
@@ -63,6 +68,9 @@ static bool take_piece(Delivery *delivery, SinkRole role, const Rendered *render
                container_end_piece(container, error);
     if (role == SINK_IMAGE)
         return rendered_read(rendered, container_plain_writer(container), error);
+    if (role == SINK_LABELS)
+        return rendered_read(rendered, writer_to_buffer(&delivery->regions.piece), error) &&
+               regions_take_piece(&delivery->regions, error);
     buffer_clear(&delivery->cells);
     if (!rendered_read(rendered, writer_to_buffer(&delivery->cells), error))
         return false;
@@ -73,6 +81,10 @@ static bool take_piece(Delivery *delivery, SinkRole role, const Rendered *render
 
 static bool finish(Worker *worker, Delivery *delivery, const Pending *pending, uint32_t sink, Error *error) {
     Run *run = worker->run;
+    if (run->job->sinks[sink].mask &&
+        !(objects_put(&delivery->text, &pending->item, sink, &delivery->regions, error) &&
+          writer_put_buffer(container_plain_writer(&delivery->container), &delivery->text, error)))
+        return false;
     if (!container_finish(&delivery->container, error))
         return false;
     Writer ordered = spool_writer(&worker->ordered);
@@ -170,6 +182,7 @@ void delivery_free(Delivery *delivery) {
     container_free(&delivery->container);
     out_file_free(&delivery->file);
     spool_free(&delivery->spool);
+    regions_free(&delivery->regions);
     buffer_free(&delivery->cells);
     buffer_free(&delivery->text);
 }

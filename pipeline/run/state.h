@@ -3,6 +3,7 @@
 
 #include "pipeline/codec/container.h"
 #include "pipeline/codec/dump_table.h"
+#include "pipeline/item/regions.h"
 #include "pipeline/output/ledger.h"
 #include "pipeline/output/spool.h"
 #include "pipeline/renderer/renderer.h"
@@ -72,6 +73,7 @@ typedef struct {
     OutFile file;
     Spool spool;
     DumpTable table;
+    Regions regions;
     Buffer cells, text;
 } Delivery;
 
