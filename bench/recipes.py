@@ -69,3 +69,30 @@ def textured_leaves(bench: Bench, table: Table) -> None:
         ("render, cpu", 3000, partial(ours, "cpu")),
         ("render, cuda", 30_000, partial(ours, "cuda")),
     )
+
+
+def race_labelled(bench: Bench, table: Table, name: str, peer_name: str, counts: tuple[int, int, int]) -> None:
+    def peer(count: int) -> Command:
+        need_module("cv2")
+        return [sys.executable, BENCH / "peers" / "labelled_sets.py", name, JOBS, bench.out, count]
+
+    def ours(backend: str, count: int) -> Command:
+        return bench.render(JOBS / f"{name}.yaml", backend, count=count)
+
+    race(
+        bench,
+        table,
+        (peer_name, counts[0], peer),
+        ("render, cpu", counts[1], partial(ours, "cpu")),
+        ("render, cuda", counts[2], partial(ours, "cuda")),
+    )
+
+
+def words(bench: Bench, table: Table) -> None:
+    """jobs/words.yaml"""
+    race_labelled(bench, table, "words", "Pillow and OpenCV", (24_000, 100_000, 600_000))
+
+
+def synthetic_shapes(bench: Bench, table: Table) -> None:
+    """jobs/synthetic-shapes.yaml"""
+    race_labelled(bench, table, "synthetic-shapes", "OpenCV", (4000, 12_000, 200_000))

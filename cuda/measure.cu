@@ -6,8 +6,8 @@
 enum {
     WARP = 32,
     RUNS_WARPS = 16,
-    STENCIL_WIDTH = 128,
-    STENCIL_PITCH = STENCIL_WIDTH + 4, /* an odd count of words, so that the rows start in different banks */
+    STENCIL_WIDTH = 64,
+    STENCIL_PITCH = STENCIL_WIDTH + 2, /* an odd count of words, so that the rows start in different banks */
 };
 
 /* One lane's row of a tile: the pixels that it shows by one route, with -1 for none. */
@@ -16,7 +16,7 @@ typedef struct {
     Box box; /* round the whole warp's */
 } Sources;
 
-KERNEL_FN void find_sources(const Route *route, Box tile, Sources *sources) {
+RARE_KERNEL_FN void find_sources(const Route *route, Box tile, Sources *sources) {
     Box box = EMPTY_BOX;
     for (int32_t i = 0; i < WARP; i++) {
         int32_t x = tile.left + i;
@@ -35,27 +35,43 @@ KERNEL_FN void find_sources(const Route *route, Box tile, Sources *sources) {
     sources->box = box;
 }
 
-/* Each lane paints a row of the stencil, and then reads its own pixels from any of them. */
-KERNEL_FN uint32_t cover(const Task *task, const Mark *mark, const Sources *sources, uint32_t *stencil) {
-    Mark plain = stencil_mark(mark);
+KERNEL_FN bool has_pixel(const Task *task, const Mark *mark, uint32_t coverage, int32_t x, int32_t y) {
+    if (!coverage || !(mark->flags & MARK_PICTURE))
+        return mark->opacity && 2 * coverage >= WHOLE_COVERAGE;
+    const PicturePaint *paint = mark_picture_paint(mark, task->args);
+    const Surface *picture = paint_picture(paint, task_pictures(task));
+    Layout layout = picture->format.layout;
+    uint16_t number = 0;
+    paint_picture_color(mark, picture_color(paint, picture, layout, x, y), layout, coverage,
+                        (uint8_t *)&number, layout_make(IMAGE_GRAY, MAX_MAXVAL, false));
+    return number != 0;
+}
+
+/* Each lane paints a row of the mark's coverage, and then reads its own pixels from any of them. */
+KERNEL_FN uint32_t cover(const Task *task, const Mark *mark, const Sources *sources, uint16_t *stencil) {
+    Mark plain = coverage_mark(mark);
     Box all = box_overlap(mark->bounds, sources->box);
-    uint32_t *own_row = stencil + (size_t)threadIdx.x * (STENCIL_PITCH / 4);
+    uint16_t *own_row = stencil + (size_t)threadIdx.x * STENCIL_PITCH;
     uint32_t bits = 0;
     for (int32_t top = all.top; top < all.bottom; top += WARP) {
         for (int32_t left = all.left; left < all.right; left += STENCIL_WIDTH) {
             Box box = {left, top, MIN(left + STENCIL_WIDTH, all.right), MIN(top + WARP, all.bottom)};
-            for (int32_t word = 0; 4 * word < box.right - left; word++)
-                own_row[word] = 0;
-            if (top + (int32_t)threadIdx.x < box.bottom)
-                paint_mark(&plain, task->args, task_pictures(task), (uint8_t *)own_row,
-                           layout_make(IMAGE_GRAY, 255, false), left, box.right, top + (int32_t)threadIdx.x);
+            Box row = {left, top + (int32_t)threadIdx.x, box.right, top + (int32_t)threadIdx.x + 1};
+            for (int32_t x = left; x < box.right; x++)
+                own_row[x - left] = 0;
+            Brush brush = brush_start(&plain, (uint8_t *)own_row, layout_make(IMAGE_GRAY, MAX_MAXVAL, false),
+                                      0, row, row);
+            if (row.top < box.bottom)
+                paint_shape_row(plain.kernel, task->args + plain.args, &brush);
             __syncwarp();
-            for (int32_t i = 0; i < WARP; i++)
-                if (box_has_pixel(box, sources->x[i], sources->y[i]))
-                    bits |=
-                        (uint32_t)((const uint8_t *)
-                                       stencil)[(sources->y[i] - top) * STENCIL_PITCH + sources->x[i] - left]
-                        << i;
+#pragma unroll 1
+            for (int32_t i = 0; i < WARP; i++) {
+                int32_t x = sources->x[i];
+                int32_t y = sources->y[i];
+                if (box_has_pixel(box, x, y) &&
+                    has_pixel(task, mark, stencil[(y - top) * STENCIL_PITCH + x - left], x, y))
+                    bits |= 1U << i;
+            }
             __syncwarp();
         }
     }
@@ -72,7 +88,7 @@ KERNEL_FN void add_count(const ObjectTally *tally, uint32_t object, uint32_t bit
 
 /* A block is one warp, and owns a tile of 32 x 32 pixels of the finished mask. */
 __global__ void __launch_bounds__(WARP) tally_kernel(const Task *tasks) {
-    __shared__ uint32_t stencil[WARP * STENCIL_PITCH / 4];
+    __shared__ __align__(16) uint16_t stencil[WARP * STENCIL_PITCH];
     const Task *task = &tasks[blockIdx.y];
     const ObjectTally *tally = task->tally;
     if (!tally || !tally->mark_count || !task->begins)

@@ -35,7 +35,8 @@ static void add_count(const ObjectTally *tally, const Mark *mark, uint64_t count
 
 /* Paints into a stencil that holds just the box. */
 static bool paint_stencil(Counter *counter, const Mark *mark, Box box) {
-    Mark plain = stencil_mark(mark);
+    Mark plain = *mark;
+    mark_set_color(&plain, color_gray(1));
     Surface stencil = {counter->stencil - box.left,
                        {box.top, box.bottom},
                        format_make(box.right, box.bottom, IMAGE_GRAY, 255),

@@ -30,10 +30,3 @@ KERNEL_FN bool box_has_pixel(Box box, int32_t x, int32_t y) {
 KERNEL_FN bool is_counted_in(const Mark *mark, Box box) {
     return (mark->flags & MARK_COUNTED) && !box_is_empty(box_overlap(mark->bounds, box));
 }
-
-/* The same mark, for a stencil of bytes. */
-KERNEL_FN Mark stencil_mark(const Mark *mark) {
-    Mark plain = *mark;
-    mark_set_color(&plain, color_gray(1));
-    return plain;
-}
