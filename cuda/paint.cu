@@ -1,4 +1,4 @@
-/* The three ways to run ops on the GPU, each a thin wrapper round the shared kernel bodies. */
+/* Fused chains and literal launches on the GPU, each a thin wrapper round the shared kernel bodies. */
 #include "cuda/kernels.h"
 #include "pipeline/plan/literal.h"
 
@@ -9,8 +9,6 @@ enum {
     TILE_ROW_NBYTES = 192,
     TILE_ROW_WORDS = TILE_ROW_NBYTES / 4,
     TILE_PITCH_WORDS = TILE_ROW_WORDS + 1, /* odd, so that a column's pixels lie in different banks */
-    FILTER_BLOCK_WIDTH = 32,
-    FILTER_BLOCK_ROWS = 8,
 };
 
 /* The warp copies a tile between an image and shared memory, by words where the image's rows allow it. */
@@ -88,22 +86,6 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *
     move_tile(tile, &target, box, true, lane);
 }
 
-__global__ void filter_kernel(const Task *tasks, uint32_t across) {
-    const Task *task = &tasks[blockIdx.y];
-    const Surface target = task->target;
-    int32_t x = (int32_t)(blockIdx.x % across * FILTER_BLOCK_WIDTH + threadIdx.x);
-    int32_t y = target.rows.top + (int32_t)(blockIdx.x / across * FILTER_BLOCK_ROWS + threadIdx.y);
-    ThreadPlace nowhere = {0, 0, 0, 0};
-    if (x >= target.format.width || y >= target.rows.bottom)
-        return;
-    Color clear = {0, 0, 0, 0};
-    if (!task->mark_count)
-        surface_store(&target, x, y, task->base.pixels ? surface_load(&task->base, x, y) : clear);
-    else
-        compute_pixel(task->marks->kernel, task->args, task->inputs, nowhere, surface_pixel(&target, x, y),
-                      target.format.layout, x, y);
-}
-
 /* A job may ask for any block that CUDA allows. */
 __global__ void __launch_bounds__(1024) literal_kernel(const __grid_constant__ Task task) {
     ThreadPlace place = {blockIdx.x, blockIdx.y, threadIdx.x, threadIdx.y};
@@ -120,14 +102,6 @@ cudaError_t launch_fused(const Task *tasks, uint32_t count, Extent extent, cudaS
     return cudaLaunchKernel((const void *)fused_kernel,
                             dim3((across * parts(extent.rows, WARP) - 1) / TILE_WARPS + 1, count),
                             dim3(TILE_WARPS * WARP), arguments, 0, stream);
-}
-
-cudaError_t launch_filter(const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream) {
-    uint32_t across = parts(extent.width, FILTER_BLOCK_WIDTH);
-    void *arguments[] = {&tasks, &across};
-    return cudaLaunchKernel((const void *)filter_kernel,
-                            dim3(across * parts(extent.rows, FILTER_BLOCK_ROWS), count),
-                            dim3(FILTER_BLOCK_WIDTH, FILTER_BLOCK_ROWS), arguments, 0, stream);
 }
 
 cudaError_t launch_literal(const Task *task, cudaStream_t stream) {

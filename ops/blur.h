@@ -2,7 +2,9 @@
 
 #include "ops/core/compose.h"
 
-/* One of two passes. 2 * radius + 1 uint32_t weights follow, which add up to 65536.
+enum { BLUR_TAP_GROUP = 8 };
+
+/* One of two passes. 2 * radius + 1 uint32_t weights follow, which add up to 65536, and then a group of zeros.
  * Between the passes samples are multiplied by `gain`, which keeps their fractions. */
 typedef struct {
     int32_t radius, vertical;
@@ -17,8 +19,17 @@ KERNEL_FN Color blur_mean(const BlurArgs *blur, const ColorSum *sum) {
     return color_sum_mean(sum, OPAQUE, blur->vertical ? 1.0 / blur->gain : blur->gain);
 }
 
+KERNEL_FN int32_t round_along_rows(uint32_t sum, uint32_t gain) {
+    return (int32_t)((sum * gain + 32768) >> 16);
+}
+
 KERNEL_FN int32_t blur_round(const BlurArgs *blur, uint32_t sum) {
-    return (int32_t)(blur->vertical ? ((sum >> 15) / blur->gain + 1) >> 1 : (sum * blur->gain + 32768) >> 16);
+    return blur->vertical ? (int32_t)(((sum >> 15) / blur->gain + 1) >> 1) : round_along_rows(sum, blur->gain);
+}
+
+/* blur_round with 0.5 / gain in place of its division; floats are exact enough for a dividend of 18 bits. */
+KERNEL_FN int32_t round_down_columns(uint32_t sum, uint32_t gain, float reciprocal) {
+    return (int32_t)(((float)(int32_t)((sum >> 15) + gain) + 0.5F) * reciprocal);
 }
 
 KERNEL_FN Color blur_pixel(const void *args, const Surface *inputs, int32_t x, int32_t y) {

@@ -164,11 +164,6 @@ static void store_by_alpha(const Pass *pass, const uint32_t *sums, ptrdiff_t cou
     }
 }
 
-/* blur_round's second case without its division; floats are exact enough for quotients of 18 bits. */
-KERNEL_FN int32_t round_down_columns(uint32_t sum, uint32_t gain, float reciprocal) {
-    return (int32_t)(((float)(int32_t)((sum >> 15) + gain) + 0.5F) * reciprocal);
-}
-
 KERNEL_FN void store_sums(const Pass *pass, bool vertical, const uint32_t *restrict sums, ptrdiff_t first,
                           ptrdiff_t count, uint8_t *restrict row) {
     Layout layout = pass->target.format.layout;
@@ -179,7 +174,7 @@ KERNEL_FN void store_sums(const Pass *pass, bool vertical, const uint32_t *restr
         store_by_alpha(pass, sums, count, row + first / pass->terms_per_pixel * layout.pixel_nbytes);
     else if (!vertical)
         for (ptrdiff_t i = 0; i < count; i++)
-            wide_row[first + i] = (uint16_t)((sums[i] * gain + 32768) >> 16);
+            wide_row[first + i] = (uint16_t)round_along_rows(sums[i], gain);
     else if (layout.sample == SAMPLE_U8)
         for (ptrdiff_t i = 0; i < count; i++)
             row[first + i] = (uint8_t)round_down_columns(sums[i], gain, reciprocal);

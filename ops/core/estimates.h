@@ -9,8 +9,8 @@
 #include <string.h>
 
 /* The first is absolute, and the second relative. Both leave room for a few more roundings in floats. */
-#define COSINE_ERROR 5e-7F
-#define RADIUS_ERROR 5e-7F
+#define COSINE_ERROR 4e-7F
+#define RADIUS_ERROR 4e-7F
 
 #define QUARTER_TURN 0x40000000U
 

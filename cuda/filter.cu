@@ -1,0 +1,62 @@
+/* Each filter is a kernel of its own, so that none pays for another's registers. */
+#include "cuda/kernels.h"
+#include "op_gpu_filters.h"
+#include "ops/core/dispatch.h"
+#include "ops/core/gpu_filter.cuh"
+
+enum { TILE_WIDTH = 32, TILE_ROWS = 8, BLOCK_THREADS = TILE_WIDTH * TILE_ROWS, TILES_PER_BLOCK = 4 };
+
+template <int KERNEL> __global__ void __launch_bounds__(BLOCK_THREADS) filter_kernel(const Task *tasks) {
+    const Task *task = &tasks[blockIdx.y];
+    const Surface target = task->target;
+    const uint64_t *args = task->args;
+    bool filters = task->mark_count;
+    Share share = {(uint64_t)blockIdx.x * BLOCK_THREADS + threadIdx.x, (uint64_t)gridDim.x * BLOCK_THREADS};
+    if (filters && filter_share<KERNEL>(args, task->inputs, &target, share))
+        return;
+    uint32_t across = (uint32_t)(target.format.width + TILE_WIDTH - 1) / TILE_WIDTH;
+    uint32_t down = (uint32_t)(target.rows.bottom - target.rows.top + TILE_ROWS - 1) / TILE_ROWS;
+    for (uint32_t tile = blockIdx.x; tile / across < down; tile += gridDim.x) {
+        int32_t x = (int32_t)(tile % across * TILE_WIDTH + threadIdx.x % TILE_WIDTH);
+        int32_t y = target.rows.top + (int32_t)(tile / across * TILE_ROWS + threadIdx.x / TILE_WIDTH);
+        if (x >= target.format.width || y >= target.rows.bottom)
+            continue;
+        ThreadPlace nowhere = {0, 0, 0, 0};
+        Color clear = {0, 0, 0, 0};
+        if (filters)
+            compute_pixel(KERNEL, args, task->inputs, nowhere, surface_pixel(&target, x, y), target.format.layout, x, y);
+        else
+            surface_store(&target, x, y, task->base.pixels ? surface_load(&task->base, x, y) : clear);
+    }
+}
+
+typedef void FilterKernel(const Task *tasks);
+
+#define KERNEL_FILTER(name) \
+    case KERNEL_OF_##name: \
+        return filter_kernel<KERNEL_OF_##name>;
+#define KERNEL_MOVER(name) KERNEL_FILTER(name)
+#define KERNEL_PATTERN(name)
+#define KERNEL_SHAPE(name)
+#define KERNEL_STROKE(name)
+#define KERNEL_PROBE(name)
+#define KERNEL_NONE(name)
+
+static FilterKernel *kernel_numbered(int kernel) {
+    switch (kernel) {
+#define OP(name, body) KERNEL_##body(name)
+#include "ops/registry.def"
+#undef OP
+    default:
+        return NULL;
+    }
+}
+
+cudaError_t launch_filter(int kernel, const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream) {
+    size_t across = (size_t)(extent.width + TILE_WIDTH - 1) / TILE_WIDTH;
+    size_t down = (size_t)(extent.rows + TILE_ROWS - 1) / TILE_ROWS;
+    dim3 grid((uint32_t)((across * down + TILES_PER_BLOCK - 1) / TILES_PER_BLOCK), count);
+    FilterKernel *function = kernel_numbered(kernel);
+    void *arguments[] = {&tasks};
+    return cudaLaunchKernel((const void *)function, grid, dim3(BLOCK_THREADS), arguments, 0, stream);
+}
