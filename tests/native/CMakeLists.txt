@@ -29,6 +29,7 @@ endfunction()
 
 add_unit_test(containers)
 add_unit_test(arithmetic)
+add_unit_test(estimates)
 add_unit_test(deflate)
 add_unit_test(plan)
 add_unit_test(stamp)
