@@ -24,7 +24,8 @@ template <int KERNEL> __global__ void __launch_bounds__(BLOCK_THREADS) filter_ke
         ThreadPlace nowhere = {0, 0, 0, 0};
         Color clear = {0, 0, 0, 0};
         if (filters)
-            compute_pixel(KERNEL, args, task->inputs, nowhere, surface_pixel(&target, x, y), target.format.layout, x, y);
+            compute_pixel(KERNEL, args, task->inputs, nowhere, surface_pixel(&target, x, y),
+                          target.format.layout, x, y);
         else
             surface_store(&target, x, y, task->base.pixels ? surface_load(&task->base, x, y) : clear);
     }
@@ -32,8 +33,8 @@ template <int KERNEL> __global__ void __launch_bounds__(BLOCK_THREADS) filter_ke
 
 typedef void FilterKernel(const Task *tasks);
 
-#define KERNEL_FILTER(name) \
-    case KERNEL_OF_##name: \
+#define KERNEL_FILTER(name)                                                                                  \
+    case KERNEL_OF_##name:                                                                                   \
         return filter_kernel<KERNEL_OF_##name>;
 #define KERNEL_MOVER(name) KERNEL_FILTER(name)
 #define KERNEL_PATTERN(name)

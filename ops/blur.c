@@ -34,7 +34,8 @@ static void fill_weights(uint32_t *middle, int32_t radius, double sigma) {
 static bool prepare_pass(OpContext *context, bool vertical) {
     double sigma = context->fields[SIGMA].number;
     int32_t radius = (int32_t)ceil(SIGMAS_IN_RADIUS * sigma);
-    BlurArgs *blur = op_args(context, sizeof *blur + (size_t)(2 * radius + 1 + BLUR_TAP_GROUP) * sizeof(uint32_t));
+    BlurArgs *blur =
+        op_args(context, sizeof *blur + (size_t)(2 * radius + 1 + BLUR_TAP_GROUP) * sizeof(uint32_t));
     if (!blur)
         return false;
     Format original = context->original;

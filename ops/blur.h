@@ -4,8 +4,8 @@
 
 enum { BLUR_TAP_GROUP = 8 };
 
-/* One of two passes. 2 * radius + 1 uint32_t weights follow, which add up to 65536, and then a group of zeros.
- * Between the passes samples are multiplied by `gain`, which keeps their fractions. */
+/* One of two passes. 2 * radius + 1 uint32_t weights follow, which add up to 65536, and then a group of
+ * zeros. Between the passes samples are multiplied by `gain`, which keeps their fractions. */
 typedef struct {
     int32_t radius, vertical;
     uint32_t gain;
@@ -24,7 +24,8 @@ KERNEL_FN int32_t round_along_rows(uint32_t sum, uint32_t gain) {
 }
 
 KERNEL_FN int32_t blur_round(const BlurArgs *blur, uint32_t sum) {
-    return blur->vertical ? (int32_t)(((sum >> 15) / blur->gain + 1) >> 1) : round_along_rows(sum, blur->gain);
+    return blur->vertical ? (int32_t)(((sum >> 15) / blur->gain + 1) >> 1)
+                          : round_along_rows(sum, blur->gain);
 }
 
 /* blur_round with 0.5 / gain in place of its division; floats are exact enough for a dividend of 18 bits. */

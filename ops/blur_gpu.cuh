@@ -18,7 +18,8 @@ template <typename Sample> KERNEL_FN uint32_t line_sample(const SampleLine *line
 }
 
 template <typename Sample>
-KERNEL_FN void blur_run(const uint32_t *weights, int32_t radius, const SampleLine *line, int32_t first, uint32_t *sums) {
+KERNEL_FN void blur_run(const uint32_t *weights, int32_t radius, const SampleLine *line, int32_t first,
+                        uint32_t *sums) {
     uint32_t window[BLUR_RUN + BLUR_TAP_GROUP];
     UNROLL
     for (int i = 0; i < BLUR_RUN; i++) {
@@ -43,7 +44,8 @@ KERNEL_FN void blur_run(const uint32_t *weights, int32_t radius, const SampleLin
 }
 
 template <typename Sample>
-KERNEL_FN void blur_along_rows(const BlurArgs *blur, const Surface *input, const Surface *target, Share share) {
+KERNEL_FN void blur_along_rows(const BlurArgs *blur, const Surface *input, const Surface *target,
+                               Share share) {
     int32_t width = target->format.width;
     uint32_t channels = target->format.layout.channels;
     uint32_t per_row = (uint32_t)(width + BLUR_RUN - 1) / BLUR_RUN * channels;
@@ -52,7 +54,8 @@ KERNEL_FN void blur_along_rows(const BlurArgs *blur, const Surface *input, const
         int32_t y = target->rows.top + (int32_t)(run / per_row);
         uint32_t channel = (uint32_t)(run % per_row) % channels;
         int32_t left = (int32_t)((uint32_t)(run % per_row) / channels * BLUR_RUN);
-        SampleLine line = {surface_row(input, y) + channel * sizeof(Sample), 0, width - 1, (int32_t)(channels * sizeof(Sample))};
+        SampleLine line = {surface_row(input, y) + channel * sizeof(Sample), 0, width - 1,
+                           (int32_t)(channels * sizeof(Sample))};
         uint32_t sums[BLUR_RUN];
         blur_run<Sample>(blur_weights(blur), blur->radius, &line, left, sums);
         uint16_t *out = (uint16_t *)surface_pixel(target, left, y) + channel;
@@ -65,14 +68,16 @@ KERNEL_FN void blur_along_rows(const BlurArgs *blur, const Surface *input, const
 }
 
 template <typename Sample>
-KERNEL_FN void blur_down_columns(const BlurArgs *blur, const Surface *input, const Surface *target, Share share) {
+KERNEL_FN void blur_down_columns(const BlurArgs *blur, const Surface *input, const Surface *target,
+                                 Share share) {
     Rows rows = target->rows;
     uint32_t per_row = (uint32_t)target->format.width * target->format.layout.channels;
     uint64_t count = (uint64_t)per_row * ((uint32_t)(rows.bottom - rows.top + BLUR_RUN - 1) / BLUR_RUN);
     for (uint64_t run = share.number; run < count; run += share.count) {
         int32_t top = rows.top + (int32_t)(run / per_row) * BLUR_RUN;
         size_t column = run % per_row;
-        SampleLine line = {input->pixels + 2 * column, 0, input->rows.bottom - 1 - input->rows.top, (int32_t)input->pitch};
+        SampleLine line = {input->pixels + 2 * column, 0, input->rows.bottom - 1 - input->rows.top,
+                           (int32_t)input->pitch};
         uint32_t sums[BLUR_RUN];
         blur_run<uint16_t>(blur_weights(blur), blur->radius, &line, top - input->rows.top, sums);
         uint8_t *out = surface_row(target, top) + column * sizeof(Sample);

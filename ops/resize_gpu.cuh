@@ -27,12 +27,14 @@ KERNEL_FN uint64_t warp_total(uint64_t part) {
 }
 
 /* Along one row or one column of the input. Every lane gets the sum. */
-KERNEL_FN WholeSum sum_long_taps(const Surface *input, bool along_row, int32_t line, const Taps *taps, int32_t lane) {
+KERNEL_FN WholeSum sum_long_taps(const Surface *input, bool along_row, int32_t line, const Taps *taps,
+                                 int32_t lane) {
     WholeSum sum = {0, 0, 0, 0};
     for (int32_t at = taps->first + lane; at <= taps->last; at += RESIZE_WARP) {
         Color color = surface_load(input, along_row ? at : line, along_row ? line : at);
         WholeSum samples = {(uint32_t)color.r, (uint32_t)color.g, (uint32_t)color.b, 1};
-        whole_sum_add(&sum, samples, tap_weight(taps, at) * (input->format.layout.alpha ? (uint32_t)color.a : 1));
+        whole_sum_add(&sum, samples,
+                      tap_weight(taps, at) * (input->format.layout.alpha ? (uint32_t)color.a : 1));
     }
     WholeSum total = {warp_total(sum.r), warp_total(sum.g), warp_total(sum.b), warp_total(sum.a)};
     return total;
@@ -47,8 +49,8 @@ KERNEL_FN Color whole_sum_mean(WholeSum sum, uint64_t total, Layout layout) {
 }
 
 /* The pixels at `place` on the long axis, from `first` up to `end` on the other. */
-KERNEL_FN void resize_walk(const ResizeArgs *resize, const Surface *input, const Surface *target, bool along_row,
-                           int32_t place, int32_t first, int32_t end, int32_t lane) {
+KERNEL_FN void resize_walk(const ResizeArgs *resize, const Surface *input, const Surface *target,
+                           bool along_row, int32_t place, int32_t first, int32_t end, int32_t lane) {
     Taps taps = resize_taps(RESIZE_BOX, along_row ? resize->x : resize->y, place);
     WholeSum line_sum = {0, 0, 0, 0};
     for (int32_t at = first, summed = -1; at < end; at++) {
@@ -80,7 +82,8 @@ KERNEL_FN bool resize_share(const void *args, const Surface *inputs, const Surfa
     ResizeAxis other = along_row ? resize->y : resize->x;
     int32_t walk_length = (other.to + other.from - 1) / other.from;
     uint32_t place_count = (uint32_t)(places.bottom - places.top);
-    uint64_t walk_count = (uint64_t)place_count * (uint32_t)((others.bottom - others.top - 1) / walk_length + 1);
+    uint64_t walk_count =
+        (uint64_t)place_count * (uint32_t)((others.bottom - others.top - 1) / walk_length + 1);
     for (uint64_t walk = share.number / RESIZE_WARP; walk < walk_count; walk += share.count / RESIZE_WARP) {
         int32_t first = others.top + (int32_t)(walk / place_count) * walk_length;
         resize_walk(resize, inputs, target, along_row, places.top + (int32_t)(walk % place_count), first,

@@ -15,7 +15,9 @@ template <int KERNEL> KERNEL_FN bool filter_share(const void *, const Surface *,
 }
 
 /* Makes NAME_share the op's way. */
-#define GPU_FILTER(name) \
-    template <> __device__ __forceinline__ bool filter_share<KERNEL_OF_##name>(const void *args, const Surface *inputs, const Surface *target, Share share) { \
-        return name##_share(args, inputs, target, share); \
+#define GPU_FILTER(name)                                                                                     \
+    template <>                                                                                              \
+    __device__ __forceinline__ bool filter_share<KERNEL_OF_##name>(const void *args, const Surface *inputs,  \
+                                                                   const Surface *target, Share share) {     \
+        return name##_share(args, inputs, target, share);                                                    \
     }

@@ -18,3 +18,10 @@ typedef struct {
     uint16_t thread_x, thread_y;
     uint32_t reached;
 } DumpCell;
+
+enum { WARP_SIZE = 32 };
+
+/* A block numbers its threads row by row, and each WARP_SIZE of them in turn are a warp. */
+KERNEL_FN uint32_t cell_thread_number(const DumpCell *cell, uint32_t block_width) {
+    return cell->thread_y * block_width + cell->thread_x;
+}

@@ -9,7 +9,10 @@ static uint32_t largest_number(DumpField field, int32_t side, uint32_t block, ui
 }
 
 DumpTable dump_table_start(bool csv, DumpField field, Format dump, Launch launch) {
-    DumpTable table = {.csv = csv, .field = field, .digits = 2, .width = dump.width};
+    DumpTable table = {
+        .csv = csv, .field = field, .digits = 2, .width = dump.width, .block_width = launch.block_x};
+    if (field == DUMP_WARP)
+        return table;
     uint32_t across = largest_number(field, dump.width, launch.block_x, launch.grid_x);
     uint32_t down = largest_number(field, dump.height, launch.block_y, launch.grid_y);
     for (uint32_t rest = MAX(across, down) / 100; rest; rest /= 10)
@@ -18,23 +21,29 @@ DumpTable dump_table_start(bool csv, DumpField field, Format dump, Launch launch
 }
 
 static void put_csv_row(const DumpTable *table, const DumpCell *cell, Buffer *out) {
+    bool has_warp = table->field == DUMP_WARP;
     if (!table->x && !table->y)
-        buffer_puts(out, "x,y,block_x,block_y,thread_x,thread_y\n");
+        buffer_printf(out, "x,y,block_x,block_y,thread_x,thread_y%s\n", has_warp ? ",warp,lane" : "");
     if (!cell->reached) {
-        buffer_printf(out, "%d,%d,,,,\n", table->x, table->y);
+        buffer_printf(out, "%d,%d,,,,%s\n", table->x, table->y, has_warp ? ",," : "");
         return;
     }
-    uint32_t numbers[] = {cell->x, cell->y, cell->block_x, cell->block_y, cell->thread_x, cell->thread_y};
-    for (size_t i = 0; i < COUNT_OF(numbers); i++) {
+    uint32_t thread = cell_thread_number(cell, table->block_width);
+    uint32_t numbers[] = {cell->x,        cell->y,        cell->block_x,      cell->block_y,
+                          cell->thread_x, cell->thread_y, thread / WARP_SIZE, thread % WARP_SIZE};
+    size_t count = COUNT_OF(numbers) - (has_warp ? 0 : 2);
+    for (size_t i = 0; i < count; i++) {
         buffer_put_whole(out, numbers[i], 0, ' ');
-        buffer_putc(out, i + 1 < COUNT_OF(numbers) ? ',' : '\n');
+        buffer_putc(out, i + 1 < count ? ',' : '\n');
     }
 }
 
 static void put_text_cell(const DumpTable *table, const DumpCell *cell, Buffer *out) {
+    uint32_t thread = cell_thread_number(cell, table->block_width);
     const uint32_t pairs[][2] = {[DUMP_BLOCK] = {cell->block_x, cell->block_y},
                                  [DUMP_THREAD] = {cell->thread_x, cell->thread_y},
-                                 [DUMP_XY] = {cell->x, cell->y}};
+                                 [DUMP_XY] = {cell->x, cell->y},
+                                 [DUMP_WARP] = {thread / WARP_SIZE, thread % WARP_SIZE}};
     const char *marks = table->field == DUMP_XY ? "( )" : "[ ]";
     for (int i = 0; i < 2; i++) {
         buffer_putc(out, marks[i]);

@@ -9,6 +9,7 @@ typedef struct {
     DumpField field;
     int digits;
     int32_t width;
+    uint32_t block_width;
     int32_t x, y; /* of the next cell */
 } DumpTable;
 

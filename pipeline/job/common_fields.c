@@ -77,7 +77,7 @@ const FieldSpec SINK_FIELDS[SINK_FIELD_COUNT + 1] = {
     [SINK_FIELD] = {"field", FIELD_CHOICE,
                     "What to show of an index dump (block by default); or a mask that numbers shapes "
                     "(instances), objects or classes.",
-                    CHOICES("block", "thread", "xy", "instances", "objects", "classes")},
+                    CHOICES("block", "thread", "xy", "instances", "objects", "classes", "warp")},
     [SINK_LABEL_FORM] = {"labels", FIELD_CHOICE,
                          "Every shape's fields, by default; or the objects, in our form, COCO's or YOLO's.",
                          CHOICES("shapes", "objects", "coco", "yolo")},
@@ -85,6 +85,9 @@ const FieldSpec SINK_FIELDS[SINK_FIELD_COUNT + 1] = {
                           "Leaves out objects of which a smaller part is visible.", .min = 0, .max = 1},
     [SINK_IMAGES] = {"images", FIELD_TEMPLATE,
                      "For COCO: each image's file name; by default an earlier sink's path."},
+    [SINK_IDLE] = {"idle", FIELD_BOOLEAN,
+                   "Widens the map of an index dump to show the threads that find no pixel; true by default "
+                   "for field: warp."},
 };
 
 bool op_takes_field(const OpSpec *spec, int common_field) {

@@ -13,9 +13,10 @@ enum {
     SINK_LABEL_FORM,
     SINK_MIN_VISIBLE,
     SINK_IMAGES,
+    SINK_IDLE,
     SINK_FIELD_COUNT
 };
-enum { SINK_FIELD_INSTANCES = 3, SINK_FIELD_OBJECTS, SINK_FIELD_CLASSES }; /* after the DumpFields */
+enum { SINK_FIELD_INSTANCES = 3, SINK_FIELD_OBJECTS, SINK_FIELD_CLASSES }; /* the rest are DumpFields */
 
 extern const FieldSpec SINK_FIELDS[SINK_FIELD_COUNT + 1];
 

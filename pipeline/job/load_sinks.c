@@ -91,6 +91,8 @@ static void check_settings_apply(Loader *loader, const YamlNode *map, const Sink
                "compression does nothing here; end the path in .gz or .png");
     if (fields[SINK_FIELD].expr && fields[SINK_FIELD].expr->kind != EXPR_CONSTANT)
         loader_fault(loader, fields[SINK_FIELD].at, "field is the same for all items; write a sink for each");
+    if (fields[SINK_IDLE].expr && fields[SINK_IDLE].expr->kind != EXPR_CONSTANT)
+        loader_fault(loader, fields[SINK_IDLE].at, "idle is the same for all items; write a sink for each");
 }
 
 static void attach_to_dump(Loader *loader, Sink *sink, Position at) {
@@ -100,17 +102,23 @@ static void attach_to_dump(Loader *loader, Sink *sink, Position at) {
     } else if (sink->role == SINK_IMAGE) {
         Error error;
         Compiler compiler = loader_compiler(loader, "", "field");
+        Setting idle = sink->fields[SINK_IDLE];
+        FieldValue shows_idle = {0};
+        if (idle.expr)
+            (void)field_from_value(&SINK_FIELDS[SINK_IDLE], idle.expr->constant, (Format){0}, NULL,
+                                   &shows_idle, &error);
         Op map = {.spec = dump->spec->shown_by,
                   .kind = op_kind_of(dump->spec->shown_by),
                   .title = loader_format(loader, "%s, %s", dump->title, dump->spec->shown_by->name),
                   .at = at,
                   .inputs = {sink->input},
                   .input_count = 1,
-                  .fields = {{expr_constant(&compiler, sink->field, at, &error), at}},
+                  .fields = {{expr_constant(&compiler, sink->field, at, &error), at}, idle},
                   .hidden = true,
                   .mirrors = NO_OP};
         if (map.fields[0].expr || loader_error(loader, &error))
-            sink->input = add_op(loader, map, (uint64_t)sink->field);
+            sink->input =
+                add_op(loader, map, (uint64_t)(sink->field | shows_idle.given << 8 | shows_idle.choice << 9));
     }
 }
 
@@ -165,8 +173,9 @@ static void load_name(Loader *loader, const YamlNode *node, Sink *sink) {
 }
 
 static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t place) {
-    static const char *const KEYS[] = {"path",  "input",  "format",      "ascii",  "layout", "compression",
-                                       "field", "labels", "min_visible", "images", "name",   NULL};
+    static const char *const KEYS[] = {"path",        "input", "format", "ascii",       "layout",
+                                       "compression", "field", "labels", "min_visible", "images",
+                                       "idle",        "name",  NULL};
     if (!expect_kind(loader, map, YAML_MAP, "a sink, as {path: image.png},"))
         return;
     check_keys(loader, map, KEYS, "a sink");
@@ -183,7 +192,7 @@ static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t 
     SinkRole text_role = file_is_labels(sink->file.kind) ? SINK_LABELS : SINK_TABLE;
     sink->role = file_is_image(sink->file.kind) ? SINK_IMAGE : text_role;
     sink->field = MAX(fixed_choice(sink, SINK_FIELD), 0);
-    sink->is_mask = sink->field >= SINK_FIELD_INSTANCES;
+    sink->is_mask = sink->field >= SINK_FIELD_INSTANCES && sink->field <= SINK_FIELD_CLASSES;
     load_label_form(loader, map, sink);
     sink->uses = compiler.uses;
     sink->whole_job = sink->file.kind == FILE_JSONL && !sink->to_stdout;
@@ -194,8 +203,10 @@ static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t 
     if (loader->fault_count)
         return;
     sink->readers = list_readers(loader, sink->input);
-    (op_is(loader_op(loader, sink->input)->spec, OP_RECORDS) ? attach_to_dump : attach_to_image)(loader, sink,
-                                                                                                 map->at);
+    bool reads_dump = op_is(loader_op(loader, sink->input)->spec, OP_RECORDS);
+    if (sink->fields[SINK_IDLE].expr && !(reads_dump && sink->role == SINK_IMAGE))
+        loader_fault(loader, sink->fields[SINK_IDLE].at, "idle is for the picture of an index dump");
+    (reads_dump ? attach_to_dump : attach_to_image)(loader, sink, map->at);
     if (!loader->fault_count)
         digest_sink(loader, sink);
 }

@@ -38,7 +38,7 @@ def random_dumps():
     return dumps
 
 
-@pytest.mark.parametrize("field", FIELDS)
+@pytest.mark.parametrize("field", [*FIELDS, "warp"])
 def test_text_tables(render, field):
     dumps = random_dumps()
     sinks = [{"path": extension, "field": field} for extension in (".txt", ".txt.gz")]
@@ -87,3 +87,45 @@ def test_a_large_map_keeps_its_size_and_tells_neighbouring_blocks_apart(render):
     assert picture.size == (600, 200)
     assert np.array_equal(picture.samples, blocks.repeat(2, 0).repeat(2, 1))
     assert min(abs(np.diff(blocks, axis=axis)).max(axis=2).min() for axis in (0, 1)) >= 32
+
+
+def test_csv_of_warps_has_their_numbers_and_lanes(render):
+    op = dump([14, 9], [6, 7], [2, 2])
+    out = run_every_way(render, job_of([[op]], [{"path": ".csv", "field": "warp"}]))
+    rows = csv.DictReader((out / "0.csv").read_text().splitlines())
+    expected = [tuple(map(str, cell or ("", ""))) for row in index_dump(op, "warp") for cell in row]
+    assert [(row["warp"], row["lane"]) for row in rows] == expected
+
+
+def cells_of(picture, columns):
+    """The colours in each cell of a map, but for its borders."""
+    scale = picture.size[0] // columns
+    cells = picture.samples.reshape(-1, scale, columns, scale, 3)[:, 1:, :, 1:]
+    return [[set(map(tuple, row[:, x].reshape(-1, 3).tolist())) for x in range(columns)] for row in cells]
+
+
+def test_a_map_of_warps_shows_idle_threads_dark_and_hatched(render):
+    op = dump([20, 10], [12, 8])
+    (picture,) = pictures(render, [[op]], field="warp")
+    cells, warps = cells_of(picture, 24), index_dump(op | {"size": [24, 16]}, "warp")
+    assert len(cells) == 16
+    colors = {warps[y][x][0]: min(cells[y][x]) for y, x in np.ndindex(10, 20)}
+    assert len(set(colors.values())) == 3
+    for y, x in np.ndindex(16, 24):
+        color = colors[warps[y][x][0]]
+        assert cells[y][x] == ({color} if x < 20 and y < 10 else {tuple(part // 4 for part in color), (128, 128, 128)})
+
+
+@pytest.mark.parametrize("field", FIELDS)
+def test_any_map_shows_idle_threads_on_request(render, field):
+    short, huge = pictures(
+        render, [[dump([20, 10], [8, 4], [3, 2])], [dump([20, 10], 8, [2000, 10])]], field=field, idle=True
+    )
+    idle = [[(128, 128, 128) in cell for cell in row] for row in cells_of(short, 24)]
+    assert idle == [[x >= 20 and y < 8 for x in range(24)] for y in range(10)]
+    assert huge.size == (512, 80)
+
+
+def test_idle_is_only_for_maps(render):
+    job = {"ops": [dump([4, 4], 8)], "sinks": [{"path": "a.txt", "idle": True}]}
+    assert "idle is for the picture of an index dump" in render(render.write(job), status=2).stderr

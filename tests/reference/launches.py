@@ -16,6 +16,8 @@ def index_dump(op, field):
     (w, h), (block_w, block_h), (across, down) = op["size"], dimensions(op["launch"]["block"]), reach(op["launch"])
 
     def record(x, y):
+        if field == "warp":
+            return divmod(y % block_h * block_w + x % block_w, 32)
         return {"block": (x // block_w, y // block_h), "thread": (x % block_w, y % block_h), "xy": (x, y)}[field]
 
     return [[record(x, y) if x < across and y < down else None for x in range(w)] for y in range(h)]
