@@ -23,10 +23,12 @@ pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 zlib libcrypto lib
 # Older distributions ship libdeflate without a .pc file.
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
-# Each line of the registry brings in ops/NAME.c and, if they exist, the kernel body ops/NAME.h and ops/NAME_cpu*.c.
+# Each line of the registry brings in ops/NAME.c and, if they exist, the kernel body ops/NAME.h and the
+# quicker ways ops/NAME_cpu*.c and ops/NAME_gpu.cuh.
 set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ops/registry.def)
 file(STRINGS ops/registry.def registry_lines REGEX "^OP\\(")
 set(op_includes "")
+set(gpu_includes "")
 foreach(line IN LISTS registry_lines)
   string(REGEX REPLACE "^OP\\(([a-z0-9_]+),.*" "\\1" name "${line}")
   file(GLOB by_hand CONFIGURE_DEPENDS ops/${name}_cpu*.c)
@@ -34,7 +36,12 @@ foreach(line IN LISTS registry_lines)
   if(EXISTS "${PROJECT_SOURCE_DIR}/ops/${name}.h")
     string(APPEND op_includes "#include \"ops/${name}.h\"\n")
   endif()
+  file(GLOB gpu_filter CONFIGURE_DEPENDS ops/${name}_gpu.cuh)
+  if(gpu_filter)
+    string(APPEND gpu_includes "#include \"ops/${name}_gpu.cuh\"\n")
+  endif()
 endforeach()
+file(CONFIGURE OUTPUT generated/op_gpu_filters.h CONTENT "#pragma once\n${gpu_includes}")
 file(CONFIGURE OUTPUT generated/op_kernels.h CONTENT "#pragma once\n${op_includes}")
 
 add_library(render_flags INTERFACE)

@@ -41,6 +41,7 @@ typedef void FilterKernel(const Task *tasks);
 #define KERNEL_SHAPE(name)
 #define KERNEL_STROKE(name)
 #define KERNEL_PROBE(name)
+#define KERNEL_THREAD(name)
 #define KERNEL_NONE(name)
 
 static FilterKernel *kernel_numbered(int kernel) {

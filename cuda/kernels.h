@@ -22,7 +22,7 @@ typedef struct {
 } CrcTables;
 
 cudaError_t launch_fused(const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream);
-cudaError_t launch_filter(const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream);
+cudaError_t launch_filter(int kernel, const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream);
 /* `task` is a host pointer. */
 cudaError_t launch_literal(const Task *task, cudaStream_t stream);
 

@@ -190,7 +190,8 @@ static bool enqueue_work(CudaQueue *queue, const Batch *batch, uint32_t place, c
     case NODE_FUSED:
         return CUDA(launch_fused, on_device(batch, batch->tasks + step->first), step->count, extent, stream);
     case NODE_FILTER:
-        return CUDA(launch_filter, on_device(batch, batch->tasks + step->first), step->count, extent, stream);
+        return CUDA(launch_filter, batch->plan->job->ops[batch->plan->nodes[place].last_op].kind,
+                    on_device(batch, batch->tasks + step->first), step->count, extent, stream);
     case NODE_ENCODE:
         if (node_finds_runs(batch->plan, &batch->plan->nodes[place]))
             return CUDA(launch_runs, on_device(batch, batch->chunks + step->first), step->count,
