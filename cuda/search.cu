@@ -16,26 +16,25 @@ typedef struct {
 } Search;
 
 /* A tile's pixels take their slots in order: warp by warp, and within a warp from the nearest lane before. */
-KERNEL_FN void link_tile(const Search *search, uint32_t bits, int32_t offset, uint32_t table_count,
-                         uint16_t *links) {
+KERNEL_FN void link_tile(const Search *search, uint32_t bits, int32_t offset, bool hashed, uint16_t *links) {
     uint32_t lane = threadIdx.x % WARP;
-    uint32_t slots[TABLE_COUNT] = {0, 0, 0};
+    uint32_t slots[TABLE_COUNT] = {~0U, ~0U, ~0U};
     uint32_t peers[TABLE_COUNT];
     uint32_t seen[TABLE_COUNT] = {0, 0, 0};
-    if (table_count)
+    if (hashed)
         find_slots(search->symbols->bytes + offset, bits, slots);
     UNROLL
     for (uint32_t table = 0; table < TABLE_COUNT; table++)
-        peers[table] = __match_any_sync(~0U, table < table_count ? slots[table] : ~0U);
+        peers[table] = __match_any_sync(~0U, slots[table]);
     for (uint32_t turn = 0; turn < BLOCK_WARPS; turn++) {
         if (turn == threadIdx.x / WARP) {
             UNROLL
             for (uint32_t table = 0; table < TABLE_COUNT; table++)
-                seen[table] = table < table_count ? search->slots[slots[table]] : 0;
+                seen[table] = hashed ? search->slots[slots[table]] : 0;
             __syncwarp();
             UNROLL
             for (uint32_t table = 0; table < TABLE_COUNT; table++)
-                if (table < table_count && peers[table] >> lane == 1)
+                if (hashed && peers[table] >> lane == 1)
                     search->slots[slots[table]] = (uint32_t)offset;
         }
         __syncthreads();
@@ -44,7 +43,7 @@ KERNEL_FN void link_tile(const Search *search, uint32_t bits, int32_t offset, ui
     for (uint32_t table = 0; table < TABLE_COUNT; table++) {
         uint32_t before = peers[table] & ((1U << lane) - 1);
         uint32_t nearest = __shfl_sync(~0U, (uint32_t)offset, (int)highest_bit(before | 1));
-        links[table] = table < table_count ? link_to(offset, before ? nearest : seen[table]) : 0;
+        links[table] = hashed ? link_to(offset, before ? nearest : seen[table]) : 0;
     }
 }
 
@@ -63,7 +62,7 @@ KERNEL_FN void link_pixels(const Search *search) {
         int32_t at = (int32_t)(pixel * rules->step + (pixel / per_row + 1) * rules->lead) - symbols->history;
         int32_t offset = symbol_offset(symbols, at);
         uint16_t links[TABLE_COUNT];
-        link_tile(search, bits, offset, exists ? tables_at(symbols, rules, offset) : 0, links);
+        link_tile(search, bits, offset, exists && is_hashed(symbols, rules, offset), links);
         if (!exists)
             continue;
         uint32_t place = chain_place(&search->chain, symbols, offset);

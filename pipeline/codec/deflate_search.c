@@ -1,7 +1,12 @@
 /* The probe and the search on the CPU. */
 #include "pipeline/codec/deflate_search.h"
 
+#include "pipeline/base/isa.h"
 #include "pipeline/codec/deflate_host.h"
+
+#ifdef __x86_64__
+#include <emmintrin.h>
+#endif
 
 enum { KEPT_LINKS = 2 * DEFLATE_WINDOW };
 
@@ -9,47 +14,103 @@ enum { KEPT_LINKS = 2 * DEFLATE_WINDOW };
 typedef struct {
     PixelPlace next;
     uint32_t bits;
+    uint32_t pixel_starts; /* a bit for each of 32 bytes */
     uint32_t *slots;
     uint16_t *long_links;
     Chain chain;
 } Tables;
 
 /* Gives the links that the slots held. */
-KERNEL_FN void hash_next_pixel(Tables *tables, const Symbols *symbols, const MatchRules *rules,
-                               uint16_t *links) {
-    int32_t offset = symbol_offset(symbols, tables->next.at);
-    tables->next = next_pixel(rules, tables->next);
-    links[SHORT_TABLE] = links[MIDDLE_TABLE] = links[LONG_TABLE] = 0;
-    uint32_t count = tables_at(symbols, rules, offset);
-    if (count) {
-        uint32_t slots[TABLE_COUNT];
-        find_slots(symbols->bytes + offset, tables->bits, slots);
-        UNROLL
-        for (uint32_t table = 0; table < TABLE_COUNT && table < count; table++) {
-            links[table] = link_to(offset, tables->slots[slots[table]]);
-            tables->slots[slots[table]] = (uint32_t)offset;
-        }
+KERNEL_FN void hash_pixel(Tables *tables, const Symbols *symbols, int32_t offset, uint16_t *links) {
+    uint32_t slots[TABLE_COUNT];
+    find_slots(symbols->bytes + offset, tables->bits, slots);
+    UNROLL
+    for (uint32_t table = 0; table < TABLE_COUNT; table++) {
+        links[table] = link_to(offset, tables->slots[slots[table]]);
+        tables->slots[slots[table]] = (uint32_t)offset;
     }
     tables->long_links[chain_place(&tables->chain, symbols, offset)] = links[LONG_TABLE];
+}
+
+/* Whether each of 64 bytes differs from the pixel to its left. */
+KERNEL_FN uint64_t run_breaks(const uint8_t *bytes, uint32_t step) {
+    uint64_t same = 0;
+#ifdef __x86_64__
+    UNROLL
+    for (int i = 0; i < 64; i += 16)
+        same |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)(bytes + i)),
+                                                           _mm_loadu_si128((const void *)(bytes + i - step))))
+                << i;
+#else
+    for (int i = 0; i < 64; i += 8)
+        same |= (uint64_t)zero_bytes(load_eight(bytes + i) ^ load_eight(bytes + i - step)) << i;
+#endif
+    return ~same;
+}
+
+/* The pixels that start in the next 32 bytes and before `end`, in one row: is_hashed for all of them at once.
+ */
+KERNEL_FN int32_t hash_span(Tables *tables, const Symbols *symbols, uint32_t step, uint32_t pixel_starts,
+                            int32_t at, int32_t end) {
+    uint64_t near_break = run_breaks(symbols->bytes + at, step);
+    UNROLL
+    for (int reach = 1; reach < LONG_KEY; reach *= 2)
+        near_break |= near_break >> reach;
+    uint32_t pixels = end - at < 32 ? pixel_starts & ((1U << (end - at)) - 1) : pixel_starts;
+    uint16_t links[TABLE_COUNT];
+    for (uint32_t hashed = pixels & (uint32_t)near_break; hashed; hashed &= hashed - 1)
+        hash_pixel(tables, symbols, at + (int32_t)lowest_bit(hashed), links);
+    return at + (int32_t)(highest_bit(pixels) + step);
+}
+
+/* Returns the near link of the pixel at `last`. */
+KERNEL_FN uint32_t hash_up_to(Tables *tables, const Symbols *symbols, const MatchRules *rules, int32_t last) {
+    for (;;) {
+        PixelPlace *next = &tables->next;
+        int32_t at = next->at;
+        if (!symbols->text_offsets && at < last && at + symbols->history >= (int32_t)rules->step &&
+            at + 64 <= symbols->length) {
+            next->at =
+                hash_span(tables, symbols, rules->step, tables->pixel_starts, at, MIN(last, next->row_end));
+            *next = skip_row_lead(rules, *next);
+            continue;
+        }
+        int32_t offset = symbol_offset(symbols, at);
+        uint16_t links[TABLE_COUNT] = {0};
+        *next = next_pixel(rules, *next);
+        if (is_hashed(symbols, rules, offset))
+            hash_pixel(tables, symbols, offset, links);
+        else
+            tables->long_links[chain_place(&tables->chain, symbols, offset)] = 0;
+        if (at == last)
+            return near_link(symbols, offset, links[SHORT_TABLE], links[MIDDLE_TABLE]);
+    }
 }
 
 KERNEL_FN Phrase *parse_chunk(Symbols symbols, MatchRules rules, const Prices *prices, Tables tables,
                               Phrase *phrases) {
     for (uint32_t stretch = 0; stretch < stretch_count(symbols.length); stretch++) {
         Parser parser = parser_start(&symbols, &rules, stretch, phrases);
-        while (parser.pixel.at < parser.end) {
-            uint16_t links[TABLE_COUNT];
-            while (tables.next.at < parser.pixel.at)
-                hash_next_pixel(&tables, &symbols, &rules, links);
-            hash_next_pixel(&tables, &symbols, &rules, links);
+        while (parser.pixel.at < parser.end)
             parser_step(&parser, &symbols, &rules, prices, &tables.chain,
-                        near_link(&symbols, symbol_offset(&symbols, parser.pixel.at), links[SHORT_TABLE],
-                                  links[MIDDLE_TABLE]));
-        }
+                        hash_up_to(&tables, &symbols, &rules, parser.pixel.at));
         phrases = parser_finish(&parser);
     }
     return phrases;
 }
+
+/* Two calls, so that each is compiled for one kind of symbol. */
+KERNEL_FN void parse_body(const Symbols *symbols, const MatchRules *rules, const Prices *prices,
+                          const Tables *tables, Phrase **phrases) {
+    Symbols binary = {.bytes = symbols->bytes, .length = symbols->length, .history = symbols->history};
+    *phrases = symbols->text_offsets ? parse_chunk(*symbols, *rules, prices, *tables, *phrases)
+                                     : parse_chunk(binary, *rules, prices, *tables, *phrases);
+}
+
+ISA_CLONES(parse,
+           (const Symbols *symbols, const MatchRules *rules, const Prices *prices, const Tables *tables,
+            Phrase **phrases),
+           (symbols, rules, prices, tables, phrases))
 
 static size_t code_phrases(const Symbols *symbols, const Phrase *phrases, const Phrase *end, size_t to_beat,
                            uint8_t *out) {
@@ -70,23 +131,23 @@ static size_t code_phrases(const Symbols *symbols, const Phrase *phrases, const 
 
 size_t deflate_by_search(const Symbols *symbols, const MatchRules *rules, const Prices *prices,
                          size_t to_beat, Buffer *scratch, uint8_t *out) {
-    bool text = symbols->text_offsets != NULL;
-    Tables tables = {pixel_from(symbols, rules, -symbols->history),
-                     table_bits(symbols->history + symbols->length)};
-    size_t tables_nbytes = TABLE_COUNT * sizeof(uint32_t) << tables.bits;
+    Tables tables = {.next = pixel_from(symbols, rules, -symbols->history),
+                     .bits = table_bits(symbols->history + symbols->length)};
+    for (uint32_t at = 0; at < 32; at += rules->step)
+        tables.pixel_starts |= 1U << at;
+    size_t slots_nbytes = TABLE_COUNT * sizeof(uint32_t) << tables.bits;
+    size_t links_nbytes = KEPT_LINKS * sizeof(uint16_t);
+    size_t phrase_count =
+        (size_t)stretch_count(symbols->length) * max_stretch_phrases(symbols->text_offsets != NULL);
     buffer_clear(scratch);
-    uint8_t *room = buffer_extend(scratch, tables_nbytes + KEPT_LINKS * 2 +
-                                               sizeof(Phrase) * stretch_count(symbols->length) *
-                                                   max_stretch_phrases(text));
+    uint8_t *room = buffer_extend(scratch, slots_nbytes + links_nbytes + phrase_count * sizeof(Phrase));
     if (!room)
         return 0;
-    tables.slots = memset(room, EMPTY_SLOT_BYTE, tables_nbytes);
-    tables.long_links = (void *)(room + tables_nbytes);
+    tables.slots = memset(room, EMPTY_SLOT_BYTE, slots_nbytes);
+    tables.long_links = (void *)(room + slots_nbytes);
     tables.chain = (Chain){tables.long_links, highest_bit(rules->step), KEPT_LINKS - 1};
-    Phrase *phrases = (Phrase *)(void *)(room + tables_nbytes + KEPT_LINKS * 2);
-    /* Two calls, so that each is compiled for one kind of symbol. */
-    Symbols binary = {.bytes = symbols->bytes, .length = symbols->length, .history = symbols->history};
-    Phrase *end = text ? parse_chunk(*symbols, *rules, prices, tables, phrases)
-                       : parse_chunk(binary, *rules, prices, tables, phrases);
+    Phrase *phrases = (void *)(room + slots_nbytes + links_nbytes);
+    Phrase *end = phrases;
+    parse(symbols, rules, prices, &tables, &end);
     return code_phrases(symbols, phrases, end, to_beat, out);
 }

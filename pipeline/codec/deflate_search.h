@@ -25,17 +25,19 @@ KERNEL_FN uint32_t stretch_count(int32_t length) {
     return (uint32_t)(length + STRETCH_LENGTH - 1) / STRETCH_LENGTH;
 }
 
-/* How many of the tables a pixel is in; its other links are 0. A chain through the inside of a run would
- * never get to its start, so the long table leaves that out. */
-KERNEL_FN uint32_t tables_at(const Symbols *symbols, const MatchRules *rules, int32_t offset) {
-    if (offset + LONG_KEY > symbol_offset(symbols, symbols->length))
-        return 0;
+/* How many bytes from here on, up to `most`, repeat the pixel to their left. Text has no such runs. */
+KERNEL_FN uint32_t run_nbytes(const Symbols *symbols, const MatchRules *rules, int32_t offset,
+                              uint32_t most) {
     const uint8_t *bytes = symbols->bytes + offset;
-    if (symbols->text_offsets || offset + symbols->history < (int32_t)rules->pixel_length)
-        return TABLE_COUNT;
-    const uint8_t *left = bytes - rules->pixel_length;
-    bool in_run = load_eight(bytes) == load_eight(left) && load_eight(bytes + 24) == load_eight(left + 24);
-    return in_run ? LONG_TABLE : TABLE_COUNT;
+    bool has_left = !symbols->text_offsets && offset + symbols->history >= (int32_t)rules->step;
+    return has_left ? common_nbytes(bytes, bytes - rules->step, most) : 0;
+}
+
+/* A pixel that is not hashed has links of 0. The inside of a run is not: a chain through it would never get
+ * to the run's start. */
+KERNEL_FN bool is_hashed(const Symbols *symbols, const MatchRules *rules, int32_t offset) {
+    return offset + LONG_KEY <= symbol_offset(symbols, symbols->length) &&
+           run_nbytes(symbols, rules, offset, LONG_KEY) < LONG_KEY;
 }
 
 /* The tables lie end to end. A slot holds an offset, or at first EMPTY_SLOT_BYTE throughout. */
