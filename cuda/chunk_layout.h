@@ -43,9 +43,11 @@ KERNEL_FN ChunkLayout chunk_layout(const Raster *raster, int32_t row_count) {
     layout.nbytes = layout.notes = round_up(layout.token_starts + (segments + 1) * sizeof(uint32_t), 8);
     if (raster->encoder < 2)
         return layout;
-    size_t link_count =
-        ((history + length) * raster->symbol_nbytes >> highest_bit(text ? 1 : raster_pixel_nbytes(raster))) +
-        1;
+    uint32_t least_step = text ? 1
+                          : raster->kind == RASTER_BINARY && raster->sample_bits == 16
+                              ? 2
+                              : raster_pixel_nbytes(raster);
+    size_t link_count = ((history + length) * raster->symbol_nbytes >> highest_bit(least_step)) + 1;
     layout.slots = layout.notes + sizeof(FirstPassNotes);
     layout.near_links =
         layout.slots + (TABLE_COUNT * sizeof(uint32_t) << table_bits((int32_t)(history + length)));

@@ -114,6 +114,9 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4) search_kernel(const ChunkTas
     if (!probe_calls_for_search(&notes, (const Sequence *)(scratch + layout.sequences),
                                 (uint32_t *)(scratch + layout.token_starts), piece.nbytes))
         return;
+    if (threadIdx.x == 0)
+        notes.rules = search_rules(notes.rules, &notes.prices);
+    __syncthreads();
     uint16_t *long_links = (uint16_t *)(scratch + layout.long_links);
     Search search = {&notes.symbols,
                      &notes.rules,

@@ -2,6 +2,7 @@
 #include "pipeline/base/isa.h"
 #include "pipeline/codec/deflate_avx2.h"
 #include "pipeline/codec/deflate_host.h"
+#include "pipeline/codec/deflate_search.h"
 #include "pipeline/codec/longest_match.h"
 
 typedef struct {
@@ -153,7 +154,8 @@ size_t deflate_raster(const Symbols *symbols, const MatchRules *rules, Buffer *s
     Prices prices;
     for (uint32_t symbol = 0; symbol < ALL_SYMBOLS; symbol++)
         prices.bits[symbol] = symbol_price(&pass.block, symbol);
-    return probe_calls_for_search(&pass, &prices, nbytes)
-               ? deflate_by_search(symbols, rules, &prices, nbytes, scratch, out)
-               : nbytes;
+    if (!probe_calls_for_search(&pass, &prices, nbytes))
+        return nbytes;
+    MatchRules second = search_rules(*rules, &prices);
+    return deflate_by_search(symbols, &second, &prices, nbytes, scratch, out);
 }

@@ -50,17 +50,17 @@ KERNEL_FN uint64_t run_breaks(const uint8_t *bytes, uint32_t step) {
 
 /* The pixels that start in the next 32 bytes and before `end`, in one row: is_hashed for all of them at once.
  */
-KERNEL_FN int32_t hash_span(Tables *tables, const Symbols *symbols, uint32_t step, uint32_t pixel_starts,
-                            int32_t at, int32_t end) {
-    uint64_t near_break = run_breaks(symbols->bytes + at, step);
+KERNEL_FN int32_t hash_span(Tables *tables, const Symbols *symbols, const MatchRules *rules, int32_t at,
+                            int32_t end) {
+    uint64_t near_break = run_breaks(symbols->bytes + at, rules->pixel_length);
     UNROLL
     for (int reach = 1; reach < LONG_KEY; reach *= 2)
         near_break |= near_break >> reach;
-    uint32_t pixels = end - at < 32 ? pixel_starts & ((1U << (end - at)) - 1) : pixel_starts;
+    uint32_t pixels = end - at < 32 ? tables->pixel_starts & ((1U << (end - at)) - 1) : tables->pixel_starts;
     uint16_t links[TABLE_COUNT];
     for (uint32_t hashed = pixels & (uint32_t)near_break; hashed; hashed &= hashed - 1)
         hash_pixel(tables, symbols, at + (int32_t)lowest_bit(hashed), links);
-    return at + (int32_t)(highest_bit(pixels) + step);
+    return at + (int32_t)(highest_bit(pixels) + rules->step);
 }
 
 /* Returns the near link of the pixel at `last`. */
@@ -68,10 +68,9 @@ KERNEL_FN uint32_t hash_up_to(Tables *tables, const Symbols *symbols, const Matc
     for (;;) {
         PixelPlace *next = &tables->next;
         int32_t at = next->at;
-        if (!symbols->text_offsets && at < last && at + symbols->history >= (int32_t)rules->step &&
+        if (!symbols->text_offsets && at < last && at + symbols->history >= (int32_t)rules->pixel_length &&
             at + 64 <= symbols->length) {
-            next->at =
-                hash_span(tables, symbols, rules->step, tables->pixel_starts, at, MIN(last, next->row_end));
+            next->at = hash_span(tables, symbols, rules, at, MIN(last, next->row_end));
             *next = skip_row_lead(rules, *next);
             continue;
         }

@@ -17,6 +17,17 @@ enum {
 
 enum { SHORT_TABLE, MIDDLE_TABLE, LONG_TABLE, TABLE_COUNT };
 
+/* Unfiltered 16-bit colour repeats sample by sample more than pixel by pixel, unless it is gray. The first
+ * pass shows gray by its many matches of four bytes at gray_distance. */
+KERNEL_FN MatchRules search_rules(MatchRules rules, const Prices *prices) {
+    if (rules.gray_distance && !rules.lead &&
+        prices->bits[length_token(4).symbol] + prices->bits[distance_token(rules.gray_distance).symbol] > 6) {
+        rules.step = 2;
+        rules.gray_distance = 0;
+    }
+    return rules;
+}
+
 KERNEL_FN uint32_t table_bits(int32_t symbol_count) {
     return MIN(highest_bit((uint32_t)symbol_count | 512) - 1, (uint32_t)MAX_TABLE_BITS);
 }
@@ -29,8 +40,8 @@ KERNEL_FN uint32_t stretch_count(int32_t length) {
 KERNEL_FN uint32_t run_nbytes(const Symbols *symbols, const MatchRules *rules, int32_t offset,
                               uint32_t most) {
     const uint8_t *bytes = symbols->bytes + offset;
-    bool has_left = !symbols->text_offsets && offset + symbols->history >= (int32_t)rules->step;
-    return has_left ? common_nbytes(bytes, bytes - rules->step, most) : 0;
+    bool has_left = !symbols->text_offsets && offset + symbols->history >= (int32_t)rules->pixel_length;
+    return has_left ? common_nbytes(bytes, bytes - rules->pixel_length, most) : 0;
 }
 
 /* A pixel that is not hashed has links of 0. The inside of a run is not: a chain through it would never get
