@@ -56,15 +56,15 @@ def word_item(index: int, words: list[str], fonts: list[ImageFont.FreeTypeFont])
     upright = np.asarray(page)
     turn = cv2.getRotationMatrix2D((width / 2, 24), random.uniform(-2, 2), 1)
     ink = cv2.warpAffine(upright, turn, (width, 48))
-    image: Pixels = cv2.multiply(noisy(np.full((48, width), 128, np.uint8), 6), cv2.bitwise_not(ink), scale=1 / 255)
-    image = cv2.GaussianBlur(image, (0, 0), random.uniform(0.01, 1.2))
+    image = cv2.multiply(noisy(np.full((48, width), 128, np.uint8), 6), cv2.bitwise_not(ink), scale=1 / 255)
+    soft: Pixels = cv2.GaussianBlur(image, (0, 0), random.uniform(0.01, 1.2))
     x, y, across, down = cv2.boundingRect(upright)
     corners = (np.array([[x, y, 1], [x + across, y, 1], [x + across, y + down, 1], [x, y + down, 1]]) @ turn.T).tolist()
     shown = (ink >= 128).view(np.uint8)
     found = [described(1, word, shown, cv2.countNonZero(shown), corners)]
     params = {"face": str(font.path), "w": width, "word": word}
     labels = json.dumps({"index": index, "size": [width, 48], "params": params, "objects": found})
-    return {"png": png(image), "json": labels.encode()}
+    return {"png": png(soft), "json": labels.encode()}
 
 
 def words(inputs: Path, folder: Path, indices: range) -> tuple[list[str], list[str]]:

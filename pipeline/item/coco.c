@@ -126,7 +126,7 @@ void coco_put_item(Buffer *out, const Item *item, uint32_t sink, const Regions *
     size_t count = BUFFER_COUNT(&found, Crossing);
     size_t width = (size_t)regions->format.width;
     size_t object_end = (size_t)region_count(regions) + 1;
-    Crossing *by_column = malloc(found.size + 1);
+    Crossing *by_column = calloc(count + 1, sizeof *by_column);
     size_t *ends = malloc((MAX(width, object_end) + 1) * sizeof *ends);
     bool ok = !found.failed && by_column && ends;
     if (ok && count) {

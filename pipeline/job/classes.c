@@ -2,6 +2,8 @@
 
 #include "pipeline/base/text.h"
 
+#include <stdio.h>
+
 /* FNV-1a, as there is a label to look up for each object. */
 uint64_t class_key(const char *label) {
     size_t quotes = *label == '"';
@@ -18,9 +20,9 @@ int32_t classes_find(const Classes *classes, const char *label) {
 
 bool classes_fail(const Classes *classes, const char *label, Position at, Error *error) {
     error_set(error, ERROR_INPUT, at, "the label %.100s is not among the job's classes", label);
-    char bare[100] = "";
-    size_t quotes = *label == '"';
-    memcpy(bare, label + quotes, MIN(strlen(label) - 2 * quotes, sizeof bare - 1));
+    char bare[100];
+    int quotes = *label == '"';
+    snprintf(bare, sizeof bare, "%.*s", (int)strlen(label) - 2 * quotes, label + quotes);
     Suggestion suggestion = {.typed = bare};
     for (uint32_t i = 0; i < classes->count; i++)
         suggestion_offer(&suggestion, classes->names[i]);

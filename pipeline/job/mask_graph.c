@@ -55,7 +55,9 @@ static uint32_t add_mirror(Mirroring *mirroring, uint32_t place) {
 static uint32_t add_mask(Loader *loader, OpList upstream, Mask *mask) {
     Mirroring mirroring = {loader, mask, calloc(BUFFER_COUNT(&loader->ops, Op), sizeof(uint32_t)), NO_OP};
     uint32_t last = NO_OP;
-    for (uint32_t i = 0; (mirroring.stand_ins || loader_out_of_memory(loader)) && i < upstream.count; i++) {
+    if (!mirroring.stand_ins)
+        loader_out_of_memory(loader);
+    for (uint32_t i = 0; mirroring.stand_ins && i < upstream.count; i++) {
         Op *op = loader_op(loader, upstream.items[i]);
         op->needed = true;
         op->has_objects = op->has_objects || mask;
