@@ -1,6 +1,7 @@
 """One CPU thread against the quickest peer, with the hash and the write. A row is a job and its peers."""
 
 import resource
+import shutil
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass, field
@@ -43,6 +44,18 @@ def dense_rows(name: str, count: int, peers: dict[str, str], *variants: Settings
     return [Row(name, workload(name), count, commands, settings) for settings in variants]
 
 
+def chart_rows(name: str) -> list[Row]:
+    def geq(bench: Bench, count: int, settings: Settings) -> Command:
+        if not shutil.which("ffmpeg"):
+            raise Missing("no ffmpeg")
+        return script("formula_charts.py", f"{name}:geq", "numpy")(bench, count, settings)
+
+    peers = {
+        f"NumPy, {kind}": script("formula_charts.py", f"{name}:{kind}", "numpy") for kind in ("float32", "float64")
+    }
+    return [Row(name, workload(name), 50, {title: peer}) for title, peer in (peers | {"ffmpeg geq": geq}).items()]
+
+
 GRAY: Settings = {"type": "gray"}
 DEEP: Settings = {"maxval": 65535}
 BLURS = {"OpenCV GaussianBlur": "GaussianBlur", "OpenCV sepFilter2D": "sepFilter2D"}
@@ -57,6 +70,8 @@ ROWS = [
     *dense_rows("shrink", 100, {"OpenCV resize": "shrink"}, BILINEAR | {"to_w": 2560, "to_h": 1440}),
     *dense_rows("rings", 100, {"NumPy, float32": "rings"}, {}, GRAY, DEEP),
     *dense_rows("radial", 100, {"NumPy, float32": "radial"}, {}, GRAY, DEEP),
+    *chart_rows("star"),
+    *chart_rows("gabor"),
 ]
 
 

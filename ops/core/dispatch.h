@@ -19,6 +19,7 @@
 #define COVER_FILTER(name)
 #define COVER_MOVER(name)
 #define COVER_PROBE(name)
+#define COVER_THREAD(name)
 #define COVER_NONE(name)
 
 KERNEL_FN void paint_shape_row(int kernel, const void *args, const Brush *brush) {
@@ -38,6 +39,7 @@ KERNEL_FN void paint_shape_row(int kernel, const void *args, const Brush *brush)
 #define ROW_FILTER(name)
 #define ROW_MOVER(name)
 #define ROW_PROBE(name)
+#define ROW_THREAD(name)
 #define ROW_NONE(name)
 
 KERNEL_FN void paint_row(int kernel, const void *args, const Brush *brush) {
@@ -96,6 +98,7 @@ KERNEL_FN void paint_mark(const Mark *mark, const uint64_t *__restrict__ all_arg
 #define STEP_FILTER(name)
 #define STEP_MOVER(name)
 #define STEP_PROBE(name)
+#define STEP_THREAD(name)
 #define STEP_NONE(name)
 
 /* The pixel of one step of a stepwise mark. False past the last step, and where a step paints nothing. */
@@ -117,6 +120,7 @@ KERNEL_FN bool locate_step(int kernel, const void *args, int64_t step, int64_t *
     case KERNEL_OF_##name:                                                                                   \
         return name##_source(args, x, y);
 #define SOURCE_PROBE(name)
+#define SOURCE_THREAD(name)
 #define SOURCE_NONE(name)
 
 /* Takes a pixel of a mask to the one of its input that the filter copies there. False if there is none. */
@@ -141,6 +145,10 @@ KERNEL_FN bool find_source(int kernel, const void *args, int32_t *x, int32_t *y)
 #define PIXEL_PROBE(name)                                                                                    \
     case KERNEL_OF_##name:                                                                                   \
         name##_record((DumpCell *)(void *)pixel, place, x, y);                                               \
+        return true;
+#define PIXEL_THREAD(name)                                                                                   \
+    case KERNEL_OF_##name:                                                                                   \
+        pixel_store(pixel, layout, name##_thread(args, inputs, place, x, y));                                \
         return true;
 #define PIXEL_NONE(name)
 

@@ -82,6 +82,9 @@ typedef enum {
 /* An OP_SOURCE has no kernel, and these fields. */
 enum { SOURCE_PATH, SOURCE_BACKGROUND };
 
+/* An op with OP_HAS_FORMULA starts with these. */
+enum { FORMULA_COLOR, FORMULA_SAMPLES };
+
 /* What the rest of the program may ask of an op. Its role gives the usual ones, and its spec adds to them. */
 typedef enum {
     OP_STARTS_IMAGE = 1 << 0, /* takes `size` and its kin */
@@ -96,6 +99,7 @@ typedef enum {
     OP_TRANSFORMS = 1 << 9,   /* takes `transform` */
     OP_HAS_MEMBERS = 1 << 10, /* takes `ops` */
     OP_PASTES = 1 << 11,      /* places its paint, a picture, itself and once */
+    OP_HAS_FORMULA = 1 << 12, /* its `let` and its color are worked out at each pixel, from a tape */
     OP_KEEPS_AXES = 1 << 15,  /* it moves columns to columns and rows to rows, and no pixel is outside */
 } OpTrait;
 
@@ -118,6 +122,7 @@ typedef struct {
     uint32_t first_member, end_member; /* those that a group paints this time; all unless it narrows them */
     Mark *mark;                        /* starts out covering the image */
     int64_t steps;                     /* of a stepwise mark */
+    const struct Tape *tape;           /* of an op with a formula */
     Buffer *args;
     struct InputLog *files; /* the item's, for an op that the loader marks with `reads_files` */
     const char *warning;

@@ -2,12 +2,8 @@
 
 #include "pipeline/base/isa.h"
 
-/* Each element is read before it is written, so an array may be both operand and result. */
 #ifdef __clang__
-#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
-#pragma clang diagnostic ignored "-Wpass-failed"
-#else
-#define INDEPENDENT _Pragma("GCC ivdep")
+#pragma clang diagnostic ignored "-Wpass-failed" /* the slow ways cannot be vectorised */
 #endif
 
 typedef bool Loop(size_t count, double *results, const double *a, const double *b, const double *c);

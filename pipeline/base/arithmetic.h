@@ -74,9 +74,18 @@ KERNEL_FN double modulo_of(double dividend, double divisor, bool quick) {
     return (rest != 0) & ((rest < 0) != (divisor < 0)) ? rest + divisor : rest;
 }
 
+/* The remainder by 360, with no division. The quotient may be one off either way. */
+KERNEL_FN double within_turn(double degrees, bool quick) {
+    if (!quick)
+        return fmod(degrees, 360.0);
+    double rest = fabs(degrees) - floor(fabs(degrees) * (1.0 / 360)) * 360;
+    rest = rest < 0 ? rest + 360 : rest;
+    return copysign(rest >= 360 ? rest - 360 : rest, degrees);
+}
+
 /* The doubles of exact_sine, with its two series run as one. */
 KERNEL_FN double sine_of(double degrees, double quarter_turns, bool quick) {
-    double turn = remainder_of(degrees, 360, quick);
+    double turn = within_turn(degrees, quick);
     double quarters = floor(turn / 90 + 0.5);
     double rest = turn - 90 * quarters;
     double halves = floor((quarters + quarter_turns) * 0.5);
@@ -315,6 +324,13 @@ KERNEL_FN double arithmetic(Arithmetic operation, double a, double b, double c, 
 }
 
 #ifndef __CUDACC__
+/* For a loop that reads each element before it writes it, so that an array may be both operand and result. */
+#ifdef __clang__
+#define INDEPENDENT _Pragma("clang loop vectorize(assume_safety)")
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#endif
+
 /* One operation on `count` sets of operands, in the widest vectors that the CPU has. `results` may be one of
  * the operands. A result that is not finite becomes 0, and makes this return false. */
 bool arithmetic_run(Arithmetic operation, size_t count, double *results, const double *a, const double *b,

@@ -35,7 +35,7 @@ static void put_touch(Buffer *out, const Item *item, const Touch *touch, int32_t
     buffer_putc(out, '\n');
 }
 
-static bool explain_image(Buffer *out, const Item *item, uint32_t op, int32_t x, int32_t y, Error *error) {
+static bool explain_image(Buffer *out, Item *item, uint32_t op, int32_t x, int32_t y, Error *error) {
     Format format = item->scene.ops[op].format;
     Buffer touches = {0};
     Color value;
@@ -50,8 +50,11 @@ static bool explain_image(Buffer *out, const Item *item, uint32_t op, int32_t x,
         }
         buffer_puts(out, touches.size ? "\n" : "\n  no op touched it\n");
     }
-    for (size_t i = 0; ok && i < BUFFER_COUNT(&touches, Touch); i++)
-        put_touch(out, item, BUFFER_ITEMS(&touches, Touch) + i, x, y);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&touches, Touch); i++) {
+        const Touch *touch = BUFFER_ITEMS(&touches, Touch) + i;
+        put_touch(out, item, touch, x, y);
+        ok = !touch->shape->formula || !touch->reached || explain_formula(item, touch, out, error);
+    }
     buffer_free(&touches);
     return ok;
 }
@@ -86,8 +89,7 @@ static bool check_id(const Job *job, const char *id, Error *error) {
     return false;
 }
 
-static bool explain_item(Buffer *out, const Item *item, const char *id, uint64_t x, uint64_t y,
-                         Error *error) {
+static bool explain_item(Buffer *out, Item *item, const char *id, uint64_t x, uint64_t y, Error *error) {
     const Job *job = item->job;
     Format largest = {0};
     for (uint32_t op = 0; op < job->op_count; op++) {

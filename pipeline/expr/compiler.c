@@ -74,10 +74,11 @@ static bool check_words(Compiler *compiler, const Expr *expr, Error *error) {
         if (operand->kind != EXPR_CONSTANT || value_is_number(operand->constant) ||
             value_typed(operand->constant))
             continue;
-        bool is_word = value_word(value_as_number(operand->constant)) != NULL;
+        const char *word = value_word(value_as_number(operand->constant));
+        bool is_word = word && !(compiler->formula && compiler->formula->is_numeric_word(word));
         if (is_word && (numeric || (operand->is_bare_word && needs_known_name(expr, i))))
             return fail_unknown_name(compiler, operand, error);
-        compiler->met_wordlike_sum |= numeric;
+        compiler->met_wordlike_sum |= numeric && !compiler->formula;
         compiler->met_later_syntax |= numeric && !value_list(operand->constant);
     }
     return true;
@@ -102,7 +103,8 @@ static void note_uses(Compiler *compiler, Expr *expr) {
 }
 
 static void inherit_from_operands(Expr *expr) {
-    expr->varies = expr_is(expr, EXPR_READS_SLOT) || expr_is(expr, EXPR_IS_DRAW);
+    expr->varies = expr_is(expr, EXPR_READS_SLOT) || expr_is(expr, EXPR_IS_DRAW) ||
+                   (expr->function && !expr->function->call);
     /* -1 is still a number as typed. */
     expr->is_computed = expr_is(expr, EXPR_GIVES_NUMBERS) && expr->kind != EXPR_NEGATE;
     expr->is_from_files = expr->function != NULL;
@@ -154,7 +156,7 @@ const Expr *expr_build(Compiler *compiler, Expr model, const Expr *const *operan
     }
     if (!check_words(compiler, expr, error))
         return NULL;
-    if (expr->function && (expr->varies || expr->open_loops))
+    if (expr->function && expr->function->call && (expr->varies || expr->open_loops))
         uses_add(&compiler->uses, SLOT_FILES);
     if (expr->varies || expr->open_loops || expr->always_fails)
         return expr;

@@ -3,6 +3,12 @@
 
 #include "pipeline/expr/expr.h"
 
+/* What differs in a formula. Its trees are not for expr_eval: what cannot be folded is no fault yet. */
+typedef struct {
+    const ExternalFunction *functions; /* besides the usual ones */
+    bool (*is_numeric_word)(const char *word);
+} FormulaRules;
+
 typedef struct {
     Arena *arena;
     const char *const *names; /* by slot; NULL for one that is out of scope */
@@ -12,6 +18,7 @@ typedef struct {
     Keying *keying;                    /* NULL for the index */
     const ExternalFunction *functions; /* NULL, or ended by one without a usage */
     struct InputLog *files;            /* for their calls that are folded */
+    const FormulaRules *formula;       /* NULL outside one */
     /* Only a job that holds rows reads a.b as a member. In any other, photo.png is a word. */
     bool has_rows;
     bool keeps_spelling; /* of a value such as 007; see TypedNumber */

@@ -154,13 +154,15 @@ typedef struct {
     void *context;
 } ExternalCall;
 
-/* A function that a higher layer provides, since it needs files. Any thread may call it. */
+/* A function that a higher layer provides, since it needs files. Any thread may call it. One without
+ * a `call` has a value only at a pixel of a formula. */
 typedef struct {
     const char *usage; /* as "lines(path)" */
     uint32_t argument_count;
     bool takes_path; /* so a quoted first argument is a template */
     bool (*call)(const ExternalCall *call, Value *result, Error *error);
     void *context;
+    bool takes_id; /* of an op, as its first argument, which no name can hide */
 } ExternalFunction;
 
 typedef struct Expr {

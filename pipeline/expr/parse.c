@@ -38,6 +38,8 @@ static const struct {
     {"lerp", "mix(a, b, share_of_b)"},
     {"where", "a if c else b"},
     {"glob", "files('*.png')"},
+    {"sample", "it in a formula op"},
+    {"perlin", "it in a formula op"},
     {"radians", "angles in degrees"},
 };
 
@@ -146,6 +148,17 @@ static const Expr *as_template(Parser *parser, const Expr *path) {
     return filled || parser->in.error->kind != ERROR_INPUT ? filled : path;
 }
 
+/* All up to the comma, as an id may hold a - or be a param's name too. */
+static const Expr *parse_id(Parser *parser) {
+    const char *start = parser->in.next;
+    Position at = parser->in.at;
+    if (*start == '\'' || *start == '"')
+        return scan_quoted(&parser->in);
+    size_t length = strcspn(start, ",) ");
+    scanner_skip(&parser->in, length);
+    return expr_word(parser->in.compiler, start, length, at, parser->in.error);
+}
+
 /* Reads "a, b, c" and the closing bracket. */
 static const Expr *parse_operands(Parser *parser, Expr model, const char *closing, ExprSpec spec) {
     Error *error = parser->in.error;
@@ -155,7 +168,8 @@ static const Expr *parse_operands(Parser *parser, Expr model, const char *closin
     while (ok && !weighted && !accept(parser, closing)) {
         ok = BUFFER_COUNT(&operands, const Expr *) < MAX_LIST_WEIGHT ||
              fail_at(error, model.at, "the list is over the limit of 1 million values");
-        const Expr *operand = ok ? parse_expression(parser) : NULL;
+        bool is_id = model.function && model.function->takes_id && !operands.size;
+        const Expr *operand = ok ? (is_id ? parse_id : parse_expression)(parser) : NULL;
         if (model.function && model.function->takes_path && !operands.size)
             operand = as_template(parser, operand);
         buffer_append(&operands, &operand, sizeof(const Expr *));
@@ -217,6 +231,13 @@ static void fail_unknown_function(Parser *parser, const char *name, Position at)
     suggest_from(name, known, parser->in.error);
 }
 
+static const ExternalFunction *find_function(const ExternalFunction *functions, const char *name) {
+    for (; functions && functions->usage; functions++)
+        if (same_word(name, function_name(functions->usage).text))
+            return functions;
+    return NULL;
+}
+
 static const Expr *parse_call(Parser *parser, const char *start, size_t length, Position at) {
     char name[48];
     snprintf(name, sizeof name, "%.*s", (int)MIN(length, sizeof name - 1), start);
@@ -228,11 +249,14 @@ static const Expr *parse_call(Parser *parser, const char *start, size_t length, 
             model.site = next_draw_site(parser->in.compiler);
         return parse_operands(parser, model, ")", EXPR_SPECS[kind]);
     }
-    for (const ExternalFunction *other = parser->in.compiler->functions; other && other->usage; other++)
-        if (same_word(name, function_name(other->usage).text))
-            return parse_operands(
-                parser, (Expr){.kind = EXPR_EXTERNAL, .function = other, .at = at}, ")",
-                (ExprSpec){.usage = other->usage, other->argument_count, other->argument_count});
+    const Compiler *compiler = parser->in.compiler;
+    const ExternalFunction *other = find_function(compiler->functions, name);
+    if (!other && compiler->formula)
+        other = find_function(compiler->formula->functions, name);
+    if (other)
+        return parse_operands(
+            parser, (Expr){.kind = EXPR_EXTERNAL, .function = other, .at = at}, ")",
+            (ExprSpec){.usage = other->usage, other->argument_count, other->argument_count});
     fail_unknown_function(parser, name, at);
     return NULL;
 }
@@ -472,7 +496,7 @@ const Expr *expr_parse(Compiler *compiler, const char *text, Position at, Error 
     compiler->defers_faults = true;
     const Expr *expr = parse_expression(&parser);
     compiler->defers_faults = false;
-    if (expr && expr->always_fails) {
+    if (expr && expr->always_fails && !compiler->formula) {
         expr_explain_failure(compiler, expr, error);
         return NULL;
     }

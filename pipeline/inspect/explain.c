@@ -2,6 +2,7 @@
 
 #include "ops/core/dispatch.h"
 #include "pipeline/cpu/executors.h"
+#include "pipeline/item/formula.h"
 #include "pipeline/item/launch.h"
 #include "pipeline/renderer/renderer.h"
 
@@ -144,6 +145,20 @@ static bool explain_layer(const Item *item, Touch touch, Buffer *touches, Color 
     *value = touch.before;
     arena_free(&arena);
     return ok;
+}
+
+bool explain_formula(Item *item, const Touch *touch, Buffer *out, Error *error) {
+    const Op *op = &item->job->ops[touch->op];
+    const SceneOp *drawn = &item->scene.ops[touch->op];
+    Format inputs[MAX_OP_INPUTS] = {{0}};
+    for (uint32_t i = 0; i < op->input_count; i++)
+        inputs[op_input_slot(op, i)] = item->scene.ops[op->inputs[i]].format;
+    Scope scope = item_scope(item);
+    Pictures pictures;
+    return find_pictures(item, op, scope.arena, &pictures, error) &&
+           formula_put_lets(&(FormulaSetting){op, &scope, drawn->format, inputs, drawn->launch},
+                            &(FormulaPixel){touch->x, touch->y, touch->place, touch->before, pictures.inputs},
+                            "    ", out, error);
 }
 
 /* The input of an op as the job names it, past the passes that the loader added. */

@@ -15,6 +15,8 @@ typedef struct {
     uint32_t warp;
 } Touch;
 
+/* Appends a line for each `let` name of the touch's op, which has a formula. */
+bool explain_formula(Item *item, const Touch *touch, Buffer *out, Error *error);
 /* Appends a Touch for each op, upstream of `op` or itself, that touched the pixel. `value` gets the result.
  */
 bool explain_pixel(const Item *item, uint32_t op, int32_t x, int32_t y, Buffer *touches, Color *value,

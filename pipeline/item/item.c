@@ -13,7 +13,7 @@
 
 enum { MAX_SHOWN_LIST_NBYTES = 60 };
 
-static Scope item_scope(Item *item) {
+Scope item_scope(Item *item) {
     return (Scope){.values = item->values,
                    .first_let = item->job->first_let,
                    .seed = item->job->seed,

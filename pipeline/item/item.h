@@ -37,6 +37,8 @@ bool item_prepare(Item *item, const Reporter *reporter, Error *error);
 void item_release_inputs(Item *item);
 void item_free(Item *item);
 
+/* For expressions outside any repetition. */
+Scope item_scope(Item *item);
 /* Names the item and its matrix values in front of a message, if the job has several. */
 void item_blame(const Item *item, Error *error);
 Format item_sink_format(const Item *item, uint32_t sink);

@@ -2,6 +2,7 @@
 
 #include "pipeline/item/columns.h"
 #include "pipeline/item/expand.h"
+#include "pipeline/item/formula.h"
 #include "pipeline/item/masks.h"
 
 static bool read_section(const Op *op, int section, const Scope *scope, FieldValue *common, Error *error) {
@@ -42,6 +43,36 @@ static bool settle_launch(MarkMaker *maker, const Scope *scope) {
     return true;
 }
 
+/* A formula keeps what it does not give of its input's layout. */
+static bool change_layout(const Op *op, const Scope *scope, Layout *layout, Error *error) {
+    FieldValue common[COMMON_COUNT];
+    if (!read_section(op, SECTION_IMAGE, scope, common, error))
+        return false;
+    int type = common[COMMON_TYPE].given ? common[COMMON_TYPE].choice : layout->type;
+    int usual_maxval = layout->type == IMAGE_BIT ? 255 : layout->maxval;
+    *layout = layout_make(
+        type, common[COMMON_MAXVAL].given ? (int)common[COMMON_MAXVAL].number : usual_maxval,
+        common[COMMON_ALPHA].given ? common[COMMON_ALPHA].choice : layout->alpha && type != IMAGE_BIT);
+    return type != IMAGE_BIT || !layout->alpha ||
+           fail_at(error, common[COMMON_ALPHA].at, "a bit image cannot have alpha; use type: gray");
+}
+
+static bool settle_formula(MarkMaker *maker, const Scope *scope) {
+    const Op *op = maker->op;
+    OpContext *context = &maker->context;
+    bool holds = true;
+    if (!condition_eval(op->common[COMMON_WHEN], scope, &holds, context->error))
+        return false;
+    if (!holds)
+        return true;
+    if (op_direct_count(op) && !change_layout(op, scope, &context->format.layout, context->error))
+        return false;
+    context->tape =
+        formula_tape(&(FormulaSetting){op, scope, context->format, context->inputs, maker->result->launch},
+                     context->error);
+    return context->tape != NULL;
+}
+
 static bool prepare_from_fields(Scene *scene, const Job *job, const Op *op, SceneOp *result,
                                 const Scope *scope, Error *error) {
     MarkMaker maker = {scene,
@@ -65,7 +96,8 @@ static bool prepare_from_fields(Scene *scene, const Job *job, const Op *op, Scen
     } else if (!settle_new_format(op, scope, &context->format, error)) {
         return false;
     }
-    if ((op_has_launch(op) && !settle_launch(&maker, scope)) || !expand_op(&maker, scope))
+    if ((op_has_launch(op) && !settle_launch(&maker, scope)) ||
+        (op->formula && !settle_formula(&maker, scope)) || !expand_op(&maker, scope))
         return false;
     result->format = context->format;
     result->warning = context->warning;

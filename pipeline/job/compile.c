@@ -12,6 +12,7 @@ Compiler loader_compiler(Loader *loader, const char *owner, const char *field) {
                       .keying = loader->keying,
                       .functions = loader->functions,
                       .files = &loader->files,
+                      .formula = loader->formula,
                       .has_rows = loader->has_rows};
 }
 
@@ -86,7 +87,7 @@ static void forget_what_was_met(Compiler *compiler) {
 
 /* Whether text that now parses was kept as text by the first release, and so must stay that. */
 static bool stays_text(Loader *loader, const Compiler *compiler, const Expr *expr, const char *way_out) {
-    if (!compiler->met_later_syntax || loader->job->rules->reads_bare_conditions)
+    if (!compiler->met_later_syntax || loader->job->rules->reads_bare_conditions || compiler->formula)
         return false;
     if (expr->varies)
         report(loader->reporter, SEVERITY_WARNING, expr->at,
@@ -119,8 +120,9 @@ static const Expr *parse_text(Loader *loader, Compiler *compiler, const YamlNode
                    is_plain_word(compiler, node->text) &&
                    (compiler->met_wordlike_sum || stays_text(loader, compiler, expr, "put it in ( )"));
     else
-        *is_word =
-            rule != TEXT_IS_EXPRESSION && error.kind == ERROR_INPUT && is_plain_word(compiler, node->text);
+        *is_word = rule != TEXT_IS_EXPRESSION && error.kind == ERROR_INPUT &&
+                   is_plain_word(compiler, node->text) &&
+                   (rule == TEXT_IS_DATA || !compiler->met_later_syntax);
     if (*is_word) {
         compiler->uses = before;
         return NULL;
@@ -276,10 +278,11 @@ bool works_numbers_out(const Loader *loader, const Expr *expr) {
 
 /* Says why a name is out of reach, where the parser would only call it unknown. A name alone may be a word.
  */
-static bool check_same_for_all(Loader *loader, const YamlNode *node, const char *what, bool lenient) {
+static bool check_same_for_all(Loader *loader, const Compiler *fixed, const YamlNode *node, const char *what,
+                               bool lenient) {
     bool ok = true;
     for (uint32_t i = 0; node->kind == YAML_LIST && i < node->count; i++)
-        ok = check_same_for_all(loader, node->items[i], what, lenient) && ok;
+        ok = check_same_for_all(loader, fixed, node->items[i], what, lenient) && ok;
     if (node->kind != YAML_TEXT || (lenient && !has_sure_operator(node->text) && !strchr(node->text, ' ')))
         return ok;
     Arena scratch = {0};
@@ -287,7 +290,7 @@ static bool check_same_for_all(Loader *loader, const YamlNode *node, const char 
     Compiler compiler = loader_compiler(loader, "", what);
     compiler.arena = &scratch;
     bool parses = expr_parse(&compiler, node->text, node->at, &ignored) != NULL &&
-                  !(lenient && compiler.met_later_syntax && is_plain_word(&compiler, node->text));
+                  !(lenient && compiler.met_later_syntax && is_plain_word(fixed, node->text));
     arena_free(&scratch);
     parses = parses && !uses_has(&compiler.uses, SLOT_DRAWS);
     for (uint32_t slot = 0; parses && !loader->fault_count && slot < compiler.name_count; slot++)
@@ -301,14 +304,14 @@ static bool check_same_for_all(Loader *loader, const YamlNode *node, const char 
 
 bool read_fixed_value(Loader *loader, const YamlNode *node, const char *what, bool lenient, Value *value) {
     Job *job = loader->job;
-    if (!check_same_for_all(loader, node, what, lenient))
-        return false;
     /* Names that vary are out of scope here, so in a matrix they are plain words. */
     const char *names[MAX_SLOTS];
     for (uint32_t slot = 0; slot < job->first_let; slot++)
         names[slot] = uses_has(&job->varying, slot) ? NULL : loader->names[slot];
     Compiler compiler = loader_compiler(loader, "", what);
     compiler.names = names;
+    if (!check_same_for_all(loader, &compiler, node, what, lenient))
+        return false;
     const Expr *expr = compile_value(loader, &compiler, node, lenient);
     if (!expr)
         return false;

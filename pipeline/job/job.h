@@ -34,6 +34,29 @@ typedef struct {
 
 typedef enum { RENUMBER_NOTHING, RENUMBER_OBJECTS, RENUMBER_CLASSES } Renumbering;
 
+/* The names that a formula has besides the job's, in the order of their slots. Its `let` names follow. */
+enum {
+    FORMULA_X,
+    FORMULA_Y,
+    FORMULA_WIDTH,
+    FORMULA_HEIGHT,
+    FORMULA_PIXEL,
+    FORMULA_BLOCK_X,
+    FORMULA_BLOCK_Y,
+    FORMULA_THREAD_X,
+    FORMULA_THREAD_Y,
+    FORMULA_WARP,
+    FORMULA_NAME_COUNT
+};
+
+/* Expressions that have a value at each pixel. Each item makes a tape of them. */
+typedef struct {
+    Setting color;
+    Bindings lets;
+    const Expr *perlin_seed; /* NULL if it calls for no noise */
+    uint32_t first_slot;
+} Formula;
+
 typedef struct Op {
     const OpSpec *spec;
     OpKind kind;
@@ -45,6 +68,7 @@ typedef struct Op {
     uint32_t base_input; /* the place in `inputs` of the image that shows where the op paints nothing */
     Setting common[COMMON_COUNT], fields[MAX_OP_FIELDS];
     Bindings lets;
+    const Formula *formula;   /* NULL in other ops */
     const struct Op *members; /* of a group. They are no part of the graph, so they have no inputs */
     uint32_t member_count;
     const char *source_id; /* of the op that is its paint, or NULL */

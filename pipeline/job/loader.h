@@ -40,6 +40,7 @@ typedef struct {
     bool has_rows;
     Keying *keying; /* of the draws being compiled */
     const ExternalFunction *functions;
+    const FormulaRules *formula; /* while one is compiled */
     Slips slips;
 } Loader;
 

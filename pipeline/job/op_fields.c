@@ -1,5 +1,5 @@
 /* Reads one op's fields, and those of its members if it is a group. */
-#include "pipeline/job/loader.h"
+#include "pipeline/job/load_formula.h"
 
 #include <stdlib.h>
 
@@ -270,12 +270,21 @@ static void note_setting(OpReading *reading, const FieldSpec *spec, Setting sett
     reading->top->reads_files = reading->top->reads_files || (spec->names_file && setting.expr);
 }
 
+static void read_formula(OpReading *reading, const YamlNode *lets) {
+    formula_begin(reading->loader, &reading->compiler, reading->map, reading->op);
+    if (lets && lets->kind != YAML_EMPTY)
+        read_lets(reading, lets);
+    formula_finish(reading->loader, &reading->compiler, reading->map, reading->op, &reading->hasher);
+}
+
 /* The fields that may differ from one repetition to the next. */
 static void read_repeated_fields(OpReading *reading) {
     Op *op = reading->op;
     const OpSpec *spec = op->spec;
     const YamlNode *lets = find_value(reading->map, "let");
-    if (lets && lets->kind != YAML_EMPTY)
+    /* A formula's names are the pixel's, so its other fields do not see them. */
+    bool has_formula = op_is(spec, OP_HAS_FORMULA);
+    if (lets && lets->kind != YAML_EMPTY && !has_formula)
         read_lets(reading, lets);
     read_common(reading, COMMON_WHEN, COMMON_WHEN);
     read_common(reading, COMMON_COLOR, COMMON_OFFSET);
@@ -284,7 +293,7 @@ static void read_repeated_fields(OpReading *reading) {
     read_transform(reading);
     if (read_section(reading, SECTION_AVOID))
         op->avoid_place = reading->top->avoid_count++;
-    for (size_t i = 0; spec->fields[i].name; i++) {
+    for (size_t i = has_formula ? FORMULA_COLOR + 1 : 0; spec->fields[i].name; i++) {
         op->fields[i] =
             compile_field(reading->loader, &reading->compiler, &spec->fields[i], reading->map, spec->name);
         note_setting(reading, &spec->fields[i], op->fields[i]);
@@ -293,6 +302,8 @@ static void read_repeated_fields(OpReading *reading) {
         note_setting(reading, &COMMON_FIELDS[field], op->common[field]);
     if (op_is(spec, OP_HAS_MEMBERS))
         read_members(reading);
+    if (has_formula)
+        read_formula(reading, lets);
 }
 
 static void read_op(OpReading *reading) {

@@ -42,7 +42,7 @@ typedef struct {
 
     Turnstile stdout_turn;
     bool stdout_cut; /* guarded by the turnstile */
-    atomic_bool stopping, has_item_fault, warned_of_cliff;
+    atomic_bool stopping, has_item_fault, warned_of_cliff, looked_for_moved_draws;
     atomic_uint_fast64_t items_seen, items_wanted;
 } Run;
 

@@ -8,8 +8,8 @@
 
 enum { ROW_COUNT = 5 };
 
-static const char *const NAMES[] = {"index", "i", NULL,   NULL,   NULL,  NULL,
-                                    "w",     "h", "tiny", "huge", "ink", "size"};
+static const char *const NAMES[] = {"index", "i",    NULL,   NULL,  NULL,   NULL,  "w",
+                                    "h",     "tiny", "huge", "ink", "size", "row", "typed"};
 
 void requirement_failed(const char *condition, const char *file, int line) {
     fprintf(stderr, "%s:%d: not true: %s\n", file, line, condition);
@@ -23,8 +23,8 @@ int memory_file(const void *bytes, size_t nbytes) {
 }
 
 static void require_sound(Value value) {
-    const ValueList *list = value_list(value);
-    REQUIRE(list || value_word(value) || isfinite(value));
+    const ValueList *list = value_list(value) ? value_list(value) : value_row(value);
+    REQUIRE(list || value_word(value) || isfinite(value_as_number(value)));
     for (uint32_t i = 0; list && i < list->count; i++)
         require_sound(list->items[i]);
 }
@@ -39,8 +39,27 @@ static void compare_column_with_rows(const Expr *expr, const char *text, Arena *
     size->count = size->weight = 2;
     size->items[0] = 640;
     size->items[1] = -0.5;
-    Value values[COUNT_OF(NAMES)] = {
-        7, 0, 0, 0, 0, 0, 640, -3, 1e-300, 1e300, value_of_word("red"), value_of_list(size)};
+    ValueList *row_items = arena_alloc(arena, sizeof(ValueList) + 2 * sizeof(Value));
+    row_items->count = row_items->weight = 2;
+    row_items->items[0] = value_of_word("w");
+    row_items->items[1] = 33;
+    TypedNumber *typed = arena_alloc(arena, sizeof(TypedNumber) + sizeof "007");
+    *typed = (TypedNumber){7, true};
+    memcpy(typed->spelling, "007", sizeof "007");
+    Value values[COUNT_OF(NAMES)] = {7,
+                                     0,
+                                     0,
+                                     0,
+                                     0,
+                                     0,
+                                     640,
+                                     -3,
+                                     1e-300,
+                                     1e300,
+                                     value_of_word("red"),
+                                     value_of_list(size),
+                                     value_box(VALUE_TAG_ROW, row_items),
+                                     value_box(VALUE_TAG_TYPED, typed)};
     Scope scope = {.values = values, .first_let = COUNT_OF(NAMES), .length = ROW_COUNT, .arena = arena};
     Value column[COLUMN_LENGTH];
     Error error;
@@ -64,7 +83,8 @@ void fuzz_language(ParseFunction *parse, const uint8_t *bytes, size_t nbytes) {
     char *text = strndup((const char *)bytes, nbytes);
     REQUIRE(text);
     Arena arena = {0};
-    Compiler compiler = {&arena, NAMES, COUNT_OF(NAMES), "param", "fuzz"};
+    Compiler compiler = {
+        &arena, NAMES, COUNT_OF(NAMES), "param", "fuzz", .has_rows = true, .keeps_spelling = nbytes % 2};
     Error error;
     const Expr *expr = parse(&compiler, text, (Position){1, 1}, &error);
     if (expr)

@@ -189,3 +189,12 @@ def test_long_lists_leave_the_manifest_and_labels_in_version_2(render):
     out = render.job(job | {"version": 2})
     expected = {"short": given["short"], "one": 1}
     assert manifest(out)[1][1]["params"] == json.loads((out / "1.json").read_bytes())["params"] == expected
+
+
+def test_version_1_warns_once_when_a_new_value_moves_the_draws(render):
+    def messages(**edit):
+        return render(render.write(CORPUS | {"version": 1} | edit), "--out", "out").stderr
+
+    assert "warning" not in messages() + messages(seed=1)
+    assert messages(matrix={"side": [2, 4, 8], "kind": ["gray", "rgb"]}).count("under per, or write version: 2") == 1
+    assert "under per" not in messages(per=["side", "kind"])

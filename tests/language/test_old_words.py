@@ -28,6 +28,7 @@ def test_words_stay_words(render, version):
     assert "warning" not in messages
     items = params(render, {"version": version, "params": NAMES, "matrix": {"w": WORDS}})
     assert [item["w"] for item in items] == WORDS
+    assert params(render, {"version": version, "matrix": {"w": ["2 == index"]}}) == [{"w": "2 == index"}]
 
 
 def test_keywords_are_words_where_no_operator_can_stand(render):

@@ -1,0 +1,11 @@
+# The Gabor patch of jobs/charts.yaml at 1080p, with a phase for each item.
+version: 2
+count: 1000
+ops:
+  - op: formula
+    size: [1920, 1080]
+    type: gray
+    let: {u: x - 959.5, v: y - 539.5}
+    color: 127.5 + 127.5 * sin(9 * (0.8 * u + 0.6 * v) + index) * exp(-(u * u + v * v) / 128000)
+sinks:
+  - path: "{index:05}.pgm"

@@ -1,0 +1,63 @@
+#include "ops/formula.h"
+
+#include "ops/core/registry.h"
+
+_Static_assert(sizeof(Tape) % sizeof(double) == 0, "the steps follow it, and hold doubles");
+
+static const FieldSpec FIELDS[] = {
+    [FORMULA_COLOR] =
+        {"color", FIELD_COLOR,
+         "A number or a list of samples, in terms of x, y, width, height, pixel, sample(ID, x, y), "
+         "perlin(x, y) and let; under a launch also block_x, block_y, thread_x, thread_y and warp.",
+         .required = true},
+    [FORMULA_SAMPLES] = {"samples", FIELD_WHOLE, "Averages n x n points in each pixel.", .min = 1, .max = 64,
+                         .fallback = "1"},
+    {0},
+};
+
+static bool prepare(OpContext *context) {
+    const Tape *tape = context->tape;
+    void *args = op_args(context, tape_nbytes(tape));
+    return args && memcpy(args, tape, tape_nbytes(tape));
+}
+
+static double step_cost(int operation) {
+    switch (operation) {
+    case ARITHMETIC_SIN:
+    case ARITHMETIC_COS:
+    case ARITHMETIC_EXP:
+    case ARITHMETIC_LOG:
+    case ARITHMETIC_ATAN2:
+        return 1;
+    case ARITHMETIC_TAN:
+    case ARITHMETIC_POWER:
+    case TAPE_SAMPLE:
+    case TAPE_PERLIN:
+        return 3;
+    default:
+        return 0.1;
+    }
+}
+
+static double cost(const void *args) {
+    const Tape *tape = args;
+    double sum = 0.2;
+    for (uint32_t i = 0; i < tape->step_count; i++)
+        sum += step_cost(tape_steps(tape)[i].operation);
+    return sum * tape->samples * tape->samples;
+}
+
+const OpSpec formula_op = {
+    .name = "formula",
+    .role = OP_FILTER,
+    .traits = OP_STARTS_IMAGE | OP_HAS_FORMULA | OP_DENSE,
+    .help = "Works out color at each pixel, on a new image or from its input, whose type, maxval and alpha "
+            "it may "
+            "change.",
+    .example = "{op: formula, size: 128, let: {r: \"hypot(x - 64, y - 64)\"}, color: [2 * x, 2 * y, "
+               "\"128 + 127 * sin(20 * r)\"]}",
+    .fields = FIELDS,
+    .prepare = prepare,
+    .filter = formula_filter,
+    .cost = cost,
+};

@@ -1,0 +1,225 @@
+/* Runs each step of a tape on a stretch of pixels. Narrow images go several rows to a stretch. */
+#include "ops/formula.h"
+
+#include "ops/core/planes.h"
+#include "pipeline/base/isa.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    _Alignas(64) double values[PLANE_LENGTH];
+} Register;
+
+/* The `count` pixels from (x, y) on, in reading order. */
+typedef struct {
+    const Tape *tape;
+    const Surface *inputs;
+    int32_t x, y, width, count;
+    double offset_x, offset_y;
+    Planes planes;
+    Register constant, sums[MAX_TAPE_RESULTS];
+    Register registers[];
+} Stretch;
+
+/* The part of a stretch that lies in one row, and starts at its pixel `first`. */
+typedef struct {
+    int32_t first, x, y, count;
+} RowPart;
+
+KERNEL_FN RowPart first_part(const Stretch *stretch) {
+    return (RowPart){0, stretch->x, stretch->y, MIN(stretch->count, stretch->width - stretch->x)};
+}
+
+KERNEL_FN RowPart next_part(const Stretch *stretch, RowPart part) {
+    int32_t first = part.first + part.count;
+    return (RowPart){first, 0, part.y + 1, MIN(stretch->count - first, stretch->width)};
+}
+
+#define EACH_PART for (RowPart part = first_part(stretch); part.count; part = next_part(stretch, part))
+
+KERNEL_FN void fill(double *values, int32_t count, double value) {
+    for (int32_t i = 0; i < count; i++)
+        values[i] = value;
+}
+
+KERNEL_FN void read_position(const Stretch *stretch, TapeStep step, RowPart part, double *restrict results) {
+    if (step.operation == TAPE_Y) {
+        fill(results, part.count, part.y + stretch->offset_y);
+        return;
+    }
+    double offset = stretch->offset_x;
+    for (int32_t i = 0; i < part.count; i++)
+        results[i] = (part.x + i) + offset;
+}
+
+KERNEL_FN void read_pixels(Stretch *stretch, int channel, bool *is_loaded, double *restrict results) {
+    Layout layout = stretch->inputs->format.layout;
+    if (!*is_loaded && stretch->x + stretch->count <= stretch->width) {
+        planes_load(&stretch->planes, stretch->count, surface_pixel(stretch->inputs, stretch->x, stretch->y),
+                    layout);
+        *is_loaded = true;
+    }
+    const int32_t *plane =
+        stretch->planes.channels[layout.alpha && channel + 1 == layout.channels ? 3 : channel];
+    for (int32_t i = 0; *is_loaded && i < stretch->count; i++)
+        results[i] = plane[i];
+    if (*is_loaded)
+        return;
+    EACH_PART {
+        const uint8_t *pixels = surface_pixel(stretch->inputs, part.x, part.y);
+        for (ptrdiff_t i = 0; i < part.count; i++)
+            results[part.first + i] = sample_load(pixels, layout, i * layout.channels + channel);
+    }
+}
+
+KERNEL_FN void read_samples(const Surface *input, int channel, int32_t count, const double *x,
+                            const double *y, double *results) {
+    const Surface image = *input;
+    Layout plain = image.format.layout;
+    plain.alpha = false;
+    for (int32_t i = 0; image.format.layout.alpha && i < count; i++)
+        results[i] = tape_sample(&image, image.format.layout, channel, x[i], y[i]);
+    for (int32_t i = 0; !image.format.layout.alpha && i < count; i++)
+        results[i] = tape_sample(&image, plain, channel, x[i], y[i]);
+}
+
+KERNEL_FN void run_other_step(Stretch *stretch, TapeStep step, const double *a, const double *b,
+                              bool *is_loaded, double *results) {
+    int32_t count = stretch->count;
+    uint32_t seed = stretch->tape->perlin_seed;
+    const double *tables = tape_tables(stretch->tape);
+    switch (step.operation) {
+    case TAPE_X:
+    case TAPE_Y:
+        EACH_PART read_position(stretch, step, part, results + part.first);
+        break;
+    case TAPE_PIXEL:
+        read_pixels(stretch, step.channel, is_loaded, results);
+        break;
+    case TAPE_SAMPLE:
+        read_samples(&stretch->inputs[step.input], step.channel, count, a, b, results);
+        break;
+    case TAPE_PERLIN:
+        INDEPENDENT
+        for (int32_t i = 0; i < count; i++)
+            results[i] = perlin_noise(seed, a[i], b[i]);
+        break;
+    case TAPE_LOOKUP:
+        for (int32_t i = 0; i < count; i++)
+            results[i] = tape_lookup(tables, step.table, a[i]);
+        break;
+    default:
+        fill(results, count, step.constant);
+    }
+}
+
+KERNEL_FN void run_steps(Stretch *stretch, bool *is_loaded) {
+    const Tape *tape = stretch->tape;
+    double *last = stretch->constant.values;
+    for (const TapeStep *step = tape_steps(tape); step < tape_steps(tape) + tape->step_count; step++) {
+        const double *operands[3] = {last, last, last};
+        for (int place = 0; place < 3; place++) {
+            int operand = step->operands[place];
+            if (operand == OPERAND_CONSTANT) {
+                fill(stretch->constant.values, PLANE_LENGTH, step->constant);
+                operands[place] = stretch->constant.values;
+            } else if (operand < OPERAND_LAST) {
+                operands[place] = stretch->registers[operand].values;
+            }
+        }
+        last = stretch->registers[step->target].values;
+        if (step->operation < ARITHMETIC_COUNT)
+            arithmetic_run(step->operation, (size_t)stretch->count, last, operands[0], operands[1],
+                           operands[2]);
+        else
+            run_other_step(stretch, *step, operands[0], operands[1], is_loaded, last);
+    }
+}
+
+KERNEL_FN void round_result(const Tape *given, int result, int32_t count, const double *sums,
+                            const double *last_sums, int32_t *restrict plane) {
+    const Tape tape = *given;
+    Tape plain = {.samples = 1, .layout = tape.layout};
+    if (tape.samples == 1)
+        for (int32_t i = 0; i < count; i++)
+            plane[i] = tape_round(&plain, 0, sums[i], 0);
+    else
+        for (int32_t i = 0; i < count; i++)
+            plane[i] = tape_round(&tape, result, sums[i], last_sums[i]);
+}
+
+KERNEL_FN void round_to_planes(Stretch *stretch) {
+    const Tape *tape = stretch->tape;
+    Planes *planes = &stretch->planes;
+    int32_t count = stretch->count;
+    int last = tape->result_count - 1;
+    for (int result = 0; result <= last; result++) {
+        const Register *sums =
+            tape->samples == 1 ? &stretch->registers[tape->results[result]] : &stretch->sums[result];
+        round_result(tape, result, count, sums->values, stretch->sums[last].values,
+                     planes->channels[result == last && last % 2 ? 3 : result]);
+    }
+    if (last >= 2 && tape->layout.type != IMAGE_RGB)
+        for (int32_t i = 0; i < count; i++)
+            planes->r[i] = color_luma(color_make(planes->r[i], planes->g[i], planes->b[i]));
+    if (last < 2 && tape->layout.type == IMAGE_RGB)
+        for (int32_t i = 0; i < count; i++)
+            planes->g[i] = planes->b[i] = planes->r[i];
+    if (last % 2 == 0 && tape->layout.alpha)
+        for (int32_t i = 0; i < count; i++)
+            planes->a[i] = tape->layout.maxval;
+}
+
+KERNEL_FN void run_stretch_body(Stretch *stretch) {
+    const Tape *tape = stretch->tape;
+    bool is_loaded = false;
+    if (tape->samples > 1)
+        memset(stretch->sums, 0, tape->result_count * sizeof(Register));
+    for (int point = 0; point < tape->samples * tape->samples; point++) {
+        stretch->offset_x = tape_offset(tape, point % tape->samples);
+        stretch->offset_y = tape_offset(tape, point / tape->samples);
+        run_steps(stretch, &is_loaded);
+        for (int result = 0; tape->samples > 1 && result < tape->result_count; result++)
+            for (int32_t i = 0; i < stretch->count; i++)
+                stretch->sums[result].values[i] += stretch->registers[tape->results[result]].values[i];
+    }
+    round_to_planes(stretch);
+}
+
+ISA_CLONES(run_stretch, (Stretch * stretch), (stretch))
+
+static void store_stretch(const Stretch *stretch, const Surface *target) {
+    Layout layout = target->format.layout;
+    if (stretch->x + stretch->count <= stretch->width) {
+        planes_store(&stretch->planes, stretch->count, surface_pixel(target, stretch->x, stretch->y), layout);
+        return;
+    }
+    uint16_t pixels[PLANE_LENGTH * MAX_TAPE_RESULTS];
+    planes_store(&stretch->planes, stretch->count, (uint8_t *)pixels, layout);
+    EACH_PART memcpy(surface_pixel(target, part.x, part.y),
+                     (uint8_t *)pixels + (size_t)part.first * layout.pixel_nbytes,
+                     (size_t)part.count * layout.pixel_nbytes);
+}
+
+bool formula_filter(const void *args, const Surface *inputs, const Surface *target, Rows rows) {
+    const Tape *tape = args;
+    size_t nbytes = sizeof(Stretch) + tape->register_count * sizeof(Register);
+    Stretch *stretch = aligned_alloc(_Alignof(Stretch), nbytes);
+    if (!stretch)
+        return false;
+    memset(stretch, 0, nbytes);
+    int32_t width = target->format.width;
+    int32_t row_step = MAX(PLANE_LENGTH / width, 1);
+    stretch->tape = tape;
+    stretch->inputs = inputs;
+    stretch->width = width;
+    for (stretch->y = rows.top; stretch->y < rows.bottom; stretch->y += row_step) {
+        for (stretch->x = 0; stretch->x < width; stretch->x += PLANE_LENGTH) {
+            stretch->count = MIN(width - stretch->x, PLANE_LENGTH) * MIN(row_step, rows.bottom - stretch->y);
+            run_stretch(stretch);
+            store_stretch(stretch, target);
+        }
+    }
+    free(stretch);
+    return true;
+}

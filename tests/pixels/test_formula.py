@@ -1,0 +1,299 @@
+"""Formulas against the job's own evaluator, exactly, and against NumPy."""
+
+import json
+import random
+
+import numpy as np
+import pytest
+
+from conftest import ROOT, snapshot
+from reference.expressions import Expression
+
+WIDTH, HEIGHT = 19, 7
+Y, X = np.mgrid[:HEIGHT, :WIDTH].astype(float)
+NEW = {"op": "formula", "size": [WIDTH, HEIGHT]}
+GRAY = NEW | {"type": "gray"}
+WAYS = {"avx512": ((), ""), "avx2": ((), "avx2"), "portable": ((), "portable"), "literal": (("--no-fuse",), "")}
+
+
+@pytest.fixture(params=[*WAYS, "cuda"])
+def draw(request, render):
+    """Gives the image of each op, in one of the ways to run it."""
+    flags, isa = WAYS.get(request.param, ((), ""))
+    if request.param == "cuda":
+        request.getfixturevalue("gpu")
+    flags += ("--backend", "cuda" if request.param == "cuda" else "cpu")
+    return lambda *ops, **job: images(render, ops, job, *flags, env={"RENDER_ISA": isa})
+
+
+def images(render, ops, job=(), *flags, **options):
+    ops = [{"id": f"op{n}"} | op for n, op in enumerate(ops)]
+    sinks = [{"input": op["id"], "path": f"{n}.npy"} for n, op in enumerate(ops)]
+    out = render.job({"version": 2, "ops": ops, "sinks": sinks} | dict(job), *flags, **options)
+    return [np.load(out / f"{n}.npy").astype(int) for n in range(len(ops))]
+
+
+def rounded(values, maxval=255):
+    return np.clip(np.floor(values + 0.5), 0, maxval)
+
+
+def random_term(rng, depth):
+    """Never fails, as the job's evaluator would then have no value to compare."""
+    if depth <= 0:
+        return rng.choice(["x", "y", "x", "y", "u", "level", "width", str(rng.randrange(9)), f"{rng.uniform(0, 9):.3}"])
+    a, b, c = (random_term(rng, rng.randrange(depth)) for _ in range(3))
+    whole = f"floor(clamp({a}, -999, 999))"
+    return rng.choice(
+        [
+            *(f"({a} {sign} {b})" for sign in ("+", "-", "*", "<", "<=", ">", ">=", "==", "!=", "and", "or")),
+            *(f"({a} {sign} (abs({b}) + {rng.choice([1, 0.3])}))" for sign in ("/", "//", "%")),
+            *(f"{name}({a})" for name in ("-", "abs", "floor", "ceil", "round", "sin", "cos")),
+            *(f"{name}({a}, {b})" for name in ("min", "max", "atan2", "hypot")),
+            *(f"({whole} {sign} {rng.choice(['y', '3'])})" for sign in ("&", "|", "<<", ">>")),
+            *(f"(abs({a}) + 1) ** {power}" for power in (2, -3, 0.5, 1.7, "(y - 2)", "(y / 2)")),
+            *(f"sqrt(abs({a}))", f"log(abs({a}) + 0.1)", f"exp(min({a}, 9))", f"tan({a} % 80)", f"xor({whole}, x)"),
+            *(
+                f"(not {a})",
+                f"({a} if {b} else {c})",
+                f"clamp({a}, {b}, {c})",
+                f"mix({a}, {b}, {c})",
+                f"sin({a} * 1e17)",
+            ),
+            *(f"[{a}, {b}, {c}][x % 6 - 3]", "[3, 1, 4, 1.5][y % 4]", f"max([{a}, {b}] * 2 - [{c}, 1])"),
+            f"sum([{a} * k for k in range(3)])",
+        ]
+    )
+
+
+def test_random_formulas_equal_the_jobs_own_evaluator(render, draw):
+    """Each formula compares its own double with the evaluator's, which it looks up in a table."""
+    rng = random.Random(3)
+    terms = [random_term(rng, 4) for _ in range(120)]
+    names = {"x": f"i % {WIDTH}", "y": f"i // {WIDTH}", "width": WIDTH, "u": "x / 3 - y"}
+    dot = {"op": "rect", "repeat": WIDTH * HEIGHT, "center": [0, 0], "extent": 0, "label": "value"}
+    ops = [{"op": "fill", "size": 1}, *(dot | {"let": names | {"value": f"({term})"}} for term in terms)]
+    job = {"params": {"level": 2.5}, "ops": ops, "sinks": [{"path": "-", "format": "json"}]}
+    shapes = json.loads(render(render.write(job), "--backend", "cpu").stdout, parse_int=float)["shapes"]
+    values = np.array([shape["label"] for shape in shapes]).reshape(len(terms), -1)
+    formulas = [
+        GRAY | {"let": {"u": names["u"]}, "color": f"{term} == {json.dumps(list(table))}[y * width + x]"}
+        for term, table in zip(terms, values, strict=True)
+    ]
+    for term, same in zip(terms, draw(*formulas, params=job["params"]), strict=True):
+        assert same.all(), term
+
+
+NUMPY = {name: getattr(np, name) for name in ("sqrt", "exp", "log", "hypot", "abs")} | {
+    "sin": lambda a: np.sin(np.radians(a)),
+    "cos": lambda a: np.cos(np.radians(a)),
+    "atan2": lambda a, b: np.degrees(np.arctan2(a + 0.0, b + 0.0)),
+    "min": np.minimum,
+    "clamp": np.clip,
+    "mix": lambda a, b, t: a + (b - a) * t,
+}
+SMOOTH = ["({} + {})", "({} - {})", "({} * {} / 9)", "({} / (2 + abs({})))", "sqrt(abs({}) + 1)", "log(1 + abs({}))"]
+SMOOTH += ["9 * sin(20 * {})", "9 * cos(30 * {})", "exp(clamp({}, -3, 2))", "atan2({}, 1 + abs({})) / 9", "min({}, {})"]
+SMOOTH += ["hypot({}, {})", "mix({}, {}, 0.3)", "(abs({}) + 1) ** 0.8"]
+
+
+def smooth_term(rng, depth):
+    if not depth:
+        return rng.choice(["x", "y", "(x - y)", "1.5"])
+    return rng.choice(SMOOTH).format(smooth_term(rng, depth - 1), smooth_term(rng, rng.randrange(depth)))
+
+
+def test_random_formulas_agree_with_numpy(draw):
+    rng = random.Random(4)
+    cases = [(f"30000 + 999.7 * {smooth_term(rng, 4)}", rng.choice([1, 1, 2, 3])) for _ in range(60)]
+    found = draw(*(GRAY | {"maxval": 65535, "color": text, "samples": n} for text, n in cases))
+    for (text, n), image in zip(cases, found, strict=True):
+        offsets = (np.arange(n) + 0.5) / n - 0.5
+        points = [eval(text, NUMPY | {"x": X + dx, "y": Y + dy}) + 0 * X for dy in offsets for dx in offsets]
+        assert np.abs(image - np.clip(np.mean(points, axis=0), 0, 65535)).max() <= 0.5 + 1e-6, text
+
+
+def test_nothing_fails(draw):
+    cases = {
+        "100 + 50 / (x - 3)": 100 + np.divide(50, X - 3, out=0 * X, where=X != 3),
+        "9 + sqrt(x - 5) + log(0) + 1 / 0 + 5 % index": 9 + np.sqrt(np.maximum(X - 5, 0)),
+        "7 + exp(1000 * x) + 1e308 * x * x * 0": np.where(X == 0, 8, 7),
+        "1 + [5, 6][x] + [x, y][x / 2]": 1 + np.select([X == 0, X == 1, X == 2], [5, 6, Y]),
+        "1 + (x / 2 & 255)": 1 + np.where(X % 2, 0, X / 2),
+        "x * 40 - 99.5": X * 40 - 99.5,
+    }
+    for (text, expected), image in zip(cases.items(), draw(*(GRAY | {"color": text} for text in cases)), strict=True):
+        assert (image == rounded(expected)).all(), text
+
+
+SOURCE = NEW | {"id": "a-b", "maxval": 1000, "alpha": True, "color": ["50 * x", "x * y", 7, "200 * (x % 6)"]}
+SAMPLES = np.dstack([50 * X, X * Y, 7 + 0 * X, 200 * (X % 6)])
+
+
+@pytest.mark.parametrize("width", [WIDTH, 300])
+def test_pixel_and_changes_of_layout(draw, width):
+    source, *found = draw(
+        SOURCE | {"size": [width, HEIGHT]},
+        {"op": "formula", "input": "a-b", "color": "1000 - pixel"},
+        {"op": "formula", "input": "a-b", "type": "gray", "maxval": 255, "color": "pixel / 4"},
+        {"op": "formula", "color": "[pixel[1], pixel[0]]"},
+        {"op": "formula", "input": "a-b", "alpha": False, "type": "bit", "color": "pixel[-1] > 500"},
+        {"op": "formula", "type": "rgb", "alpha": True, "color": "90 * pixel"},
+        {"op": "formula", "type": "gray", "when": "index > 0", "color": "pixel[9]"},
+    )
+    assert (source[:, :WIDTH] == SAMPLES).all()
+    quarter = rounded(source / 4)
+    gray = np.dstack([(quarter[..., :3] @ [299, 587, 114] + 500) // 1000, quarter[..., 3]])
+    ink = source[..., 3] > 500
+    solid = np.dstack([90 * ink] * 3 + [255 + 0 * ink])
+    for image, expected in zip(found, [1000 - source, gray, gray[..., ::-1], ink, solid, solid], strict=True):
+        assert np.array_equal(image, expected)
+
+
+def bilinear(image, x, y):
+    x, y = np.clip(x, 0, WIDTH - 1), np.clip(y, 0, HEIGHT - 1)
+    weights = np.maximum(1 - abs(x[..., None, None] - X), 0) * np.maximum(1 - abs(y[..., None, None] - Y), 0)
+    return np.einsum("abyx,yxc->abc", weights, image)
+
+
+def test_sample_is_bilinear_and_weighs_by_alpha(draw):
+    point = "1.25 * x - 2.5, y / 2 + x / 4 - 1"
+    deep = {"maxval": 65535}
+    _, _, plain, weighed, copy = draw(
+        SOURCE,
+        {"id": "level", "op": "formula", "type": "gray", "alpha": False, "color": "pixel[1]"},
+        GRAY | deep | {"color": f"64 * sample(level, {point})"},
+        NEW | deep | {"alpha": True, "color": f"64 * sample(a-b, {point})"},
+        {"op": "formula", "input": "a-b", "color": "sample('a-b', x, y) + 0 * pixel"},
+        params={"level": 3},
+    )
+    x, y = 1.25 * X - 2.5, Y / 2 + X / 4 - 1
+    unweighed, alpha = bilinear(SAMPLES, x, y), SAMPLES[..., 3:]
+    assert (plain == rounded(64 * unweighed[..., 1], 65535)).all()
+    colors = np.divide(
+        bilinear(SAMPLES * alpha, x, y), unweighed[..., 3:], out=unweighed.copy(), where=unweighed[..., 3:] > 0
+    )
+    assert np.abs(weighed - 64 * np.dstack([colors[..., :3], unweighed[..., 3]])).max() <= 0.5 + 1e-6
+    assert (copy == SAMPLES).all()
+
+
+def test_colours_by_name(draw):
+    picked, mixed, edge = draw(
+        NEW | {"color": "[red, '#0000ff', 9][x % 3] if y else gold"},
+        NEW | {"maxval": 65535, "color": "mix(black, ink, x / 18)"},
+        NEW | {"alpha": True, "samples": 2, "color": "transparent if x < 3 else [200, 100, 0]"},
+        params={"ink": "lime"},
+    )
+    assert picked[:2, :3].tolist() == [[[255, 215, 0]] * 3, [[255, 0, 0], [0, 0, 255], [9, 9, 9]]]
+    assert mixed[0, 9].tolist() == [0, 32768, 0]
+    assert edge[0, 2:5].tolist() == [[0, 0, 0, 0], [200, 100, 0, 128], [200, 100, 0, 255]]
+
+
+def test_draws_are_the_items(draw):
+    text = "uniform(0, x) + normal(50, y) + choice(x, y, 3) + sum([randrange(9) for k in range(4)])"
+    [image] = draw(GRAY | {"color": text}, seed=8)
+    expression = Expression(text.replace("normal(50, y)", "uniform(0, 0)"), "op:op0", "color")
+    rest = np.vectorize(lambda x, y: expression({"x": x, "y": y}, 8))(X, Y)
+    slope = (image - rest - 50)[-1].mean() / (HEIGHT - 1)
+    assert np.abs(image - (rest + 50 + slope * Y)).max() < 0.75
+    assert slope
+
+
+def perlin(seed, x, y):
+    def slope(column, row):
+        h = (seed ^ row.astype(np.int64).astype(np.uint32)) * np.uint32(0x9E3779B1)
+        h = ((h ^ h >> 15) + column.astype(np.int64).astype(np.uint32)) * np.uint32(0x85EBCA6B)
+        h = (h ^ h >> 13) * np.uint32(0xC2B2AE35)
+        h = (h ^ h >> 16) * np.uint32(0x9E3779B1)
+        angle = np.radians(np.where(h >> 29 & 1, 67.5, 22.5))
+        across, down = np.cos(angle) * np.where(h >> 31, -1, 1), np.sin(angle) * np.where(h >> 30 & 1, -1, 1)
+        return np.sqrt(2) * (across * (x - column) + down * (y - row))
+
+    def weight(distance):
+        t = 1 - abs(distance)
+        return 6 * t**5 - 15 * t**4 + 10 * t**3
+
+    corners = [(np.floor(x) + dx, np.floor(y) + dy) for dx in (0, 1) for dy in (0, 1)]
+    return sum(slope(column, row) * weight(x - column) * weight(y - row) for column, row in corners)
+
+
+def test_perlin(draw):
+    op = GRAY | {"size": 200, "maxval": 65535, "color": "32000 + 32000 * perlin(x / 7 - 9, y / 5 - 3)"}
+    first, second = draw(op, op, seed=5)
+    y, x = np.mgrid[:200, :200]
+    seed = np.uint32(Expression("randrange(2 ** 32)", "op:op0", "perlin")({}, 5))
+    noise = perlin(seed, x / 7 - 9, y / 5 - 3)
+    assert np.abs(first - 32000 - 32000 * noise).max() <= 0.5 + 1e-6
+    assert 0.8 < noise.max() <= 1
+    assert -1 <= noise.min() < -0.8
+    assert abs(np.corrcoef(first.ravel(), second.ravel())[0, 1]) < 0.1
+
+
+def test_a_launch_gives_its_indices(draw):
+    color = ["block_x + 16 * block_y", "thread_x + 16 * thread_y", "warp + 1"]
+    [image] = draw(NEW | {"color": color, "launch": {"block": [12, 5], "grid": [1, 2], "partial": True}})
+    expected = np.dstack([X // 12 + 16 * (Y // 5), X % 12 + 16 * (Y % 5), (Y % 5 * 12 + X % 12) // 32 + 1])
+    assert (image == expected * (X < 12)[..., None]).all()
+
+
+def test_many_values_at_once(draw):
+    """More than a GPU thread can hold for four pixels."""
+    let = {"taps": "[x * k % 11 + y for k in range(60)]"}
+    [image] = draw(NEW | {"maxval": 9999, "let": let, "color": ["sum(taps)", "max(taps)", "taps[x]"]})
+    taps = np.array([X * k % 11 + Y for k in range(60)])
+    assert (image == np.dstack([taps.sum(axis=0), taps.max(axis=0), X * X % 11 + Y])).all()
+
+
+def test_bands_change_nothing(render):
+    ops = [{"id": "n", "op": "noise", "size": [900, 700]}, {"op": "formula", "color": "(pixel + sample(n, y, x)) / 2"}]
+    job = {"ops": ops, "sinks": [{"path": "a.ppm"}]}
+    assert snapshot(render.job(job, "--memory", "8M", out="bands")) == snapshot(render.job(job))
+
+
+def test_explain_shows_the_let_values(render):
+    let = {"u": "x - 0.5", "both": "[u * k, pixel[1]]", "near": "sample(a-b, x + 0.5, y)[3]", "lane": "thread_x"}
+    ops = [SOURCE, {"op": "formula", "let": let, "color": "u", "launch": {"block": 2}}]
+    job = {"params": {"k": 2}, "ops": ops, "sinks": [{"path": "a.pam"}]}
+    lines = render("explain", render.write(job), "3,2").stdout.splitlines()
+    assert sorted(lines[-4:]) == ["    both = [5, 6]", "    lane = 1", "    near = 700", "    u = 2.5"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "cause"),
+    [
+        ({"color": "sum([sin(x + k) for k in range(1400)])"}, "4096 steps"),
+        ({"color": "sum([x + k for k in range(10 ** 6)])"}, "4096 steps"),
+        ({"let": {"t": "[x + k for k in range(99)]"}, "color": "sum(t) + max(t)"}, "96 values"),
+        ({"color": "range(300000)[x]"}, "262,144"),
+        ({"color": "thread_x"}, "needs a launch"),
+        ({"color": "x + height"}, "both a built-in name"),
+        ({"let": {"y": 1}, "color": 1}, "built-in name"),
+        ({"color": "randrange(x)"}, "cannot depend on the pixel"),
+        ({"color": "len([k for k in range(3) if x])"}, "cannot depend on the pixel"),
+        ({"color": "sample(nope, x, y)"}, "no op has the id 'nope'"),
+        ({"color": "sample(me, x, y)"}, "cycle"),
+        ({"color": "wdth - x"}, "did you mean 'width'"),
+        ({"color": "rde"}, "did you mean 'red'"),
+        ({"color": [1, 2, 3, 4]}, "alpha: true"),
+        ({"color": "range(5)"}, "a list of 5"),
+        ({"color": "9 if [x, y] > 3 else 0"}, "pixel[0]"),
+        ({"color": 1, "when": "x > 1"}, "'x' is not"),
+        ({}, "needs the key 'color'"),
+    ],
+)
+def test_refused_by_its_cause(render, fields, cause):
+    job = {"params": {"height": 4}, "ops": [NEW | {"id": "me"} | fields], "sinks": [{"path": "a.png"}]}
+    assert cause in render(render.write(job), status=2).stderr
+
+
+def test_a_params_name_counts_only_where_a_formula_uses_it(render):
+    [image] = images(render, [GRAY | {"size": ["width", 2], "color": "x"}], {"params": {"width": 3}})
+    assert image.tolist() == [[0, 1, 2]] * 2
+
+
+def test_the_bayer_job(render):
+    render(ROOT / "jobs" / "bayer.yaml", "--out", "out")
+    scene, mosaic = ((render.folder / "out" / name).read_bytes() for name in ("scene.ppm", "mosaic.pgm"))
+    scene = np.frombuffer(scene[-384 * 672 * 6 :], ">u2").reshape(384, 672, 3)
+    mosaic = np.frombuffer(mosaic[-384 * 672 * 2 :], ">u2").reshape(384, 672)
+    for row, column in np.ndindex(2, 2):
+        assert (mosaic[row::2, column::2] == scene[row::2, column::2, row + column]).all()
