@@ -11,8 +11,9 @@ typedef struct {
 
 typedef struct {
     const Transform *transform;
-    double half_width; /* 0 for a fill */
-    Buffer points;     /* of the subpath under way */
+    double even_stretch; /* of the transform; 0 if that varies, under perspective */
+    double half_width;   /* 0 for a fill */
+    Buffer points;       /* of the subpath under way */
     size_t point_total;
 } Flattener;
 
@@ -101,10 +102,10 @@ void path_box(const PathStep *steps, size_t count, Point *low, Point *high) {
     }
 }
 
-static double cubic_stretch(const Transform *transform, const Cubic *curve) {
-    double most = transform_stretch(transform, curve->p[0]);
-    for (int i = 1; i < 4 && transform && !transform_is_affine(transform); i++) {
-        double here = transform_stretch(transform, curve->p[i]);
+static double cubic_stretch(const Flattener *flattener, const Cubic *curve) {
+    double most = flattener->even_stretch;
+    for (int i = 0; i < 4 && flattener->even_stretch == 0; i++) {
+        double here = transform_stretch(flattener->transform, curve->p[i]);
         most = MAX(most, here);
     }
     return most;
@@ -159,7 +160,7 @@ static bool is_corner(const PathStep *before, const PathStep *after, double half
 
 static void add_curve(Flattener *flattener, const PathStep *step, bool is_last) {
     Cubic curve = step_cubic(step);
-    double stretch = cubic_stretch(flattener->transform, &curve);
+    double stretch = cubic_stretch(flattener, &curve);
     int count = piece_count(&curve, stretch);
     if (flattener->half_width == 0) {
         for (int i = 1; i <= count; i++)
@@ -176,7 +177,10 @@ static void add_curve(Flattener *flattener, const PathStep *step, bool is_last) 
 bool path_draw(OpContext *context, const PathStep *steps, size_t count, FillRule rule,
                const FieldValue *width, int field) {
     bool stroked = width && width->given;
-    Flattener flattener = {context->transform, stroked ? width->number / 2 : 0};
+    bool is_affine = !context->transform || transform_is_affine(context->transform);
+    Flattener flattener = {context->transform,
+                           is_affine ? transform_stretch(context->transform, (Point){0, 0}) : 0,
+                           stroked ? width->number / 2 : 0};
     Contours contours = contours_start(context);
     for (size_t i = 0; i < count && flattener.point_total <= MAX_PATH_POINTS && !flattener.points.failed;
          i++) {

@@ -4,15 +4,17 @@
 
 #include <string.h>
 
-/* Masks are mostly flat, so this steps over sixteen samples at a time. */
+/* Masks are mostly flat, so this compares eight samples at a time. */
 static int32_t run_end(const uint16_t *row, int32_t x, int32_t end) {
     uint16_t value = row[x];
     uint64_t four = value * UINT64_C(0x0001000100010001);
-    for (; x + 16 <= end; x += 16) {
-        uint64_t words[4];
+    for (; x + 8 <= end; x += 8) {
+        uint64_t words[2];
         memcpy(words, row + x, sizeof words);
-        if ((words[0] ^ four) | (words[1] ^ four) | (words[2] ^ four) | (words[3] ^ four))
-            break;
+        uint64_t low = words[0] ^ four;
+        uint64_t high = words[1] ^ four;
+        if (low | high)
+            return x + (low ? 0 : 4) + __builtin_ctzll(low ? low : high) / 16;
     }
     while (x < end && row[x] == value)
         x++;
