@@ -34,7 +34,7 @@ KERNEL_FN void pack_filtered_row(const ChunkTask *task, PngFilter filter, int32_
         uint32_t up = y > 0 ? raster_byte(raster, format, above, at) : 0;
         uint32_t corner = y > 0 && at >= step ? raster_byte(raster, format, above, at - step) : 0;
         out[at] = (uint8_t)((int32_t)raster_byte(raster, format, row, at) -
-                            png_predict(filter, (int32_t)left, (int32_t)up, (int32_t)corner));
+                            png_predict(filter, (uint8_t)left, (uint8_t)up, (uint8_t)corner));
     }
 }
 
@@ -54,9 +54,8 @@ KERNEL_FN void pack_rows(const ChunkTask *task, PngFilter chunk_filter, int32_t 
         const uint8_t *row = surface_row(&task->source, y);
         PngFilter filter = png_filter_at(chunk_filter, y);
         if (chunk_filter == PNG_FILTER_BY_ROW) {
-            uint32_t repeats = __ballot_sync(
-                ~0U, lane < PNG_PROBE_COUNT &&
-                         png_probe_repeats(&task->source, task->source.format.layout, y, (int32_t)lane));
+            uint32_t repeats = __ballot_sync(~0U, lane < PNG_PROBE_COUNT &&
+                                                      png_probe_repeats(&task->source, y, (int32_t)lane));
             filter = png_row_filter(raster, (uint32_t)__popc(repeats));
         }
         if (png && lane == 0)

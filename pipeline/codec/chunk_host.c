@@ -1,112 +1,13 @@
 #include "pipeline/codec/chunk_host.h"
 
-#include "pipeline/base/isa.h"
 #include "pipeline/codec/deflate_host.h"
+#include "pipeline/codec/pack_host.h"
 
 #include <libdeflate.h>
 
 static void *take(Buffer *buffer, size_t nbytes) {
     buffer_clear(buffer);
     return buffer_extend(buffer, nbytes);
-}
-
-static void pack_row(const Raster *shared, Format format, const uint8_t *row, uint32_t nbytes, uint8_t *out) {
-    const Raster raster = *shared;
-    if (raster.verbatim) {
-        memcpy(out, row, nbytes);
-    } else if (raster.sample_bits == 16 && raster.maxval == format.layout.maxval &&
-               nbytes == format_row_nbytes(format)) {
-        for (size_t at = 0; at < nbytes; at += 2) {
-            out[at] = row[at + 1];
-            out[at + 1] = row[at];
-        }
-    } else {
-        for (uint32_t at = 0; at < nbytes; at++)
-            out[at] = (uint8_t)raster_byte(&raster, format, row, at);
-    }
-}
-
-KERNEL_FN void filter_with(PngFilter filter, const uint8_t *row, const uint8_t *above, size_t nbytes,
-                           size_t step, uint8_t *restrict out) {
-    for (size_t at = 0; at < step; at++)
-        out[at] = (uint8_t)(row[at] - png_predict(filter, 0, above[at], 0));
-    for (size_t at = step; at < nbytes; at++)
-        out[at] = (uint8_t)(row[at] - png_predict(filter, row[at - step], above[at], above[at - step]));
-}
-
-/* A loop for each filter. */
-KERNEL_FN void filter_row(PngFilter filter, const uint8_t *row, const uint8_t *above, size_t nbytes,
-                          size_t step, uint8_t *out) {
-    if (filter == PNG_FILTER_SUB)
-        filter_with(PNG_FILTER_SUB, row, above, nbytes, step, out);
-    else if (filter == PNG_FILTER_UP)
-        filter_with(PNG_FILTER_UP, row, above, nbytes, step, out);
-    else if (filter == PNG_FILTER_AVERAGE)
-        filter_with(PNG_FILTER_AVERAGE, row, above, nbytes, step, out);
-    else
-        filter_with(PNG_FILTER_PAETH, row, above, nbytes, step, out);
-}
-
-AVX2_FN static void filter_row_avx2(PngFilter filter, const uint8_t *row, const uint8_t *above, size_t nbytes,
-                                    size_t step, uint8_t *out) {
-    filter_row(filter, row, above, nbytes, step, out);
-}
-
-static PngFilter pick_chunk_filter(const ChunkTask *task) {
-    if (task->raster.kind != RASTER_PNG)
-        return PNG_FILTER_NONE;
-    if (task->raster.encoder < 2)
-        return PNG_FILTER_BY_ROW;
-    FilterCosts costs = {0};
-    for (uint32_t sample = 0, count = png_sample_count(task); sample < count; sample++)
-        png_add_sample(task, sample, &costs);
-    return png_chunk_filter(task, &costs);
-}
-
-/* Stops probing once the rest cannot change the choice. */
-static PngFilter pick_row_filter(const ChunkTask *task, int32_t y) {
-    Layout layout = task->source.format.layout;
-    Layout rgb = layout_make(IMAGE_RGB, 255, false);
-    uint32_t repeats = 0;
-    for (int32_t probe = 0;
-         probe < PNG_PROBE_COUNT && png_row_filter(&task->raster, repeats) != PNG_FILTER_NONE; probe++)
-        repeats += same_layout(layout, rgb) ? png_probe_repeats(&task->source, rgb, y, probe)
-                                            : png_probe_repeats(&task->source, layout, y, probe);
-    return png_row_filter(&task->raster, repeats);
-}
-
-/* `spare` has room for two rows. */
-static void pack_png_row(const ChunkTask *task, PngFilter filter, int32_t y, uint8_t *spare, uint8_t *out) {
-    const Raster *raster = &task->raster;
-    uint32_t nbytes = raster->row_length - 1;
-    filter = filter == PNG_FILTER_BY_ROW ? pick_row_filter(task, y) : png_filter_at(filter, y);
-    out[0] = (uint8_t)filter;
-    pack_row(raster, task->source.format, surface_row(&task->source, y), nbytes,
-             out[0] == PNG_FILTER_NONE ? out + 1 : spare);
-    if (out[0] == PNG_FILTER_NONE)
-        return;
-    uint8_t *above = spare + nbytes;
-    if (y > 0)
-        pack_row(raster, task->source.format, surface_row(&task->source, y - 1), nbytes, above);
-    else
-        memset(above, 0, nbytes);
-    if (isa_has_avx2())
-        filter_row_avx2(filter, spare, above, nbytes, raster_pixel_nbytes(raster), out + 1);
-    else
-        filter_row(filter, spare, above, nbytes, raster_pixel_nbytes(raster), out + 1);
-}
-
-static bool pack_rows(const ChunkTask *task, PngFilter filter, int32_t first_row, ChunkScratch *scratch,
-                      uint8_t *out) {
-    const Raster *raster = &task->raster;
-    uint8_t *spare = take(&scratch->rows, 2 * (size_t)raster->row_length);
-    for (int32_t y = first_row; spare && y < task->rows.bottom; y++, out += raster->row_length) {
-        if (raster->kind == RASTER_PNG)
-            pack_png_row(task, filter, y, spare, out);
-        else
-            pack_row(raster, task->source.format, surface_row(&task->source, y), raster->row_length, out);
-    }
-    return spare != NULL;
 }
 
 /* The text of each 8-bit sample with its space, and the text's length. */
@@ -167,6 +68,14 @@ static size_t format_rows(const ChunkTask *task, int32_t first_row, uint8_t *tex
     return (size_t)(out - text);
 }
 
+static bool pack_into(const ChunkTask *task, PngFilter filter, int32_t first_row, ChunkScratch *scratch,
+                      uint8_t *out) {
+    uint8_t *spare = take(&scratch->rows, 2 * (size_t)task->raster.row_length);
+    if (spare)
+        pack_rows(task, filter, first_row, spare, out);
+    return spare != NULL;
+}
+
 static bool gather_symbols(const ChunkTask *task, PngFilter filter, ChunkScratch *scratch, Symbols *symbols) {
     const Raster *raster = &task->raster;
     int32_t first_row = chunk_first_row(raster, task->rows);
@@ -182,7 +91,7 @@ static bool gather_symbols(const ChunkTask *task, PngFilter filter, ChunkScratch
         return false;
     if (raster->kind != RASTER_TEXT) {
         symbols->bytes = bytes + symbols->history;
-        return pack_rows(task, filter, first_row, scratch, bytes);
+        return pack_into(task, filter, first_row, scratch, bytes);
     }
     uint32_t *notes = take(&scratch->symbols, (2 * total + 1) * sizeof(uint32_t));
     if (!notes)
@@ -202,7 +111,7 @@ bool encode_chunk(const ChunkTask *task, ChunkScratch *scratch, Piece *piece) {
         uint32_t nbytes = text ? (uint32_t)format_rows(task, task->rows.top, task->scratch, NULL, NULL)
                                : (uint32_t)(task->rows.bottom - task->rows.top) * raster->row_length;
         *piece = (Piece){nbytes, nbytes, 0};
-        return text || pack_rows(task, filter, task->rows.top, scratch, task->scratch);
+        return text || pack_into(task, filter, task->rows.top, scratch, task->scratch);
     }
     Symbols symbols = {0};
     if (!gather_symbols(task, filter, scratch, &symbols))

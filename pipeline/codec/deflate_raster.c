@@ -1,6 +1,7 @@
 /* A raster's chunk on the CPU: the first pass, and in encoder 2 the probe that may call for a search. */
 #include "pipeline/base/isa.h"
 #include "pipeline/codec/deflate_avx2.h"
+#include "pipeline/codec/deflate_avx512.h"
 #include "pipeline/codec/deflate_host.h"
 #include "pipeline/codec/deflate_search.h"
 #include "pipeline/codec/longest_match.h"
@@ -55,7 +56,8 @@ static FlatToken *match_binary_segment(const FirstPass *pass, uint32_t segment, 
 static void match_binary(FirstPass *pass, FlatToken *tokens) {
 #ifdef __x86_64__
     if (isa_has_avx2()) {
-        match_binary_avx2(pass->symbols, pass->rules, tokens, pass->token_starts);
+        (isa_has_avx512() ? match_binary_avx512 : match_binary_avx2)(pass->symbols, pass->rules, tokens,
+                                                                     pass->token_starts);
         return;
     }
 #endif

@@ -14,40 +14,56 @@ typedef enum {
     PNG_FILTER_BY_ROW = PNG_FILTER_COUNT, /* a chunk's, in encoder 1 */
 } PngFilter;
 
-KERNEL_FN int32_t paeth_predict(int32_t left, int32_t above, int32_t corner) {
-    int32_t to_left = MAX(above - corner, corner - above);
-    int32_t to_above = MAX(left - corner, corner - left);
-    int32_t to_corner = MAX(left + above - 2 * corner, 2 * corner - left - above);
-    int32_t other = to_above <= to_corner ? above : corner;
+KERNEL_FN uint8_t byte_distance(uint8_t a, uint8_t b) {
+    return (uint8_t)(MAX(a, b) - MIN(a, b));
+}
+
+/* PNG's rule, in arithmetic that stays within a byte, so that vectors hold more. The corner can only be
+ * nearest to left + above - corner if it lies between the two, and that distance is then the other two's
+ * difference. */
+KERNEL_FN uint8_t paeth_predict(uint8_t left, uint8_t above, uint8_t corner) {
+    uint8_t to_left = byte_distance(above, corner);
+    uint8_t to_above = byte_distance(left, corner);
+    uint8_t to_corner = (left < corner) == (above < corner) ? 255 : byte_distance(to_left, to_above);
+    uint8_t other = to_above <= to_corner ? above : corner;
     return to_left <= MIN(to_above, to_corner) ? left : other;
 }
 
-KERNEL_FN int32_t png_predict(PngFilter filter, int32_t left, int32_t above, int32_t corner) {
+KERNEL_FN uint8_t png_predict(PngFilter filter, uint8_t left, uint8_t above, uint8_t corner) {
     if (filter == PNG_FILTER_PAETH)
         return paeth_predict(left, above, corner);
     if (filter == PNG_FILTER_AVERAGE)
-        return (left + above) / 2;
+        return (uint8_t)((left + above) / 2);
     return filter == PNG_FILTER_SUB ? left : above;
 }
 
 /* Encoder 1 chooses for each row, from this many of its pixels. */
 enum { PNG_PROBE_COUNT = 16 };
 
+KERNEL_FN bool same_bytes(const uint8_t *a, const uint8_t *b, ptrdiff_t nbytes) {
+    uint8_t difference = 0;
+    for (ptrdiff_t i = 0; i < nbytes; i++)
+        difference |= a[i] ^ b[i];
+    return !difference;
+}
+
+KERNEL_FN int32_t png_probe_column(int32_t width, int32_t probe) {
+    return (int32_t)((uint32_t)((2 * probe + 1) * width) / (2 * PNG_PROBE_COUNT));
+}
+
 /* Whether one of PNG_PROBE_COUNT pixels spread over a row repeats a neighbour. */
-KERNEL_FN bool png_probe_repeats(const Surface *source, Layout layout, int32_t y, int32_t probe) {
-    int pixel_nbytes = layout.pixel_nbytes;
-    int32_t width = source->format.width;
-    int32_t x = (int32_t)((uint32_t)((2 * probe + 1) * width) / (2 * PNG_PROBE_COUNT));
-    const uint8_t *pixel = surface_row(source, y) + (ptrdiff_t)x * pixel_nbytes;
-    Color color = pixel_load(pixel, layout);
+KERNEL_FN bool png_probe_repeats(const Surface *source, int32_t y, int32_t probe) {
+    ptrdiff_t step = source->format.layout.pixel_nbytes;
+    int32_t x = png_probe_column(source->format.width, probe);
+    const uint8_t *pixel = surface_pixel(source, x, y);
     if (y > 0) {
         const uint8_t *above = pixel - source->pitch;
-        if (same_color(color, pixel_load(above, layout)) ||
-            (x + 1 < width && same_color(color, pixel_load(above + pixel_nbytes, layout))) ||
-            (x > 0 && same_color(color, pixel_load(above - pixel_nbytes, layout))))
+        if (same_bytes(pixel, above, step) ||
+            (x + 1 < source->format.width && same_bytes(pixel, above + step, step)) ||
+            (x > 0 && same_bytes(pixel, above - step, step)))
             return true;
     }
-    return x > 0 && same_color(color, pixel_load(pixel - pixel_nbytes, layout));
+    return x > 0 && same_bytes(pixel, pixel - step, step);
 }
 
 /* Drawn images repeat their pixels, and a filter would only break those matches. Smooth ones need it. */
@@ -105,10 +121,10 @@ KERNEL_FN uint32_t add_residual_costs(const ChunkTask *task, int32_t x, int32_t 
     uint32_t step = raster_pixel_nbytes(raster);
     uint32_t new_nbytes = 0;
     for (uint32_t at = (uint32_t)x * step, end = at + step; at < end; at++) {
-        int32_t own = (int32_t)raster_byte(raster, format, row, at);
-        int32_t left = x > 0 ? (int32_t)raster_byte(raster, format, row, at - step) : 0;
-        int32_t above = y > 0 ? (int32_t)raster_byte(raster, format, row_above, at) : 0;
-        int32_t corner = x > 0 && y > 0 ? (int32_t)raster_byte(raster, format, row_above, at - step) : 0;
+        uint8_t own = (uint8_t)raster_byte(raster, format, row, at);
+        uint8_t left = x > 0 ? (uint8_t)raster_byte(raster, format, row, at - step) : 0;
+        uint8_t above = y > 0 ? (uint8_t)raster_byte(raster, format, row_above, at) : 0;
+        uint8_t corner = x > 0 && y > 0 ? (uint8_t)raster_byte(raster, format, row_above, at - step) : 0;
         if (own == left && own == above && own == corner)
             continue;
         new_nbytes += own != left;
