@@ -41,7 +41,7 @@ typedef void FilterKernel(const Task *tasks);
 #define KERNEL_SHAPE(name)
 #define KERNEL_STROKE(name)
 #define KERNEL_PROBE(name)
-#define KERNEL_THREAD(name)
+#define KERNEL_THREAD(name) KERNEL_FILTER(name)
 #define KERNEL_NONE(name)
 
 static FilterKernel *kernel_numbered(int kernel) {
@@ -61,4 +61,8 @@ cudaError_t launch_filter(int kernel, const Task *tasks, uint32_t count, Extent 
     FilterKernel *function = kernel_numbered(kernel);
     void *arguments[] = {&tasks};
     return cudaLaunchKernel((const void *)function, grid, dim3(BLOCK_THREADS), arguments, 0, stream);
+}
+
+KernelShape filter_shape(int kernel) {
+    return {(const void *)kernel_numbered(kernel), BLOCK_THREADS};
 }

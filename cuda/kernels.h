@@ -21,6 +21,16 @@ typedef struct {
     uint32_t slices[4][256];
 } CrcTables;
 
+/* For asking about occupancy. */
+typedef struct {
+    const void *function;
+    int block_threads;
+} KernelShape;
+
+KernelShape fused_shape(void);
+KernelShape filter_shape(int kernel);
+KernelShape literal_shape(int block_threads);
+
 cudaError_t launch_fused(const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream);
 cudaError_t launch_filter(int kernel, const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream);
 /* `task` is a host pointer. */

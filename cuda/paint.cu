@@ -115,3 +115,11 @@ cudaError_t launch_literal(const Task *task, cudaStream_t stream) {
     return cudaLaunchKernel((const void *)literal_kernel, grid,
                             dim3(copy.launch.block_x, copy.launch.block_y), arguments, 0, stream);
 }
+
+KernelShape fused_shape(void) {
+    return {(const void *)fused_kernel, TILE_WARPS * WARP};
+}
+
+KernelShape literal_shape(int block_threads) {
+    return {(const void *)literal_kernel, block_threads};
+}

@@ -2,6 +2,8 @@
 #include "cuda/queue.h"
 
 #include "cuda/download.h"
+#include "cuda/stopwatch.h"
+#include "pipeline/plan/timings.h"
 
 #include <stdlib.h>
 
@@ -11,13 +13,7 @@ typedef struct {
 } Memory;
 
 typedef struct {
-    cudaEvent_t done;         /* only for a node that another stream waits for */
-    cudaEvent_t began, ended; /* only in a trace */
-} NodeEvents;
-
-typedef struct {
-    int number;
-    double traced_until;
+    Track track;
     cudaStream_t stream;
     cudaEvent_t drained;
 } QueueStream;
@@ -26,7 +22,8 @@ typedef struct {
     CudaDevice *device;
     Arena arena;
     QueueStream *streams;
-    NodeEvents *events; /* by node, then the gather's */
+    cudaEvent_t *done; /* by node; only one that another stream waits for has it */
+    Stopwatch stopwatch;
     uint32_t stream_count, event_count;
     cudaEvent_t uploaded;
     Memory pinned, on_device;
@@ -51,11 +48,9 @@ static void close_queue(Queue *handle) {
         (void)cudaStreamDestroy(queue->streams[i].stream);
         destroy_event(queue->streams[i].drained);
     }
-    for (uint32_t i = 0; i < queue->event_count; i++) {
-        destroy_event(queue->events[i].done);
-        destroy_event(queue->events[i].began);
-        destroy_event(queue->events[i].ended);
-    }
+    for (uint32_t i = 0; i < queue->event_count; i++)
+        destroy_event(queue->done[i]);
+    stopwatch_free(&queue->stopwatch);
     destroy_event(queue->uploaded);
     for (int i = 0; i < WINDOW_COUNT; i++)
         destroy_event(queue->download.filled[i]);
@@ -73,8 +68,8 @@ static bool create_event(cudaEvent_t *event, Error *error) {
 static bool start_queue(CudaQueue *queue, const Plan *plan, Error *error) {
     CudaDevice *device = queue->device;
     queue->streams = ARENA_NEW(&queue->arena, QueueStream, plan->stream_count);
-    queue->events = ARENA_NEW(&queue->arena, NodeEvents, plan->node_count + 1);
-    if (!queue->streams || !queue->events)
+    queue->done = ARENA_NEW(&queue->arena, cudaEvent_t, plan->node_count);
+    if (!queue->streams || !queue->done)
         return fail_memory(error);
     bool ok = CUDA(cudaSetDevice, device->options.device) && create_event(&queue->uploaded, error);
     for (int i = 0; ok && i < WINDOW_COUNT; i++)
@@ -84,16 +79,12 @@ static bool start_queue(CudaQueue *queue, const Plan *plan, Error *error) {
         if (!CUDA(cudaStreamCreateWithFlags, &stream->stream, cudaStreamNonBlocking))
             return false;
         queue->stream_count++;
-        stream->number = device->stream_count++;
+        stream->track.number = device->stream_count++;
         ok = create_event(&stream->drained, error);
     }
-    while (ok && queue->event_count <= plan->node_count) {
-        bool signals = queue->event_count < plan->node_count && plan->nodes[queue->event_count].signals;
-        NodeEvents *events = &queue->events[queue->event_count++];
-        ok = (!signals || create_event(&events->done, error)) &&
-             (!device->options.trace ||
-              (CUDA(cudaEventCreate, &events->began) && CUDA(cudaEventCreate, &events->ended)));
-    }
+    for (; ok && queue->event_count < plan->node_count; queue->event_count++)
+        ok =
+            !plan->nodes[queue->event_count].signals || create_event(&queue->done[queue->event_count], error);
     return ok;
 }
 
@@ -154,16 +145,14 @@ static const void *on_device(const Batch *batch, const void *staged) {
     return batch->memory.tables + ((const uint8_t *)staged - batch->memory.staging);
 }
 
-static bool enqueue_literal(const Task *task, cudaStream_t stream, Error *error) {
+static bool enqueue_base(const Task *task, cudaStream_t stream, Error *error) {
     const Surface *target = &task->target;
     const Surface *base = &task->base;
-    bool ok = true;
-    if (task->begins && !base->pixels)
-        ok = CUDA(cudaMemsetAsync, target->pixels, 0, surface_nbytes(target), stream);
-    else if (task->begins && base->pixels != target->pixels)
-        ok = CUDA(cudaMemcpyAsync, target->pixels, surface_row(base, target->rows.top),
-                  surface_nbytes(target), cudaMemcpyDeviceToDevice, stream);
-    return ok && (!task->mark_count || CUDA(launch_literal, task, stream));
+    if (!base->pixels)
+        return CUDA(cudaMemsetAsync, target->pixels, 0, surface_nbytes(target), stream);
+    return base->pixels == target->pixels ||
+           CUDA(cudaMemcpyAsync, target->pixels, surface_row(base, target->rows.top), surface_nbytes(target),
+                cudaMemcpyDeviceToDevice, stream);
 }
 
 static bool enqueue_downloads(const Task *tasks, uint32_t count, cudaStream_t stream, Error *error) {
@@ -182,8 +171,8 @@ static bool enqueue_encode(const CudaQueue *queue, const Batch *batch, const Ste
            (batch->plan->job->rules->encoder < 2 || CUDA(launch_search, chunks, step->count, pieces, stream));
 }
 
-static bool enqueue_work(CudaQueue *queue, const Batch *batch, uint32_t place, cudaStream_t stream,
-                         Error *error) {
+static bool enqueue_work(CudaQueue *queue, const Batch *batch, Span span, cudaStream_t stream, Error *error) {
+    uint32_t place = span.place;
     const Step *step = &batch->steps[place];
     Extent extent = {step->max_width, step->max_row_nbytes, step->max_rows};
     switch (batch->plan->nodes[place].kind) {
@@ -203,8 +192,9 @@ static bool enqueue_work(CudaQueue *queue, const Batch *batch, uint32_t place, c
                    : CUDA(launch_fused, on_device(batch, batch->tasks + step->first), step->count, extent,
                           stream);
     default:
-        for (uint32_t i = 0; i < step->count; i++)
-            if (!enqueue_literal(&batch->tasks[step->first + i], stream, error))
+        for (const Task *task = batch->tasks + span.first; task < batch->tasks + span.first + span.count;
+             task++)
+            if (task->mark_count && !CUDA(launch_literal, task, stream))
                 return false;
         return true;
     }
@@ -229,15 +219,18 @@ static bool record(cudaEvent_t event, cudaStream_t stream, Error *error) {
 /* A node with nothing to do in this batch still waits and signals, since later nodes lean on that order. */
 static bool enqueue_node(CudaQueue *queue, const Batch *batch, uint32_t place, Error *error) {
     const Node *node = &batch->plan->nodes[place];
-    const NodeEvents *events = &queue->events[place];
+    Track *track = &queue->streams[node->stream].track;
     cudaStream_t stream = queue->streams[node->stream].stream;
     for (uint32_t i = 0; i < node->wait_count; i++)
-        if (!CUDA(cudaStreamWaitEvent, stream, queue->events[node_wait(batch->plan, node, i)].done, 0))
+        if (!CUDA(cudaStreamWaitEvent, stream, queue->done[node_wait(batch->plan, node, i)], 0))
             return false;
-    return (!batch->steps[place].count ||
-            (record(events->began, stream, error) && enqueue_work(queue, batch, place, stream, error) &&
-             enqueue_tally(batch, place, stream, error) && record(events->ended, stream, error))) &&
-           record(events->done, stream, error);
+    for (Span span = first_span(batch, place); span.count; span = next_span(batch, span))
+        if ((node->kind == NODE_LITERAL && !enqueue_base(&batch->tasks[span.first], stream, error)) ||
+            !stopwatch_start(&queue->stopwatch, queue->device, batch, span, track, stream, error) ||
+            !enqueue_work(queue, batch, span, stream, error) ||
+            !stopwatch_stop(&queue->stopwatch, stream, error))
+            return false;
+    return enqueue_tally(batch, place, stream, error) && record(queue->done[place], stream, error);
 }
 
 static bool enqueue_nodes(CudaQueue *queue, const Batch *batch, Error *error) {
@@ -257,44 +250,36 @@ static bool enqueue_nodes(CudaQueue *queue, const Batch *batch, Error *error) {
 
 static bool enqueue_gather(CudaQueue *queue, const Batch *batch, Error *error) {
     cudaStream_t stream = queue->streams[0].stream;
-    const NodeEvents *events = &queue->events[batch->plan->node_count];
+    Span span = {.place = batch->plan->node_count};
     uint8_t *gathered = batch->memory.work + batch->output_offset;
-    return record(events->began, stream, error) &&
+    return stopwatch_start(&queue->stopwatch, queue->device, batch, span, &queue->streams[0].track, stream,
+                           error) &&
            CUDA(launch_gather, on_device(batch, batch->chunks), on_device(batch, batch->chunk_order),
                 batch->chunk_count, queue->device_pieces, gathered, stream) &&
-           record(events->ended, stream, error) &&
+           stopwatch_stop(&queue->stopwatch, stream, error) &&
            CUDA(cudaMemcpyAsync, queue->pieces, queue->device_pieces, batch->chunk_count * sizeof(Piece),
                 cudaMemcpyDeviceToHost, stream) &&
            download_guess(&queue->download, gathered, queue->work_nbytes - batch->output_offset, error);
 }
 
-static bool trace_batch(const CudaQueue *queue, const Batch *batch, Error *error) {
-    const CudaDevice *device = queue->device;
-    const Plan *plan = batch->plan;
-    for (uint32_t place = 0; place <= plan->node_count; place++) {
-        const Node *node = place < plan->node_count ? &plan->nodes[place] : NULL;
-        float began_ms = 0;
-        float took_ms = 0;
-        if (!(node ? batch->steps[place].count : batch->chunk_count))
-            continue;
-        if (!CUDA(cudaEventElapsedTime, &began_ms, device->origin, queue->events[place].began) ||
-            !CUDA(cudaEventElapsedTime, &took_ms, queue->events[place].began, queue->events[place].ended))
-            return false;
-        /* Milliseconds in a float are coarse enough to let a span start before the last one ends. */
-        QueueStream *stream = &queue->streams[node ? node->stream : 0];
-        double began = MAX(device->origin_seconds + (double)began_ms / 1e3, stream->traced_until);
-        stream->traced_until = began + (double)took_ms / 1e3;
-        trace_stream_span(device->options.trace, stream->number, node ? node_title(plan, node) : "gather",
-                          began, stream->traced_until);
-    }
-    return true;
+/* Batches that ran side by side would take each other's time, so under --timings they take turns. */
+static bool run_alone_if_timed(CudaQueue *queue, const Batch *batch, Error *error) {
+    const QueueStream *first = &queue->streams[0];
+    Timings *timings = queue->device->options.timings;
+    queue->stopwatch.used = 0;
+    if (timings)
+        pthread_mutex_lock(&timings->gpu_turn);
+    bool ok = enqueue_nodes(queue, batch, error) &&
+              (!batch->chunk_count || enqueue_gather(queue, batch, error)) &&
+              record(first->drained, first->stream, error) && CUDA(cudaEventSynchronize, first->drained);
+    if (timings)
+        pthread_mutex_unlock(&timings->gpu_turn);
+    return ok;
 }
 
 static bool run(Queue *handle, const Batch *batch, const Piece **pieces, Error *error) {
     CudaQueue *queue = (CudaQueue *)handle;
-    const QueueStream *first = &queue->streams[0];
-    if (!enqueue_nodes(queue, batch, error) || (batch->chunk_count && !enqueue_gather(queue, batch, error)) ||
-        !record(first->drained, first->stream, error) || !CUDA(cudaEventSynchronize, first->drained))
+    if (!run_alone_if_timed(queue, batch, error))
         return false;
     *pieces = queue->pieces;
     queue->turn_offset = queue->turn = 0;
@@ -302,7 +287,7 @@ static bool run(Queue *handle, const Batch *batch, const Piece **pieces, Error *
     for (uint32_t chunk = 0; chunk < batch->chunk_count; chunk++)
         gathered_nbytes += round_up(queue->pieces[chunk].nbytes, PIECE_ALIGNMENT);
     download_begin(&queue->download, gathered_nbytes);
-    return !queue->device->options.trace || trace_batch(queue, batch, error);
+    return stopwatch_report(&queue->stopwatch, queue->device, batch, error);
 }
 
 static bool read_piece(Queue *handle, const Batch *batch, uint32_t turn, Writer out, Error *error) {

@@ -55,7 +55,23 @@ bool trace_close(Trace *trace, Error *error) {
     return ok;
 }
 
-static void put_span(Trace *trace, int group, int track, const char *name, double start, double end) {
+static void put_note(FILE *file, TraceNote note) {
+    if (!note.has_items && !note.block[0])
+        return;
+    fputs(",\"args\":{", file);
+    if (note.has_items && note.first_item == note.last_item)
+        fprintf(file, "\"item\":%u", note.first_item);
+    else if (note.has_items)
+        fprintf(file, "\"first_item\":%u,\"last_item\":%u", note.first_item, note.last_item);
+    if (note.block[0])
+        fprintf(file, "%s\"block\":[%u,%u]", note.has_items ? "," : "", note.block[0], note.block[1]);
+    if (note.grid[0])
+        fprintf(file, ",\"grid\":[%u,%u]", note.grid[0], note.grid[1]);
+    fputc('}', file);
+}
+
+static void put_span(Trace *trace, int group, int track, const char *name, TraceNote note, double start,
+                     double end) {
     pthread_mutex_lock(&trace->lock);
     if (track < MAX_NAMED_TRACKS && !trace->named[group][track]) {
         trace->named[group][track] = true;
@@ -69,10 +85,13 @@ static void put_span(Trace *trace, int group, int track, const char *name, doubl
     /* Both ends are rounded first, or a span that touches the next could cross it, which Perfetto refuses. */
     double start_ns = floor((start - trace->origin) * 1e9);
     double end_ns = floor((end - trace->origin) * 1e9);
-    if (!trace->quoted.failed)
-        fprintf(trace->file, ",\n{\"ph\":\"X\",\"name\":%s,\"pid\":%d,\"tid\":%d,\"ts\":%.3f,\"dur\":%.3f}",
+    if (!trace->quoted.failed) {
+        fprintf(trace->file, ",\n{\"ph\":\"X\",\"name\":%s,\"pid\":%d,\"tid\":%d,\"ts\":%.3f,\"dur\":%.3f",
                 buffer_text(&trace->quoted), group, group * 10000 + track, start_ns / 1e3,
                 (end_ns - start_ns) / 1e3);
+        put_note(trace->file, note);
+        fputc('}', trace->file);
+    }
     pthread_mutex_unlock(&trace->lock);
 }
 
@@ -81,13 +100,17 @@ double trace_now(const Trace *trace) {
 }
 
 double trace_span(Trace *trace, const char *name, double start) {
+    return trace_noted_span(trace, name, (TraceNote){0}, start);
+}
+
+double trace_noted_span(Trace *trace, const char *name, TraceNote note, double start) {
     double now = trace_now(trace);
     if (trace)
-        put_span(trace, GROUP_THREADS, pool_thread_number(), name, start, now);
+        put_span(trace, GROUP_THREADS, pool_thread_number(), name, note, start, now);
     return now;
 }
 
-void trace_stream_span(Trace *trace, int stream, const char *name, double start, double end) {
+void trace_stream_span(Trace *trace, int stream, const char *name, TraceNote note, double start, double end) {
     if (trace)
-        put_span(trace, GROUP_STREAMS, stream, name, start, end);
+        put_span(trace, GROUP_STREAMS, stream, name, note, start, end);
 }

@@ -6,6 +6,13 @@
 
 typedef struct Trace Trace;
 
+/* What a span worked on. A block or grid of zeros is left out. */
+typedef struct {
+    bool has_items;
+    uint32_t first_item, last_item;
+    uint32_t block[2], grid[2];
+} TraceNote;
+
 double clock_seconds(void);
 
 Trace *trace_open(const char *path, Error *error);
@@ -13,5 +20,6 @@ bool trace_close(Trace *trace, Error *error);
 
 /* A span on the calling thread's track, from `start` until now. Returns now, to start the next. */
 double trace_span(Trace *trace, const char *name, double start);
+double trace_noted_span(Trace *trace, const char *name, TraceNote note, double start);
 double trace_now(const Trace *trace);
-void trace_stream_span(Trace *trace, int stream, const char *name, double start, double end);
+void trace_stream_span(Trace *trace, int stream, const char *name, TraceNote note, double start, double end);

@@ -22,6 +22,7 @@ typedef enum {
     FLAG_QUIET,
     FLAG_JSON,
     FLAG_TRACE,
+    FLAG_TIMINGS,
     FLAG_JOB,
     FLAG_OP,
     FLAG_ITEM,

@@ -1,9 +1,11 @@
 /* render JOB, render check and render merge. */
 #include "pipeline/cli/monitor.h"
+#include "pipeline/cli/timings_print.h"
 #include "pipeline/item/preflight.h"
 #include "pipeline/output/merge.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 static bool writes_to_stdout(const Job *job) {
     for (uint32_t sink = 0; sink < job->sink_count; sink++)
@@ -27,8 +29,23 @@ static void say_summary(Command *command, const LoadedJob *loaded, const RunStat
                  details.text, duration_text(seconds).text, status->backend);
 }
 
-static int print_json(Command *command, const LoadedJob *loaded, const RunStatus *status, double seconds,
-                      int exit_status) {
+static int print_timings(Command *command, const LoadedJob *loaded, const Timings *timings) {
+    if (!timings->rows.size) {
+        fputs("render: no image was rendered, so there are no timings; add --force\n", stderr);
+        return EXIT_DONE;
+    }
+    Buffer text = {0};
+    timings_put_table(timings, &text);
+    text.failed = text.failed || timings->rows.failed;
+    if (!writes_to_stdout(&loaded->job))
+        return command_print(command, &text, EXIT_DONE);
+    fputs(buffer_text(&text), stderr);
+    buffer_free(&text);
+    return EXIT_DONE;
+}
+
+static int print_json(Command *command, const LoadedJob *loaded, const RunStatus *status,
+                      const Timings *timings, double seconds, int exit_status) {
     Buffer text = {0};
     buffer_printf(&text,
                   "{\"backend\": \"%s\", \"items\": %" PRIu64 ", \"written\": %" PRIuFAST64
@@ -38,11 +55,15 @@ static int print_json(Command *command, const LoadedJob *loaded, const RunStatus
                   status->skipped, status->failed, status->nbytes, seconds);
     if (loaded->options.prunes)
         buffer_printf(&text, ", \"pruned\": %" PRIu64, status->pruned);
+    if (command->flags[FLAG_TIMINGS]) {
+        buffer_puts(&text, ", \"timings\": ");
+        timings_put_json(timings, &text);
+    }
     end_json_result(command, &text, exit_status);
     return command_print(command, &text, exit_status);
 }
 
-static int run_loaded(Command *command, LoadedJob *loaded, RunStatus *status) {
+static int run_loaded(Command *command, LoadedJob *loaded, RunStatus *status, Timings *timings) {
     Error error;
     if (command->flags[FLAG_JSON] && writes_to_stdout(&loaded->job))
         return usage_error(command,
@@ -50,6 +71,12 @@ static int run_loaded(Command *command, LoadedJob *loaded, RunStatus *status) {
     if (loaded->options.prunes && loaded->options.shard.count)
         return usage_error(command,
                            "a shard cannot tell what the whole set leaves out; give --prune to render merge");
+    if (command->flags[FLAG_TIMINGS]) {
+        RendererOptions *renderer = &loaded->options.renderer;
+        renderer->timings = timings;
+        /* Kernels on two streams would take each other's time. */
+        renderer->streams = renderer->streams ? renderer->streams : 1;
+    }
     if (command->flags[FLAG_TRACE]) {
         loaded->options.trace = trace_open(command->flags[FLAG_TRACE], &error);
         if (!loaded->options.trace)
@@ -63,9 +90,10 @@ int run_command(Command *command) {
     double start = clock_seconds();
     LoadedJob loaded;
     RunStatus status = {0};
+    Timings timings = NO_TIMINGS;
     int exit_status = loaded_job_open(&loaded, command, command->operands[0]);
     if (!exit_status)
-        exit_status = run_loaded(command, &loaded, &status);
+        exit_status = run_loaded(command, &loaded, &status, &timings);
     double seconds = clock_seconds() - start;
     if (!exit_status || status.written || status.skipped || status.failed)
         say_summary(command, &loaded, &status, seconds);
@@ -73,8 +101,12 @@ int run_command(Command *command) {
         messages_say(&command->messages,
                      "render: any earlier set is as it was, and the finished files are kept for "
                      "the next run");
+    timings_sort(&timings);
     if (command->flags[FLAG_JSON])
-        exit_status = print_json(command, &loaded, &status, seconds, exit_status);
+        exit_status = print_json(command, &loaded, &status, &timings, seconds, exit_status);
+    else if (command->flags[FLAG_TIMINGS] && !exit_status)
+        exit_status = print_timings(command, &loaded, &timings);
+    timings_free(&timings);
     loaded_job_free(&loaded, command);
     return exit_status;
 }

@@ -28,6 +28,7 @@ const Flag FLAGS[FLAG_KINDS] = {
     [FLAG_QUIET] = {"quiet", NULL, "print no progress and no summary"},
     [FLAG_JSON] = {"json", NULL, "print the result as one JSON object on standard output"},
     [FLAG_TRACE] = {"trace", "FILE", "write a timeline that Perfetto opens"},
+    [FLAG_TIMINGS] = {"timings", NULL, "print the time and speed of each op and launch shape"},
     [FLAG_JOB] = {"job", "JOB", "render this job again and compare, instead of reading the files"},
     [FLAG_OP] = {"op", "ID", "the image to explain"},
     [FLAG_ITEM] = {"only", "N", "the item to explain"},
@@ -44,7 +45,7 @@ const Flag FLAGS[FLAG_KINDS] = {
 const Verb VERBS[] = {
     {"", "JOB", 1, 1,
      BIT(OUT) | ITEM_FLAGS | BIT(SHARD) | BIT(FORCE) | BIT(KEEP_GOING) | BIT(PRUNE) | ENGINE_FLAGS |
-         REPORT_FLAGS | BIT(TRACE),
+         REPORT_FLAGS | BIT(TRACE) | BIT(TIMINGS),
      NULL, "render a job; - reads it from standard input",
      "Writes the job's files, SHA256SUMS and manifest.jsonl to the job's out folder, which is out/NAME for "
      "NAME.yaml by default. Running again redoes only the files that are missing, damaged or changed.",

@@ -6,10 +6,12 @@
 #include "pipeline/cpu/chunk_runs.h"
 #include "pipeline/cpu/executors.h"
 #include "pipeline/cpu/tally_rows.h"
+#include "pipeline/plan/timings.h"
 
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 
 enum { STRIP_NBYTES = 128 * 1024, THREADS_PER_TURN = 16 * 1024 };
 
@@ -29,6 +31,8 @@ typedef struct {
     Buffer tables, work, pieces;
     const Batch *batch;
     atomic_bool out_of_memory;
+    /* For timings, over all threads: of the span under way, and the part that painted for an encoder. */
+    atomic_int_fast64_t span_ns, painting_ns;
 } CpuQueue;
 
 typedef struct {
@@ -37,7 +41,29 @@ typedef struct {
     const Step *step;
     const Task *task; /* of a literal launch */
     size_t turns_each;
+    void (*run_turn)(void *loop, size_t turn);
 } Loop;
+
+/* The calling thread's CPU time, or 0 if nobody asks. */
+static int64_t thread_ns(const CpuQueue *queue) {
+    struct timespec used = {0};
+    if (queue->backend->options.timings)
+        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
+    return used.tv_sec * 1000000000 + used.tv_nsec;
+}
+
+static void run_timed_turn(void *context, size_t turn) {
+    const Loop *loop = context;
+    int64_t start = thread_ns(loop->queue);
+    loop->run_turn(context, turn);
+    loop->queue->span_ns += thread_ns(loop->queue) - start;
+}
+
+static void run_turns(Loop *loop, size_t count, void (*run_turn)(void *loop, size_t turn)) {
+    const BackendOptions *options = &loop->queue->backend->options;
+    loop->run_turn = run_turn;
+    pool_for(options->pool, count, options->timings ? run_timed_turn : run_turn, loop);
+}
 
 static Queue *open_queue(Backend *backend, const Plan *plan, Error *error) {
     (void)plan;
@@ -99,9 +125,9 @@ static void run_blocks(void *context, size_t turn) {
     cpu_run_blocks(loop->task, blocks);
 }
 
-static void run_literal(Pool *pool, Loop loop) {
-    for (uint32_t i = 0; i < loop.step->count; i++) {
-        const Task *task = loop.task = &loop.queue->batch->tasks[loop.step->first + i];
+static void run_literal(Loop loop, Span span) {
+    for (uint32_t i = 0; i < span.count; i++) {
+        const Task *task = loop.task = &loop.queue->batch->tasks[span.first + i];
         if (task->begins)
             cpu_begin_rows(task, &task->target, task->target.rows);
         Box blocks = task->busy_blocks;
@@ -110,7 +136,7 @@ static void run_literal(Pool *pool, Loop loop) {
         size_t thread_count = (size_t)(blocks.right - blocks.left) * (size_t)(blocks.bottom - blocks.top) *
                               task->launch.block_x * task->launch.block_y;
         loop.turns_each = thread_count / THREADS_PER_TURN + 1;
-        pool_for(pool, loop.turns_each, run_blocks, &loop);
+        run_turns(&loop, loop.turns_each, run_blocks);
     }
 }
 
@@ -129,7 +155,10 @@ static void run_chunk(void *context, size_t turn) {
     size_t place = loop->step->first + turn;
     ChunkTask chunk = queue->batch->chunks[place];
     Piece *piece = BUFFER_ITEMS(&queue->pieces, Piece) + place;
+    int64_t start = thread_ns(queue);
     bool ok = chunk.source.pixels || paint_source(queue, &chunk, scratch);
+    if (start)
+        queue->painting_ns += thread_ns(queue) - start;
     if (ok && node_finds_runs(queue->batch->plan, loop->node))
         *piece = cpu_find_runs(&chunk, queue->batch->tasks[chunk.painter].tally);
     else if (!ok || !encode_chunk(&chunk, &scratch->encoder, piece))
@@ -148,43 +177,60 @@ static void run_tally(void *context, size_t turn) {
         loop->queue->out_of_memory = true;
 }
 
-static void run_node(CpuQueue *queue, uint32_t place) {
-    Pool *pool = queue->backend->options.pool;
-    Loop loop = {
-        .queue = queue, .node = &queue->batch->plan->nodes[place], .step = &queue->batch->steps[place]};
-    loop.turns_each = (size_t)ceil_div(loop.step->max_tally_rows, TALLY_ROWS);
-    if (loop.turns_each)
-        pool_for(pool, loop.step->count * loop.turns_each, run_tally, &loop);
-    if (loop.node->feeds_encoder)
-        return;
+static void run_span(Loop loop, Span span) {
     if (loop.node->kind == NODE_ENCODE) {
-        pool_for(pool, loop.step->count, run_chunk, &loop);
+        run_turns(&loop, span.count, run_chunk);
     } else if (loop.node->kind == NODE_LITERAL) {
-        run_literal(pool, loop);
+        run_literal(loop, span);
     } else {
         loop.turns_each = (size_t)loop.step->max_row_nbytes * (size_t)loop.step->max_rows / STRIP_NBYTES + 1;
         /* A filter's strip has tables to set up and a halo to read, so a few for each thread will do. */
         if (loop.node->kind == NODE_FILTER)
-            loop.turns_each = MIN(loop.turns_each, 4 * (size_t)pool_thread_count(pool));
-        pool_for(pool, loop.step->count * loop.turns_each, run_strip, &loop);
+            loop.turns_each =
+                MIN(loop.turns_each, 4 * (size_t)pool_thread_count(loop.queue->backend->options.pool));
+        run_turns(&loop, span.count * loop.turns_each, run_strip);
+    }
+}
+
+static void add_timings(CpuQueue *queue, const Node *node, Span span) {
+    const CpuBackend *backend = queue->backend;
+    const Batch *batch = queue->batch;
+    double painting = 1e-9 * (double)atomic_exchange(&queue->painting_ns, 0);
+    double seconds = 1e-9 * (double)atomic_exchange(&queue->span_ns, 0);
+    if (node->kind == NODE_ENCODE && batch->plan->nodes[node->inputs[0]].feeds_encoder) {
+        timings_add(backend->options.timings, backend->base.name, batch, first_span(batch, node->inputs[0]),
+                    painting, 0);
+        seconds -= painting;
+    }
+    timings_add(backend->options.timings, backend->base.name, batch, span, seconds, 0);
+}
+
+static void run_node(CpuQueue *queue, uint32_t place) {
+    const BackendOptions *options = &queue->backend->options;
+    const Batch *batch = queue->batch;
+    Loop loop = {.queue = queue, .node = &batch->plan->nodes[place], .step = &batch->steps[place]};
+    double start = trace_now(options->trace);
+    loop.turns_each = (size_t)ceil_div(loop.step->max_tally_rows, TALLY_ROWS);
+    if (loop.turns_each)
+        pool_for(options->pool, loop.step->count * loop.turns_each, run_tally, &loop);
+    for (Span span = first_span(batch, place); span.count && !loop.node->feeds_encoder;
+         span = next_span(batch, span)) {
+        run_span(loop, span);
+        if (options->trace)
+            start = trace_noted_span(options->trace, node_title(batch->plan, loop.node),
+                                     span_note(batch, span), start);
+        if (options->timings)
+            add_timings(queue, loop.node, span);
     }
 }
 
 static bool run(Queue *handle, const Batch *batch, const Piece **pieces, Error *error) {
     CpuQueue *queue = (CpuQueue *)handle;
-    Trace *trace = queue->backend->options.trace;
     queue->batch = batch;
     *pieces = (const Piece *)(void *)make_room(&queue->pieces, batch->chunk_count * sizeof(Piece));
     queue->out_of_memory = !*pieces;
-    double start = trace_now(trace);
-    for (uint32_t turn = 0; !queue->out_of_memory && turn < batch->plan->node_count; turn++) {
-        uint32_t place = batch->node_order[turn];
-        const Node *node = &batch->plan->nodes[place];
-        if (!batch->steps[place].count || (node->feeds_encoder && !batch->steps[place].max_tally_rows))
-            continue;
-        run_node(queue, place);
-        start = trace_span(trace, node_title(batch->plan, node), start);
-    }
+    for (uint32_t turn = 0; !queue->out_of_memory && turn < batch->plan->node_count; turn++)
+        run_node(queue, batch->node_order[turn]);
     return !queue->out_of_memory || fail_memory(error);
 }
 

@@ -35,11 +35,13 @@ typedef struct {
     const uint32_t *chunk_order; /* the chunks as the files need them */
     uint32_t chunk_count;
     size_t output_offset; /* in `work`: room to gather the pieces, if the back end does */
+    uint32_t first_item, last_item;
 } Batch;
 
 typedef struct {
     Pool *pool;
     Trace *trace;
+    struct Timings *timings; /* or NULL */
     int device;
     bool poisons; /* fills memory with a pattern before each batch, to expose reads of unwritten bytes */
 } BackendOptions;

@@ -24,7 +24,8 @@ typedef struct {
     uint32_t mark_count;
     const ObjectTally *tally; /* or NULL */
     /* The rest is for a literal launch, which has at most one mark. */
-    bool begins; /* the node's first task for this image, so the target is not set up yet */
+    bool begins;   /* the node's first task for this image, so the target is not set up yet */
+    uint32_t item; /* its index, for traces */
     Launch launch;
     int32_t origin_x, origin_y; /* the pixel of thread 0, 0 */
     Box busy_blocks;            /* the others have nothing to do */

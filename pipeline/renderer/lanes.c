@@ -72,8 +72,11 @@ static bool open_device(Renderer *renderer, Device *device, Error *error) {
     const RendererOptions *options = &setup->options;
     bool gpu = device == &renderer->gpu;
     double start = trace_now(setup->trace);
-    BackendOptions backend_options = {
-        .pool = setup->pool, .trace = setup->trace, .device = options->device, .poisons = options->poisons};
+    BackendOptions backend_options = {.pool = setup->pool,
+                                      .trace = setup->trace,
+                                      .timings = options->timings,
+                                      .device = options->device,
+                                      .poisons = options->poisons};
     device->backend = opener(options, gpu)(&backend_options, error);
     if (!device->backend)
         return false;

@@ -16,6 +16,7 @@ typedef struct {
     int streams; /* the most that one item's graph is spread over */
     size_t memory;
     bool no_fuse;
+    struct Timings *timings; /* to add to, or NULL */
     /* For tests: poisoned memory, and stand-ins for the back ends. */
     bool poisons;
     BackendOpener *open_cpu, *open_gpu;

@@ -70,8 +70,25 @@ cudaError_t cudaGetDeviceCount(int *count) {
     return staged_error(cudaErrorNoDevice) ? cudaErrorNoDevice : staged_error(cudaErrorInsufficientDriver);
 }
 
+enum { MULTIPROCESSOR_THREADS = 1024, MULTIPROCESSOR_BLOCKS = 16 };
+
+cudaError_t cudaDeviceGetAttribute(int *value, enum cudaDeviceAttr attribute, int device) {
+    *value = MULTIPROCESSOR_THREADS;
+    return device || attribute != cudaDevAttrMaxThreadsPerMultiProcessor ? cudaErrorInvalidValue
+                                                                         : cudaSuccess;
+}
+
+cudaError_t cudaOccupancyMaxActiveBlocksPerMultiprocessor(int *count, const void *kernel, int block_threads,
+                                                          size_t shared_nbytes) {
+    if (!kernel || block_threads < 1 || shared_nbytes)
+        return cudaErrorInvalidValue;
+    int fit = MULTIPROCESSOR_THREADS / ((block_threads + 31) / 32 * 32);
+    *count = fit < MULTIPROCESSOR_BLOCKS ? fit : MULTIPROCESSOR_BLOCKS;
+    return cudaSuccess;
+}
+
 cudaError_t cudaGetDeviceProperties(struct cudaDeviceProp *properties, int device) {
-    *properties = (struct cudaDeviceProp){"emulated GPU", 7, 5, 1, 1024};
+    *properties = (struct cudaDeviceProp){"emulated GPU", 7, 5, 1, MULTIPROCESSOR_THREADS};
     return device ? cudaErrorInvalidDevice : cudaSuccess;
 }
 
