@@ -51,8 +51,12 @@ static uint64_t count_files(const LoadedJob *loaded, const ItemCost *cost) {
     const Job *job = &loaded->job;
     uint64_t per_item = (uint64_t)cost->file_count;
     uint64_t count = loaded->selection.unit_count * (job->archive_items ? per_item > 0 : per_item);
-    for (uint32_t sink = 0; sink < job->sink_count; sink++)
-        count += job->sinks[sink].whole_job;
+    for (const Sink *sink = job->sinks; sink < job->sinks + job->sink_count; sink++) {
+        for (ItemRange items = {0, 0}; sink->gathers && items.end < job->item_count;) {
+            items = sweep_items_sharing(job, sink->outer_axis_count, items.end);
+            count += !sink->outer_axis_count || selection_count_in(&loaded->selection, items);
+        }
+    }
     return count;
 }
 

@@ -158,6 +158,9 @@ static json_t *sink_schema(void) {
             "A template inside the output folder, whose extension picks the format; - for standard output."),
         "input", scalar("The id of the op to write; the last op by default."), "format",
         typed("string", "For standard output: an extension, as ppm or png."));
+    for (int kind = 0; FILE_EXTENSIONS[kind]; kind++)
+        for (const FieldSpec *field = format_spec((FileKind)kind)->fields; field && field->name; field++)
+            add_field(properties, NULL, field);
     return table_schema(properties, json_pack("[s]", "path"), SINK_FIELDS, SINK_FIELD_COUNT);
 }
 
@@ -221,12 +224,13 @@ static json_t *manifest_schema(void) {
                   described("The manifest's format.", json_pack("{si}", "const", MANIFEST_FORMAT)), "job",
                   hex(64, "The digest of the job, after --set."), "encoder",
                   count("The version of compression: fast."), "items", count("The job's items."));
-    json_t *entry = json_pack("{sosososososososo}", "path", typed("string", "Inside the folder."), "bytes",
-                              count("The file's size."), "sha256", hex(64, "The file's digest."), "index",
-                              count("Its item; an archive's first; 0 for a .jsonl file."), "items",
-                              count("In an archive."), "lines", count("In a .jsonl file."), "params",
-                              typed("object", "The item's matrix values and params."), "recipe",
-                              hex(16, "Changes whenever the file's bytes could."));
+    json_t *entry =
+        json_pack("{sososososososososo}", "path", typed("string", "Inside the folder."), "bytes",
+                  count("The file's size."), "sha256", hex(64, "The file's digest."), "index",
+                  count("Its item, or the first that it holds."), "items", count("In an archive."), "lines",
+                  count("In a .jsonl file."), "gathered", count("The items in a COCO or .y4m file."),
+                  "params", typed("object", "The item's matrix values and params."), "recipe",
+                  hex(16, "Changes whenever the file's bytes could."));
     return json_pack("{sssss[{sssos[ss]}{sssos[sssss]}]}", "$schema", DRAFT, "title",
                      "A line of manifest.jsonl", "oneOf", "type", "object", "properties", header, "required",
                      "format", "job", "type", "object", "properties", entry, "required", "path", "bytes",

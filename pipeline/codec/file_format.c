@@ -78,7 +78,7 @@ bool raster_for_file(FileFormat file, Format image, Position at, Raster *raster,
         error->at = at;
         return false;
     }
-    raster->deflates = file_is_compressed(file) && !file.zlib_level;
+    raster->deflates = file_is_compressed(file) && !file.zlib_level && !spec->put_frame;
     raster->encoder = raster->deflates && file.encoder == 2 ? 2 : 1;
     if (raster->deflates)
         choose_candidates(raster);

@@ -1,6 +1,5 @@
 /* P1 to P7. A .pbm, .pgm or .ppm file holds its own type, to which a plainer image is raised; a .pnm or .pam
  * file holds the image's. */
-#include "ops/core/op.h"
 #include "pipeline/codec/format_spec.h"
 
 enum { LINE_LENGTH = 70 };

@@ -6,7 +6,10 @@
  * deflates both. */
 #pragma once
 
+#include "ops/core/op.h"
 #include "pipeline/codec/framing.h"
+
+enum { MAX_FORMAT_FIELDS = 4 };
 
 typedef enum {
 #define FORMAT(kind, extension, spec) kind,
@@ -20,15 +23,21 @@ extern const char *const FILE_EXTENSIONS[]; /* by kind; ends with NULL */
 typedef struct {
     FileKind kind;
     bool gzip, ascii, line_per_row;
-    int zlib_level; /* 0 for our own encoder */
-    int encoder;    /* 1 or 2, by the job's version */
+    int zlib_level;                    /* 0 for our own encoder */
+    int encoder;                       /* 1 or 2, by the job's version */
+    double options[MAX_FORMAT_FIELDS]; /* the values of the format's own fields; of a choice, its place */
 } FileFormat;
 
 typedef enum { HOLDS_IMAGE, HOLDS_TABLE, HOLDS_LABELS } FileContent;
 
+/* How the items are joined in a file that gathers them; see pipeline/output/gathered.h. */
+typedef enum { GATHER_LINES, GATHER_FRAMES, GATHER_COCO } GatherStyle;
+
 typedef struct {
     FileContent holds;
-    bool gathers; /* one file holds many items */
+    bool gathers; /* always; otherwise only if the sink asks for it */
+    GatherStyle gather_style;
+    const FieldSpec *fields; /* numbers and choices that its sinks take besides; may be NULL */
     bool has_ascii;
     bool is_picture; /* that our readers take */
     const Framing *framing;
@@ -36,6 +45,9 @@ typedef struct {
      */
     bool (*describe_raster)(FileFormat file, Format image, Raster *raster, Error *error);
     void (*put_header)(FileFormat file, Format image, const Raster *raster, Buffer *out);
+    /* Frames only. Each is made on the host, from the whole image, and the header tells its size. */
+    void (*put_frame)(FileFormat file, const Surface *image, Buffer *out);
+    size_t (*frame_nbytes)(const char *header);
 } FormatSpec;
 
 #define FORMAT(kind, extension, spec) extern const FormatSpec spec;

@@ -3,5 +3,5 @@
 
 const FormatSpec txt_format = {HOLDS_TABLE};
 const FormatSpec csv_format = {HOLDS_TABLE};
-const FormatSpec json_format = {HOLDS_LABELS};
+const FormatSpec json_format = {HOLDS_LABELS, .gather_style = GATHER_COCO};
 const FormatSpec jsonl_format = {HOLDS_LABELS, .gathers = true};

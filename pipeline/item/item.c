@@ -34,6 +34,19 @@ static bool read_sink_choice(const Sink *sink, int field, const Scope *scope, in
     return true;
 }
 
+static bool read_format_options(const Sink *sink, const Scope *scope, FileFormat *file, Error *error) {
+    const FieldSpec *specs = format_spec(sink->file.kind)->fields;
+    for (size_t i = 0; specs && specs[i].name; i++) {
+        Value value = 0;
+        FieldValue result = {.at = sink->format_fields[i].at};
+        if (!expr_eval(sink->format_fields[i].expr, scope, &value, error) ||
+            !field_from_value(&specs[i], value, (Format){0}, NULL, &result, error))
+            return false;
+        file->options[i] = specs[i].choices ? result.choice : result.number;
+    }
+    return true;
+}
+
 static bool load_output(Item *item, const Sink *sink, const Scope *scope, Output *output, Error *error) {
     buffer_clear(&item->text);
     if (!template_expand(sink->path.expr, scope, 0, &item->text, error))
@@ -46,14 +59,16 @@ static bool load_output(Item *item, const Sink *sink, const Scope *scope, Output
     if (!path_check_output(output->path, sink->path.at, error) ||
         (sink->extension_varies && !file_format_from_path(output->path, sink->path.at, &output->file, error)))
         return false;
-    if (sink->extension_varies && !file_is_image(output->file.kind))
-        return fail_at(error, sink->path.at, "an extension that varies must be an image's, and '%s' is not",
-                       output->path);
+    if (sink->extension_varies &&
+        (!file_is_image(output->file.kind) || format_spec(output->file.kind)->gathers))
+        return fail_at(error, sink->path.at,
+                       "an extension that varies must be a single image's, and '%s' is not", output->path);
     int ascii = 0;
     int layout = 0;
     bool ok = read_sink_choice(sink, SINK_ASCII, scope, &ascii, error) &&
               read_sink_choice(sink, SINK_LAYOUT, scope, &layout, error) &&
-              read_sink_choice(sink, SINK_COMPRESSION, scope, &output->file.zlib_level, error);
+              read_sink_choice(sink, SINK_COMPRESSION, scope, &output->file.zlib_level, error) &&
+              read_format_options(sink, scope, &output->file, error);
     output->file.ascii = ascii;
     output->file.line_per_row = layout;
     return ok;
@@ -252,14 +267,4 @@ void item_blame(const Item *item, Error *error) {
         append_value(&name, item->values[matrix->axes[i].slot]);
     }
     error_prefix(error, "%s%s: ", name.text, shown ? ")" : "");
-}
-
-bool job_expand_path(const Job *job, Setting path, uint64_t shard, Buffer *text, Error *error) {
-    Value values[MAX_SLOTS];
-    memcpy(values, job->fixed_values, job->first_let * sizeof(Value));
-    values[SLOT_SHARD] = (double)shard;
-    Scope scope = {.values = values, .first_let = job->first_let, .length = 1};
-    buffer_clear(text);
-    return template_expand(path.expr, &scope, 0, text, error) &&
-           path_check_output(buffer_text(text), path.at, error);
 }

@@ -43,6 +43,3 @@ Scope item_scope(Item *item);
 void item_blame(const Item *item, Error *error);
 Format item_sink_format(const Item *item, uint32_t sink);
 int32_t item_chunk_count(const Item *item, uint32_t sink);
-
-/* For the files that belong to no one item. `text` gets the path. */
-bool job_expand_path(const Job *job, Setting path, uint64_t shard, Buffer *text, Error *error);

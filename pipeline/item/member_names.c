@@ -3,6 +3,7 @@
 #include "pipeline/item/member_names.h"
 
 #include "pipeline/item/item.h"
+#include "pipeline/job/sweep.h"
 
 enum { MAX_TRIED_PAIRS = 2048 };
 
@@ -29,7 +30,7 @@ static bool groups_alone(const Item *item, const Item *before, Error *warning) {
     for (uint32_t sink = 0; sink < item->job->sink_count; sink++) {
         const char *path = item->outputs[sink].path;
         Position at = item->job->sinks[sink].path.at;
-        if (item->job->sinks[sink].whole_job)
+        if (item->job->sinks[sink].gathers)
             continue;
         if (is_skipped(path))
             return fail_at(warning, at, "WebDataset would skip '%s'; start the name with a letter or a digit",
@@ -58,7 +59,8 @@ bool check_member_names(const Job *job, const Reporter *reporter, Error *error) 
     bool ok = true;
     for (uint64_t pair = 0; ok && pair < pair_count; pair++) {
         uint64_t index = pair_count > 1 ? (job->item_count - 1) * pair / (pair_count - 1) : 0;
-        bool has_before = index % job->archive_items > 0;
+        bool has_before =
+            (index - sweep_items_sharing(job, job->archive_axis_count, index).first) % job->archive_items > 0;
         Error warning;
         if (!item_load(&item, job, index, error) ||
             (has_before && !item_load(&before, job, index - 1, error))) {

@@ -46,7 +46,7 @@ static bool note_path(PathWalk *walk, KeyTable *table, uint64_t key, const Item 
         *seen = (SeenPath){key, item->index, sink + 1};
         return true;
     }
-    if (item->job->sinks[sink].whole_job && seen->sink_plus_one == sink + 1)
+    if (item->job->sinks[sink].gathers && seen->sink_plus_one == sink + 1)
         return true;
     if (!item_load(&walk->other, item->job, seen->index, error))
         return false;

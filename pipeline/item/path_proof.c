@@ -238,7 +238,7 @@ bool paths_proven_distinct(const Job *job, bool ignores_case) {
         const Sink *sink = &job->sinks[i];
         add_parts(&prover, &patterns[i], sink->path.expr);
         ok = !patterns[i].parts.failed &&
-             (sink->to_stdout || sink->whole_job || tells_items_apart(&prover, &patterns[i]));
+             (sink->to_stdout || sink->gathers || tells_items_apart(&prover, &patterns[i]));
         for (uint32_t other = 0; ok && other < i; other++)
             ok = never_meet(&prover, &patterns[i], &patterns[other], false) ||
                  never_meet(&prover, &patterns[i], &patterns[other], true);

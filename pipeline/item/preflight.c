@@ -2,6 +2,7 @@
 
 #include "pipeline/item/member_names.h"
 #include "pipeline/item/path_clashes.h"
+#include "pipeline/item/shared_paths.h"
 
 enum {
     MAX_SAMPLE_TRIES = 1000,
@@ -9,13 +10,6 @@ enum {
     MAX_TRIED_MARKS = 20 * 1000 * 1000,
     MAX_CHECK_FAULTS = 20,
 };
-
-static bool check_archive_path(const Job *job, Error *error) {
-    Buffer path = {0};
-    bool ok = !job->archive_items || job_expand_path(job, job->archive_path, 0, &path, error);
-    buffer_free(&path);
-    return ok;
-}
 
 static bool try_item(Item *item, const Job *job, uint64_t index, uint64_t *marks, Error *error) {
     bool ok = item_load(item, job, index, error) && item_prepare(item, NULL, error);
@@ -43,7 +37,7 @@ static void report_faults(Item *item, const Job *job, uint64_t index, const Erro
 bool preflight(const Job *job, const Selection *selection, Item *sample, const Reporter *reporter) {
     Error error;
     Error case_clash;
-    bool paths_ok = check_archive_path(job, &error) && check_paths(job, &case_clash, &error) &&
+    bool paths_ok = check_shared_paths(job, &error) && check_paths(job, &case_clash, &error) &&
                     check_member_names(job, reporter, &error);
     if (!paths_ok)
         report_error(reporter, &error);

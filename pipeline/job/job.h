@@ -116,7 +116,7 @@ typedef struct {
     const char *name; /* its key in the library; may be NULL */
     bool is_mask;
     const char *written_path; /* as the job has it */
-    Setting fields[SINK_FIELD_COUNT];
+    Setting fields[SINK_FIELD_COUNT], format_fields[MAX_FORMAT_FIELDS];
     FileFormat file; /* the kind and gzip, unless the extension varies */
     int field;       /* a place in the `field` choices */
     uint32_t image;  /* the op that the job names; `input` may be its mask */
@@ -124,10 +124,12 @@ typedef struct {
     const Mask *mask; /* that labels of objects are worked out from; it ends in `input` */
     bool extension_varies;
     bool to_stdout;
-    bool whole_job;   /* a .jsonl file */
-    OpList shapes;    /* of labels, in paint order */
-    OpList readers;   /* the ops upstream that read files */
-    uint64_t sharing; /* of labels and masks: see sharing_key */
+    bool gathers;              /* one file holds many items */
+    uint32_t outer_axis_count; /* those that its path then varies with */
+    const char *opening;       /* of a COCO file: the keys before its lists */
+    OpList shapes;             /* of labels, in paint order */
+    OpList readers;            /* the ops upstream that read files */
+    uint64_t sharing;          /* of labels and masks: see sharing_key */
     Uses uses;
     Digest digest;
 } Sink;
@@ -171,7 +173,8 @@ typedef struct {
     Sink *sinks;
     uint32_t sink_count;
     Setting archive_path;
-    uint64_t archive_items; /* 0 without an archive */
+    uint64_t archive_items;      /* 0 without an archive */
+    uint32_t archive_axis_count; /* the outer axes in its path */
     Digest sweep_digest, digest;
     InputCache *inputs;
     struct Listings *listings;

@@ -89,13 +89,30 @@ void load_label_form(Loader *loader, const YamlNode *map, Sink *sink) {
 static void name_images(Loader *loader, Sink *sink, Position at) {
     for (const Sink *other = loader->job->sinks; !sink->fields[SINK_IMAGES].expr && other < sink; other++) {
         if (other->role == SINK_IMAGE && other->input == sink->input && !other->to_stdout &&
-            !other->whole_job) {
+            !other->gathers) {
             sink->fields[SINK_IMAGES] = other->path;
             uses_merge(&sink->uses, &other->uses);
         }
     }
     if (!sink->fields[SINK_IMAGES].expr)
         loader_fault(loader, at, "labels: coco needs the images' file names, as images: \"{index:05}.png\"");
+}
+
+/* pycocotools copies "info" when it loads results. */
+static void write_coco_opening(Loader *loader, Sink *sink) {
+    const Classes *classes = &loader->job->classes;
+    Buffer text = {0};
+    buffer_puts(&text, "{\"info\": {}, \"licenses\": [], \"categories\": [");
+    for (uint32_t i = 0; i < classes->count; i++) {
+        buffer_printf(&text, "%s{\"id\": %u, \"name\": ", i ? ", " : "", i + 1);
+        buffer_put_json_string(&text, classes->names[i]);
+        buffer_putc(&text, '}');
+    }
+    buffer_putc(&text, ']');
+    sink->opening = text.failed ? NULL : arena_text(&loader->job->arena, buffer_text(&text), text.size);
+    if (!sink->opening)
+        loader_out_of_memory(loader);
+    buffer_free(&text);
 }
 
 static bool has_label(const Op *op) {
@@ -117,10 +134,10 @@ static void attach_to_objects(Loader *loader, Sink *sink, OpList upstream, Posit
     if (!has_objects)
         report(loader->reporter, SEVERITY_WARNING, at,
                "no shape of this sink's image has a label, so there are no objects");
-    if (sink->role == SINK_LABELS && (sink->whole_job || sink->labels == LABELS_COCO))
-        loader_fault(loader, at, "one file cannot gather the objects of many items yet");
-    if (sink->labels == LABELS_COCO)
+    if (sink->labels == LABELS_COCO) {
         name_images(loader, sink, at);
+        write_coco_opening(loader, sink);
+    }
     const Mask *mask = find_object_mask(loader, upstream);
     if (!mask)
         return;

@@ -2,6 +2,7 @@
 #include "pipeline/job/load_labels.h"
 #include "pipeline/job/paths.h"
 #include "pipeline/job/slips.h"
+#include "pipeline/job/sweep.h"
 
 static const char *last_literal(const Expr *path) {
     const Expr *last = path->kind == EXPR_TEMPLATE ? path->operands[path->operand_count - 1] : path;
@@ -81,7 +82,8 @@ static int fixed_choice(const Sink *sink, int field) {
 
 static void check_settings_apply(Loader *loader, const YamlNode *map, const Sink *sink) {
     const Setting *fields = sink->fields;
-    if (fixed_choice(sink, SINK_ASCII) == 1 && (sink->file.kind == FILE_PAM || sink->file.kind == FILE_PNG))
+    if (fixed_choice(sink, SINK_ASCII) == 1 && sink->role == SINK_IMAGE &&
+        !format_spec(sink->file.kind)->has_ascii)
         loader_fault(loader, fields[SINK_ASCII].at, "a .%s file has no ASCII form; write .pnm",
                      FILE_EXTENSIONS[sink->file.kind]);
     if (find_value(map, "layout") && !find_value(map, "ascii"))
@@ -143,6 +145,9 @@ static void digest_sink(Loader *loader, Sink *sink) {
     expr_hash(sink->path.expr, loader->names, &hasher);
     for (int field = 0; field < SINK_FIELD_COUNT; field++)
         hash_setting(loader, &SINK_FIELDS[field], sink->fields[field], &hasher);
+    const FieldSpec *own = format_spec(sink->file.kind)->fields;
+    for (size_t field = 0; own && own[field].name; field++)
+        hash_setting(loader, &own[field], sink->format_fields[field], &hasher);
     for (uint32_t i = 0; i < sink->shapes.count; i++) {
         const char *id = loader_op(loader, sink->shapes.items[i])->id;
         hasher_add_text(&hasher, id ? id : "");
@@ -172,33 +177,58 @@ static void load_name(Loader *loader, const YamlNode *node, Sink *sink) {
     sink->name = name;
 }
 
+static void check_sink_keys(Loader *loader, const YamlNode *map, const FieldSpec *own) {
+    const char *keys[SINK_FIELD_COUNT + MAX_FORMAT_FIELDS + 5] = {"path", "input", "format", "name"};
+    size_t count = 4;
+    for (int field = 0; field < SINK_FIELD_COUNT; field++)
+        keys[count++] = SINK_FIELDS[field].name;
+    for (; own && own->name; own++)
+        keys[count++] = own->name;
+    check_keys(loader, map, keys, "a sink");
+}
+
+/* Returns what the file as a whole depends on: its path and its compression. */
+static Uses load_settings(Loader *loader, Compiler *compiler, const YamlNode *map, Sink *sink) {
+    const FieldSpec *own = format_spec(sink->file.kind)->fields;
+    Uses file_uses = compiler->uses;
+    check_sink_keys(loader, map, own);
+    for (int field = 0; field < SINK_FIELD_COUNT; field++) {
+        sink->fields[field] = compile_field(loader, compiler, &SINK_FIELDS[field], map, "a sink");
+        if (field == SINK_COMPRESSION)
+            file_uses = compiler->uses;
+    }
+    for (size_t field = 0; own && own[field].name; field++)
+        sink->format_fields[field] = compile_field(loader, compiler, &own[field], map, "a sink");
+    return file_uses;
+}
+
 static void load_sink(Loader *loader, const YamlNode *map, Sink *sink, uint32_t place) {
-    static const char *const KEYS[] = {"path",        "input", "format", "ascii",       "layout",
-                                       "compression", "field", "labels", "min_visible", "images",
-                                       "idle",        "name",  NULL};
+    static const SinkRole ROLES[] = {
+        [HOLDS_IMAGE] = SINK_IMAGE, [HOLDS_TABLE] = SINK_TABLE, [HOLDS_LABELS] = SINK_LABELS};
     if (!expect_kind(loader, map, YAML_MAP, "a sink, as {path: image.png},"))
         return;
-    check_keys(loader, map, KEYS, "a sink");
     load_name(loader, find_value(map, "name"), sink);
     Compiler compiler = loader_compiler(loader, loader_format(loader, "sink#%u", place), "path");
     bool has_path = load_path(loader, &compiler, map, sink);
-    for (int field = 0; field < SINK_FIELD_COUNT; field++)
-        sink->fields[field] = compile_field(loader, &compiler, &SINK_FIELDS[field], map, "a sink");
+    Uses file_uses = load_settings(loader, &compiler, map, sink);
     const YamlNode *input = find_value(map, "input");
     sink->input = input ? find_op_by_id(loader, input) : loader->last_op;
     sink->image = sink->input;
     if (!has_path)
         return;
-    SinkRole text_role = file_is_labels(sink->file.kind) ? SINK_LABELS : SINK_TABLE;
-    sink->role = file_is_image(sink->file.kind) ? SINK_IMAGE : text_role;
+    sink->role = ROLES[format_spec(sink->file.kind)->holds];
     sink->field = MAX(fixed_choice(sink, SINK_FIELD), 0);
     sink->is_mask = sink->field >= SINK_FIELD_INSTANCES && sink->field <= SINK_FIELD_CLASSES;
     load_label_form(loader, map, sink);
     sink->uses = compiler.uses;
-    sink->whole_job = sink->file.kind == FILE_JSONL && !sink->to_stdout;
-    if (sink->whole_job && uses_overlap(&sink->uses, &loader->job->varying))
-        loader_fault(loader, sink->path.at,
-                     "a .jsonl file holds the whole job, so its path cannot vary; use .json");
+    sink->gathers =
+        (format_spec(sink->file.kind)->gathers || sink->labels == LABELS_COCO) && !sink->to_stdout;
+    Error error;
+    if (sink->gathers &&
+        !sweep_outer_axes(loader->job, &file_uses, sink->path.at, &sink->outer_axis_count, &error)) {
+        error_append(&error, "%s", sink->file.kind == FILE_JSONL ? "; for a file per item, use .json" : "");
+        loader_error(loader, &error);
+    }
     check_settings_apply(loader, map, sink);
     if (loader->fault_count)
         return;
@@ -232,9 +262,10 @@ static void load_archive(Loader *loader, const YamlNode *map) {
     loader->names[SLOT_SHARD] = job->names[SLOT_SHARD] = "shard";
     Compiler compiler = loader_compiler(loader, "archive", "path");
     job->archive_path = compile_path(loader, &compiler, node, path);
-    if (uses_overlap(&compiler.uses, &job->varying))
-        loader_fault(loader, node->at, "an archive's path can hold {shard}, and params that no item changes");
-    else if (job->archive_path.expr && job->item_count > job->archive_items &&
+    Error error;
+    if (!sweep_outer_axes(job, &compiler.uses, node->at, &job->archive_axis_count, &error))
+        loader_error(loader, &error);
+    else if (job->archive_path.expr && !job->archive_axis_count && job->item_count > job->archive_items &&
              !uses_has(&compiler.uses, SLOT_SHARD))
         loader_fault(loader, node->at, "the items fill several archives, so the path needs {shard}");
 }

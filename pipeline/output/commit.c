@@ -47,17 +47,9 @@ static bool advance_old(Commit *commit, Error *error) {
 
 static bool open_old(Commit *commit, Error *error) {
     const Folder *folder = commit->ledger->folder;
-    bool sharded = folder->shard.count > 0;
-    if (sharded && selection_fills_shard(commit->request->selection))
+    if (folder->shard.count && selection_fills_shard(commit->request->selection))
         return true;
-    bool opened = sharded && manifest_open_part(&commit->old, folder, folder->shard, error);
-    if (sharded && !opened && error->kind != ERROR_INPUT)
-        return false;
-    if (!opened) {
-        manifest_close(&commit->old);
-        opened = manifest_open_last(&commit->old, folder, &commit->old_is_doubtful, error);
-    }
-    if (!opened)
+    if (!manifest_open_previous(&commit->old, folder, &commit->old_is_doubtful, error))
         return error->kind == ERROR_INPUT;
     return for_each_record(commit->ledger->journal, 0, note_path, commit, error) &&
            advance_old(commit, error);
@@ -74,7 +66,7 @@ static bool settle_old_entry(Commit *commit, Error *error) {
     const Selection *selection = commit->request->selection;
     if (key_table_find(&commit->paths, text_key(entry->path)))
         return true;
-    if (entry->kind == ENTRY_LINES || entry->index < selection->first_item ||
+    if (entry_gathers(entry->kind) || entry->index < selection->first_item ||
         entry->index >= selection->end_item || selection_has_item(selection, entry->index)) {
         if (!commit->ledger->folder->shard.count)
             leftovers_add(&commit->leftovers, entry);
@@ -89,7 +81,8 @@ static bool settle_old_entry(Commit *commit, Error *error) {
 }
 
 static bool settle_old_before(Commit *commit, uint64_t index, Error *error) {
-    while (commit->has_old_entry && commit->old_entry.index < index)
+    while (commit->has_old_entry &&
+           (commit->old_entry.index < index || entry_gathers(commit->old_entry.kind)))
         if (!settle_old_entry(commit, error) || !advance_old(commit, error))
             return false;
     return true;
@@ -99,7 +92,7 @@ static bool add_entry(void *context, uint64_t slot, Record *record, Error *error
     Commit *commit = context;
     ManifestEntry entry;
     return describe(commit, slot, record, &entry, error) &&
-           (entry.kind == ENTRY_LINES || settle_old_before(commit, record->index, error)) &&
+           (entry_gathers(entry.kind) || settle_old_before(commit, record->index, error)) &&
            manifest_writer_add(&commit->writer, &entry, NULL, error);
 }
 

@@ -274,12 +274,64 @@ bool ledger_confirm(const Ledger *ledger, ParentCache *cache, const ManifestEntr
                : fail(error, ERROR_INPUT, "%s/%s is missing or changed", ledger->folder->path, entry->path);
 }
 
-bool ledger_knows_content(const Ledger *ledger, const Digest *sha256) {
+bool ledger_identify(const Ledger *ledger, ParentCache *cache, const char *path, const Record **known,
+                     Error *error) {
+    const char *name = NULL;
+    int parent = open_parent(ledger->folder, cache, path, true, &name, error);
+    if (parent < 0)
+        return false;
+    int file = open_plain_file(parent, name);
+    Digest digest;
+    uint64_t nbytes = 0;
+    bool was_read = file >= 0 && digest_file(file, &digest, &nbytes);
+    close_quietly(&file);
     const Record *records = BUFFER_ITEMS(&ledger->known.records, Record);
-    for (size_t i = 0; i < BUFFER_COUNT(&ledger->known.records, Record); i++)
-        if (digest_equal(&records[i].sha256, sha256))
-            return true;
-    return false;
+    *known = NULL;
+    for (size_t i = 0; was_read && i < BUFFER_COUNT(&ledger->known.records, Record); i++)
+        if (digest_equal(&records[i].sha256, &digest))
+            *known = &records[i];
+    return was_read || fail_system(error, "cannot read %s/%s", ledger->folder->path, path);
+}
+
+typedef struct {
+    uint64_t path_key;
+    Record record;
+} ListedFile;
+
+/* They head a manifest. */
+bool ledger_read_listed(const Ledger *ledger, KeyTable *listed, Error *error) {
+    ManifestReader reader;
+    ManifestEntry entry;
+    bool retired = false;
+    listed->record_nbytes = sizeof(ListedFile);
+    bool goes_on = manifest_open_previous(&reader, ledger->folder, &retired, error);
+    while (goes_on && manifest_next(&reader, &entry, error) && entry_gathers(entry.kind)) {
+        ListedFile *file = key_table_put(listed, text_key(entry.path));
+        goes_on = file || fail_memory(error);
+        if (file)
+            file->record = (Record){entry.recipe,          0,
+                                    entry.nbytes,          entry.sha256,
+                                    (uint32_t)entry.index, (uint32_t)entry.count + 1};
+    }
+    manifest_close(&reader);
+    return error->kind != ERROR_SYSTEM;
+}
+
+bool ledger_keep_listed(Ledger *ledger, ParentCache *cache, const KeyTable *listed, const char *path,
+                        uint64_t slot, Error *error) {
+    const ListedFile *file = key_table_find(listed, text_key(path));
+    if (!file)
+        return true;
+    Record record = file->record;
+    ManifestEntry entry = {
+        .path = path, .nbytes = record.nbytes, .sha256 = record.sha256, .recipe = record.recipe};
+    const char *name = NULL;
+    int parent = open_parent(ledger->folder, cache, path, false, &name, error);
+    record.stamp = parent < 0 ? STAMP_NONE : record_stamp(&record, stamp_of(parent, name));
+    if (ledger_confirm(ledger, cache, &entry, error))
+        return ledger_note(ledger, slot, &record, 1, error);
+    ledger->changed = true;
+    return error->kind == ERROR_INPUT;
 }
 
 bool ledger_publish(Ledger *ledger, ParentCache *cache, OutFile *file, bool replaces, Record *record,

@@ -17,7 +17,7 @@ typedef struct {
     uint64_t nbytes;
     Digest sha256;
     uint32_t index;
-    uint32_t count; /* 1 + an archive's items or a .jsonl file's lines; 0 for no record */
+    uint32_t count; /* 1 + the items in an archive or a gathered file; 0 for no record */
 } Record;
 
 /* The start of a stamps file. Records follow. */
@@ -68,8 +68,14 @@ bool ledger_note(Ledger *ledger, uint64_t first_slot, const Record *records, siz
 
 /* Whether the file is still as the entry says. If it is missing or changed, the error is ERROR_INPUT. */
 bool ledger_confirm(const Ledger *ledger, ParentCache *cache, const ManifestEntry *entry, Error *error);
-/* Whether some run wrote a file with this digest. */
-bool ledger_knows_content(const Ledger *ledger, const Digest *sha256);
+/* Reads the file, and finds the record of a run that wrote those bytes; NULL if there is none. */
+bool ledger_identify(const Ledger *ledger, ParentCache *cache, const char *path, const Record **known,
+                     Error *error);
+/* For --only: the gathered files that the previous manifest lists. The caller frees the table. */
+bool ledger_read_listed(const Ledger *ledger, KeyTable *listed, Error *error);
+/* Notes a file as it was listed there, if it was and still is so. */
+bool ledger_keep_listed(Ledger *ledger, ParentCache *cache, const KeyTable *listed, const char *path,
+                        uint64_t slot, Error *error);
 ShortName staged_name(uint64_t recipe);
 
 typedef bool RecordVisitor(void *context, uint64_t slot, Record *record, Error *error);

@@ -15,21 +15,30 @@ typedef struct {
     bool has_end;          /* of a part, as read */
 } ManifestHeader;
 
-typedef enum { ENTRY_FILE, ENTRY_ARCHIVE, ENTRY_LINES } EntryKind;
+/* The last two gather items; they differ only in the name of their count. */
+typedef enum { ENTRY_FILE, ENTRY_ARCHIVE, ENTRY_LINES, ENTRY_GATHERED } EntryKind;
+
+static inline bool entry_gathers(EntryKind kind) {
+    return kind == ENTRY_LINES || kind == ENTRY_GATHERED;
+}
+
+static inline EntryKind gathered_entry_kind(FileKind file) {
+    return format_spec(file)->gather_style == GATHER_LINES ? ENTRY_LINES : ENTRY_GATHERED;
+}
 
 typedef struct {
     EntryKind kind;
     const char *path;
     uint64_t nbytes;
     Digest sha256;
-    uint64_t index, count; /* an archive's items, or a .jsonl file's lines */
+    uint64_t index, count; /* of the items in an archive or a gathered file */
     uint64_t recipe;
     const char *params; /* JSON, for writing; NULL for none */
-    /* A shard's part of a .jsonl file says what the merge should make of it. */
+    /* A shard's part of a gathered file says what the merge should make of it. */
     const char *into;
     uint64_t into_recipe, into_sum; /* its recipe is the first, plus each part's second */
     uint64_t zlib_level;
-    bool partial; /* some lines are missing, or from an earlier run */
+    bool partial; /* some entries are missing, or from an earlier run */
 } ManifestEntry;
 
 /* A shard's part ends with a line that holds the SHA-256 of all before it, in hex between these two. */

@@ -104,6 +104,8 @@ bool manifest_next(ManifestReader *reader, ManifestEntry *entry, Error *error) {
         entry->kind = ENTRY_ARCHIVE;
     else if (get_count(json, "lines", &entry->count))
         entry->kind = ENTRY_LINES;
+    else if (get_count(json, "gathered", &entry->count))
+        entry->kind = ENTRY_GATHERED;
     Error cause;
     bool safe = entry->into ? path_check_inside(entry->path, NOWHERE, &cause) &&
                                   path_check_output(entry->into, NOWHERE, &cause)
@@ -171,6 +173,16 @@ bool manifest_open_part(ManifestReader *reader, const Folder *folder, Shard shar
     return open_own(reader, folder, folder->state, part_name(shard).text,
                     tagged_name(STATE_FOLDER_NAME "/" PART_PREFIX, shard).text, error) &&
            check_part_end(reader, error);
+}
+
+bool manifest_open_previous(ManifestReader *reader, const Folder *folder, bool *retired, Error *error) {
+    *retired = false;
+    if (!folder->shard.count)
+        return manifest_open_last(reader, folder, retired, error);
+    if (manifest_open_part(reader, folder, folder->shard, error))
+        return true;
+    manifest_close(reader);
+    return error->kind == ERROR_INPUT && manifest_open_last(reader, folder, retired, error);
 }
 
 bool manifest_open_in(ManifestReader *reader, const char *folder, Error *error) {

@@ -23,5 +23,7 @@ void manifest_close(ManifestReader *reader);
 bool manifest_open_last(ManifestReader *reader, const Folder *folder, bool *retired, Error *error);
 /* Likewise. */
 bool manifest_open_part(ManifestReader *reader, const Folder *folder, Shard shard, Error *error);
+/* What a run with --only builds on: the shard's own part if there is one, or else the last manifest. */
+bool manifest_open_previous(ManifestReader *reader, const Folder *folder, bool *retired, Error *error);
 /* The manifest of a folder that is only being read. */
 bool manifest_open_in(ManifestReader *reader, const char *folder, Error *error);

@@ -38,6 +38,9 @@ static void put_recipe(Buffer *text, const char *key, uint64_t recipe) {
 }
 
 static void put_entry(Buffer *text, const ManifestEntry *entry) {
+    static const char *const COUNT_KEYS[] = {[ENTRY_ARCHIVE] = ", \"items\": ",
+                                             [ENTRY_LINES] = ", \"lines\": ",
+                                             [ENTRY_GATHERED] = ", \"gathered\": "};
     buffer_puts(text, "{\"path\": ");
     buffer_put_json_string(text, entry->path);
     put_count(text, ", \"bytes\": ", entry->nbytes);
@@ -45,7 +48,7 @@ static void put_entry(Buffer *text, const ManifestEntry *entry) {
     buffer_put_hex(text, entry->sha256.bytes, sizeof entry->sha256.bytes);
     put_count(text, "\", \"index\": ", entry->index);
     if (entry->kind != ENTRY_FILE)
-        put_count(text, entry->kind == ENTRY_ARCHIVE ? ", \"items\": " : ", \"lines\": ", entry->count);
+        put_count(text, COUNT_KEYS[entry->kind], entry->count);
     buffer_puts(text, ", \"params\": ");
     buffer_puts(text, entry->params ? entry->params : "{}");
     put_recipe(text, ", \"recipe\": \"", entry->recipe);

@@ -1,6 +1,6 @@
 #include "pipeline/output/merge.h"
 
-#include "pipeline/codec/container.h"
+#include "pipeline/output/gathered.h"
 #include "pipeline/output/ledger.h"
 #include "pipeline/output/leftovers.h"
 #include "pipeline/output/prune.h"
@@ -14,13 +14,12 @@
 
 enum { MAX_NAMED_SHARDS = 40 };
 
-/* A .jsonl file being joined. */
-typedef struct Joined {
-    struct Joined *next;
+/* A gathered file: one that a shard wrote whole, or one that is being joined from parts. */
+typedef struct Gathered {
+    struct Gathered *next, *next_joined;
     ManifestEntry entry;
-    OutFile file;
-    Container container;
-} Joined;
+    GatherWriter *writer; /* of one that is joined */
+} Gathered;
 
 typedef struct {
     Folder folder;
@@ -28,7 +27,9 @@ typedef struct {
     Buffer shards; /* of Shard, as found */
     ManifestHeader header;
     Arena arena;
-    Joined *joined;
+    Gathered *gathered, **gathered_end; /* in the manifest's order */
+    Gathered *joined;
+    bool checks_counts; /* the parts are of a release that did not mark partial ones */
     ManifestWriter writer;
     ParentCache parent;
     KeyTable paths;
@@ -88,6 +89,7 @@ static bool check_same_job(Merge *merge, const Shard *shards, size_t count, Erro
                         " come from different jobs; run "
                         "all of them with one job, one set of --set values and one count of shards",
                         shards[0].number, shards[0].count, shards[i].number, shards[i].count);
+        merge->checks_counts = merge->checks_counts || !header.has_end;
         if (header.failed_count)
             return fail(error, ERROR_SYSTEM,
                         "shard %" PRIu64 "/%" PRIu64 " had %" PRIu64 " failed files; run it again",
@@ -130,43 +132,67 @@ static bool find_shards(Merge *merge, Error *error) {
     return check_same_job(merge, shards, count, error) && check_none_missing(shards, count, error);
 }
 
-static Joined *find_joined(Merge *merge, const ManifestEntry *part, Error *error) {
-    Joined **link = &merge->joined;
-    while (*link && strcmp((*link)->entry.path, part->into) != 0)
-        link = &(*link)->next;
-    if (*link)
-        return *link;
-    Joined *joined = ARENA_NEW(&merge->arena, Joined, 1);
-    const char *path = arena_text(&merge->arena, part->into, strlen(part->into));
-    if (!joined || !path) {
+static Gathered *add_gathered(Merge *merge, ManifestEntry entry, Error *error) {
+    entry.path = arena_text(&merge->arena, entry.path, strlen(entry.path));
+    Gathered *gathered =
+        entry.path ? arena_copy(&merge->arena, &(Gathered){.entry = entry}, sizeof *gathered) : NULL;
+    if (!gathered) {
         error_set(error, ERROR_SYSTEM, NOWHERE, "out of memory");
         return NULL;
     }
-    *link = joined;
-    joined->entry = (ManifestEntry){.kind = ENTRY_LINES, .path = path, .recipe = part->into_recipe};
-    FileFormat file = {.zlib_level = (int)MIN(part->zlib_level, 9)};
-    bool ok = file_format_from_path(path, NOWHERE, &file, error) &&
-              (format_spec(file.kind)->gathers ||
-               fail(error, ERROR_INPUT, "%s is not a file that gathers items", path)) &&
-              out_file_start(&joined->file, &merge->folder, path, error) &&
-              container_start(&joined->container, file, out_file_writer(&joined->file), merge->pool, error);
-    return ok ? joined : NULL;
+    *merge->gathered_end = gathered;
+    merge->gathered_end = &gathered->next;
+    return gathered;
 }
 
-static bool join_lines(Merge *merge, const ManifestEntry *part, Error *error) {
-    Joined *joined = find_joined(merge, part, error);
-    const char *name = NULL;
-    int parent = joined ? open_parent(&merge->folder, &merge->parent, part->path, true, &name, error) : -1;
-    if (parent < 0)
+static Gathered *find_joined(Merge *merge, const ManifestEntry *part, FileFormat format, const char *opening,
+                             Error *error) {
+    for (Gathered *joined = merge->joined; joined; joined = joined->next_joined)
+        if (strcmp(joined->entry.path, part->into) == 0)
+            return joined;
+    Gathered *joined = add_gathered(
+        merge, (ManifestEntry){part->kind, part->into, .index = part->index, .recipe = part->into_recipe},
+        error);
+    GatherWriter *writer = joined ? ARENA_NEW(&merge->arena, GatherWriter, 1) : NULL;
+    if (!writer) {
+        error_set(error, ERROR_SYSTEM, NOWHERE, "out of memory");
+        return NULL;
+    }
+    joined->writer = writer;
+    joined->next_joined = merge->joined;
+    merge->joined = joined;
+    return gather_writer_start(writer, &merge->folder, joined->entry.path, format, opening, merge->pool,
+                               error)
+               ? joined
+               : NULL;
+}
+
+static bool join_part(Merge *merge, const ManifestEntry *part, Error *error) {
+    FileFormat format = {.zlib_level = (int)MIN(part->zlib_level, 9), .encoder = (int)merge->header.encoder};
+    if (!file_format_from_path(part->into, NOWHERE, &format, error))
         return false;
-    int file = open_plain_file(parent, name);
-    bool ok = (file >= 0 || fail_system(error, "cannot read %s/%s", merge->folder.path, part->path)) &&
-              copy_file(file, part->path, container_plain_writer(&joined->container), error);
-    close_quietly(&file);
-    joined->entry.count += part->count;
+    if (gathered_entry_kind(format.kind) != part->kind ||
+        !(format_spec(format.kind)->gathers || format_spec(format.kind)->gather_style))
+        return fail(error, ERROR_INPUT, "%s is not a file that gathers items", part->into);
+    const char *name = NULL;
+    int parent = open_parent(&merge->folder, &merge->parent, part->path, true, &name, error);
+    GatherReader reader = {0};
+    Gathered *joined =
+        parent >= 0 && gather_reader_open(&reader, parent, name, part->path, format.kind, error)
+            ? find_joined(merge, part, format, buffer_text(&reader.opening), error)
+            : NULL;
+    bool ok = joined != NULL;
+    while (ok && reader.index != NO_ENTRY)
+        ok = gather_writer_put(joined->writer, reader.entry.bytes, reader.entry.size, error) &&
+             gather_reader_next(&reader, error);
+    gather_reader_close(&reader);
+    if (!ok) {
+        error->kind = ERROR_SYSTEM; /* which no shard's running again would mend */
+        return false;
+    }
     joined->entry.recipe += part->into_sum;
     joined->entry.partial = joined->entry.partial || part->partial;
-    return ok;
+    return true;
 }
 
 static bool add_entry(Merge *merge, const ManifestEntry *entry, const char *line, Error *error) {
@@ -179,61 +205,73 @@ static bool add_entry(Merge *merge, const ManifestEntry *entry, const char *line
 /* A file may have changed since its shard ran, even at the hands of a shard of another job. */
 static bool take_entry(Merge *merge, const Ledger *stamps, const ManifestEntry *entry, const char *line,
                        Error *error) {
-    if (!ledger_confirm(stamps, &merge->parent, entry, error))
-        return false;
-    return entry->into ? join_lines(merge, entry, error) : add_entry(merge, entry, line, error);
+    return entry->into || (ledger_confirm(stamps, &merge->parent, entry, error) &&
+                           (entry_gathers(entry->kind) || add_entry(merge, entry, line, error)));
 }
 
-static bool read_part(Merge *merge, Shard shard, bool for_lines, Error *error) {
+static bool take_gathered(Merge *merge, const Ledger *stamps, const ManifestEntry *entry, Error *error) {
+    return entry->into
+               ? ledger_confirm(stamps, &merge->parent, entry, error) && join_part(merge, entry, error)
+               : add_gathered(merge, *entry, error) != NULL;
+}
+
+static bool read_part(Merge *merge, Shard shard, bool for_gathered, Error *error) {
     ManifestReader reader;
     ManifestEntry entry;
     Ledger stamps = {.folder = &merge->folder, .journal = -1};
     bool ok = open_part(merge, shard, &reader, error) &&
-              (for_lines || ledger_open_stamps(&stamps, &merge->folder, shard, error));
+              (for_gathered || ledger_open_stamps(&stamps, &merge->folder, shard, error));
     while (ok) {
         if (!manifest_next(&reader, &entry, error)) {
             ok = error->kind == ERROR_NONE;
             break;
         }
-        if (for_lines && !entry.into)
+        if (for_gathered && !entry_gathers(entry.kind))
             break;
-        if (for_lines || !entry.into)
-            ok = take_entry(merge, &stamps, &entry, reader.line, error);
+        ok = for_gathered ? take_gathered(merge, &stamps, &entry, error)
+                          : take_entry(merge, &stamps, &entry, reader.line, error);
     }
     ledger_close(&stamps);
     manifest_close(&reader);
     return ok || blame_shard(shard, error);
 }
 
-/* The .jsonl parts head each shard's list, and the joined files head the manifest; hence two passes. */
-static bool read_parts(Merge *merge, bool for_lines, Error *error) {
+/* Gathered files head each shard's list, and the manifest too; hence two passes. */
+static bool read_parts(Merge *merge, bool for_gathered, Error *error) {
     for (size_t i = 0; i < BUFFER_COUNT(&merge->shards, Shard); i++)
-        if (!read_part(merge, BUFFER_ITEMS(&merge->shards, Shard)[i], for_lines, error))
+        if (!read_part(merge, BUFFER_ITEMS(&merge->shards, Shard)[i], for_gathered, error))
             return false;
     return true;
 }
 
-static bool finish_joined(Merge *merge, Error *error) {
-    for (Joined *joined = merge->joined; joined; joined = joined->next) {
-        if (!container_finish(&joined->container, error) || !out_file_close(&joined->file, error))
+static bool finish_joined(Merge *merge, Gathered *joined, Error *error) {
+    GatherWriter *writer = joined->writer;
+    ManifestEntry *entry = &joined->entry;
+    if (!gather_writer_finish(writer, error) || !out_file_close(&writer->file, error))
+        return false;
+    entry->nbytes = writer->file.nbytes;
+    entry->sha256 = writer->file.digest;
+    entry->count = writer->entry_count;
+    if (entry->partial || (merge->checks_counts && entry->count != merge->header.item_count))
+        entry->recipe = ~entry->recipe; /* so that a later run completes it */
+    return true;
+}
+
+static bool list_gathered(Merge *merge, Error *error) {
+    for (Gathered *gathered = merge->gathered; gathered; gathered = gathered->next)
+        if ((gathered->writer && !finish_joined(merge, gathered, error)) ||
+            !add_entry(merge, &gathered->entry, NULL, error))
             return false;
-        joined->entry.nbytes = joined->file.nbytes;
-        joined->entry.sha256 = joined->file.digest;
-        if (joined->entry.partial || joined->entry.count != merge->header.item_count)
-            joined->entry.recipe = ~joined->entry.recipe; /* so that a later run completes it */
-        if (!add_entry(merge, &joined->entry, NULL, error))
-            return false;
-    }
     return true;
 }
 
 /* Without `moves`, only makes sure that the files can be moved. */
 static bool place_joined(Merge *merge, bool moves, Error *error) {
-    for (Joined *joined = merge->joined; joined; joined = joined->next) {
+    for (Gathered *joined = merge->joined; joined; joined = joined->next_joined) {
         const char *name = NULL;
         int parent = open_parent(&merge->folder, &merge->parent, joined->entry.path, true, &name, error);
         if (parent < 0 ||
-            !(moves ? out_file_move(&joined->file, parent, name, error)
+            !(moves ? out_file_move(&joined->writer->file, parent, name, error)
                     : check_replaceable(&merge->folder, parent, name, joined->entry.path, error)))
             return false;
     }
@@ -256,7 +294,7 @@ static bool merge_found(Merge *merge, bool prunes, const Reporter *reporter, Err
     bool retired = false;
     merge->notes_paths = manifest_open_last(&old, &merge->folder, &retired, error);
     bool ok = manifest_writer_start(&merge->writer, &merge->folder, &merge->header, error) &&
-              read_parts(merge, true, error) && finish_joined(merge, error) &&
+              read_parts(merge, true, error) && list_gathered(merge, error) &&
               read_parts(merge, false, error);
     Leftovers leftovers = {&merge->folder};
     ManifestEntry entry;
@@ -290,15 +328,14 @@ bool merge_shards(const char *path, bool prunes, Pool *pool, const Reporter *rep
     if (access(state, F_OK) != 0 && errno == ENOENT)
         return fail_no_shards(path, error);
     Merge merge = {.pool = pool, .paths = {.record_nbytes = sizeof(uint64_t)}, .totals = totals};
+    merge.gathered_end = &merge.gathered;
     bool ok = folder_open(&merge.folder, path, (Shard){0}, error);
     if (ok)
         folder_warn_if_unlocked(&merge.folder, reporter);
     ok = ok && manifest_check_replaceable(&merge.folder, error) && find_shards(&merge, error) &&
          merge_found(&merge, prunes, reporter, error);
-    for (Joined *joined = merge.joined; joined; joined = joined->next) {
-        out_file_free(&joined->file);
-        container_free(&joined->container);
-    }
+    for (Gathered *joined = merge.joined; joined; joined = joined->next_joined)
+        gather_writer_free(joined->writer);
     manifest_writer_free(&merge.writer);
     parent_cache_free(&merge.parent);
     key_table_free(&merge.paths);

@@ -7,6 +7,6 @@ typedef struct {
     uint64_t shard_count, file_count, nbytes, pruned_count;
 } MergeTotals;
 
-/* Joins the shards' parts into the manifest, SHA256SUMS and .jsonl files of an unsharded run. */
+/* Joins the shards' parts into the manifest, SHA256SUMS and gathered files of an unsharded run. */
 bool merge_shards(const char *path, bool prunes, Pool *pool, const Reporter *reporter, MergeTotals *totals,
                   Error *error);

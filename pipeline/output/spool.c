@@ -53,6 +53,21 @@ uint64_t spool_nbytes(const Spool *spool) {
     return spool->spilled_nbytes + spool->held.size;
 }
 
+const uint8_t *spool_read(const Spool *spool, uint64_t offset, size_t nbytes, Buffer *scratch, Error *error) {
+    if (offset >= spool->spilled_nbytes)
+        return spool->held.bytes + (offset - spool->spilled_nbytes);
+    size_t spilled = MIN(nbytes, spool->spilled_nbytes - offset);
+    buffer_clear(scratch);
+    uint8_t *bytes = buffer_extend(scratch, nbytes);
+    bool ok = (bytes || fail_memory(error)) &&
+              ((lseek(spool->descriptor, (off_t)offset, SEEK_SET) >= 0 &&
+                read_fully(spool->descriptor, bytes, spilled) == (ssize_t)spilled) ||
+               spill_failed(spool, error));
+    if (ok)
+        memcpy(bytes + spilled, spool->held.bytes, nbytes - spilled);
+    return ok ? bytes : NULL;
+}
+
 bool spool_drain(Spool *spool, Writer out, Error *error) {
     bool ok = !spool->is_open || lseek(spool->descriptor, 0, SEEK_SET) == 0 || spill_failed(spool, error);
     ok = ok && (!spool->is_open || copy_file(spool->descriptor, "a temporary file", out, error)) &&

@@ -14,6 +14,8 @@ typedef struct {
 
 Writer spool_writer(Spool *spool);
 uint64_t spool_nbytes(const Spool *spool);
+/* Some of its bytes, in place or else in `scratch`. NULL on an error. */
+const uint8_t *spool_read(const Spool *spool, uint64_t offset, size_t nbytes, Buffer *scratch, Error *error);
 /* Hands everything to `out` and leaves the spool empty. */
 bool spool_drain(Spool *spool, Writer out, Error *error);
 void spool_clear(Spool *spool);

@@ -48,7 +48,7 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
     if (sink->role == SINK_LABELS)
         plain_nbytes = sink->mask ? 128.0 * (item->scene.ops[sink->input].instances + 1)
                                   : (double)item->scene.labels.size + 64;
-    cost->file_count += !sink->whole_job && !sink->to_stdout;
+    cost->file_count += !sink->gathers && !sink->to_stdout;
     if (!sink->to_stdout)
         cost->file_nbytes +=
             plain_nbytes * (file_is_compressed(output->file) && !noisy ? USUAL_COMPRESSED_SHARE : 1) +

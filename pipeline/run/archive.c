@@ -1,6 +1,7 @@
 /* A tar shard, to which claims add their members in order. */
+#include "pipeline/item/shared_paths.h"
 #include "pipeline/output/tar.h"
-#include "pipeline/run/state.h"
+#include "pipeline/run/gathering.h"
 
 #include <stdlib.h>
 
@@ -14,6 +15,8 @@ struct Archive {
     OutFile file;
     Hasher recipe; /* of the items so far */
     uint64_t item_count;
+    Spool entries; /* for gathered files, which take them after those of earlier archives */
+    bool lost_entries;
     atomic_bool broken;
 };
 
@@ -29,6 +32,7 @@ void archive_free(Archive *archive) {
         return;
     out_file_free(&archive->file);
     buffer_free(&archive->path);
+    spool_free(&archive->entries);
     free(archive);
 }
 
@@ -44,7 +48,7 @@ static bool predict_record(Worker *worker, Archive *archive, uint64_t item_count
             !item_find_recipes(item, &ignored))
             return false;
         for (uint32_t sink = 0; sink < job->sink_count; sink++)
-            if (!job->sinks[sink].whole_job)
+            if (!job->sinks[sink].gathers)
                 hasher_add_whole(&hasher, item->outputs[sink].recipe);
     }
     archive->record.recipe = hasher_finish_key(&hasher);
@@ -54,23 +58,22 @@ static bool predict_record(Worker *worker, Archive *archive, uint64_t item_count
 
 static bool decide(Worker *worker, Archive *archive, Error *error) {
     Run *run = worker->run;
-    uint64_t unit = selection_unit(run->selection, archive->ordinal);
+    ItemRange items = selection_unit(run->selection, archive->ordinal);
     Found found = FOUND_NOTHING;
-    if (!job_expand_path(run->job, run->job->archive_path, unit, &archive->path, error))
+    if (!archive_path_of(run->job, items.first, &worker->pending[0].item, &archive->path, error))
         return false;
     const char *path = buffer_text(&archive->path);
-    archive->record.index = (uint32_t)(unit * run->selection->unit_items);
+    archive->record.index = (uint32_t)items.first;
     hasher_start(&archive->recipe);
     hasher_add_text(&archive->recipe, path);
     if (!result_find(run, &worker->parent, path, &found, error))
         return false;
     if (found == FOUND_OTHER && !run->options->force &&
-        predict_record(worker, archive, unit_item_count(run->selection, unit)) &&
+        predict_record(worker, archive, items.end - items.first) &&
         !result_check(run, &worker->parent, path, &archive->record, &found, error))
         return false;
     if (found == FOUND_INTACT)
-        return ledger_note(&run->ledger, run->lines_file_count + archive->ordinal, &archive->record, 1,
-                           error);
+        return ledger_note(&run->ledger, gathered_count(run) + archive->ordinal, &archive->record, 1, error);
     archive->replaces = found == FOUND_OTHER;
     archive->wanted = out_file_start(&archive->file, run->folder, path, error);
     return archive->wanted;
@@ -92,19 +95,19 @@ static bool finish(Worker *worker, Archive *archive, Error *error) {
     Run *run = worker->run;
     archive->record.recipe = hasher_finish_key(&archive->recipe);
     /* Under --keep-going an archive may lack items. Its recipe then matches nothing, so it is tried again. */
-    if (archive->item_count <
-        unit_item_count(run->selection, selection_unit(run->selection, archive->ordinal)))
+    ItemRange items = selection_unit(run->selection, archive->ordinal);
+    if (archive->item_count < items.end - items.first)
         archive->record.recipe = ~archive->record.recipe;
     archive->record.count = (uint32_t)archive->item_count + 1;
     return tar_finish(out_file_writer(&archive->file), error) &&
            result_publish(run, &worker->parent, &archive->file, archive->replaces,
-                          run->lines_file_count + archive->ordinal, &archive->record, error);
+                          gathered_count(run) + archive->ordinal, &archive->record, error);
 }
 
 static void add_recipes(const Worker *worker, Archive *archive) {
     const Job *job = worker->run->job;
     for (size_t i = 0; i < (worker->claim.end - worker->claim.first) * job->sink_count; i++)
-        if (!job->sinks[i % job->sink_count].whole_job)
+        if (!job->sinks[i % job->sink_count].gathers)
             hasher_add_whole(&archive->recipe, worker->records[i].recipe);
 }
 
@@ -124,7 +127,16 @@ void archive_take_claim(Worker *worker) {
         archive->broken = true;
         run_fail(worker->run, &error, 1);
     }
+    archive->entries.folder = worker->run->folder;
+    if (!archive->lost_entries && !spool_drain(&worker->entries, spool_writer(&archive->entries), &error)) {
+        archive->lost_entries = true;
+        spool_clear(&archive->entries);
+        run_abort(worker->run, &error);
+    }
     turnstile_leave(&archive->turn);
-    if (claim->ends_archive)
-        archive_free(archive);
+    if (!claim->ends_archive)
+        return;
+    if (worker->run->gathering)
+        gathering_hand_in(worker->run, archive->ordinal, &archive->entries, claim->end);
+    archive_free(archive);
 }

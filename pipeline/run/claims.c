@@ -7,9 +7,11 @@
 bool claims_start(Run *run, const Sizing *sizing, Error *error) {
     const Selection *selection = run->selection;
     run->claim_size = sizing->claim_size;
-    if (!run->has_item_sinks || !selection->unit_count)
+    run->claims_made = run->claim_count = 0;
+    bool writes_items = run->item_sink_count && !run->is_second_pass;
+    if (!(writes_items || run->gathering) || !selection->unit_count)
         return true;
-    if (!run->job->archive_items) {
+    if (!run->job->archive_items || !writes_items) {
         run->claim_count = (selection->item_count + run->claim_size - 1) / run->claim_size;
         return true;
     }
@@ -34,8 +36,9 @@ static bool claim_in_archive(Run *run, uint64_t number, Claim *claim, Error *err
     uint64_t ordinal = group_start + place;
     if (ticket == 0)
         run->open_archives[place] = archive_create(ordinal);
-    uint64_t item_count = unit_item_count(selection, selection_unit(selection, ordinal));
-    uint64_t start = ordinal * selection->unit_items;
+    ItemRange items = selection_unit(selection, ordinal);
+    uint64_t item_count = items.end - items.first;
+    uint64_t start = selection_rank(selection, items.first);
     *claim = (Claim){ticket, start + MIN(ticket * run->claim_size, item_count),
                      start + MIN((ticket + 1) * run->claim_size, item_count), run->open_archives[place],
                      ticket + 1 == run->claims_per_archive};
@@ -63,4 +66,5 @@ void claims_end(Run *run) {
     for (uint64_t place = 0; run->open_archives && place < run->archives_at_once; place++)
         archive_free(run->open_archives[place]);
     free(run->open_archives);
+    run->open_archives = NULL;
 }

@@ -2,11 +2,13 @@
 #include "pipeline/item/labels.h"
 #include "pipeline/item/launch.h"
 #include "pipeline/item/object_labels.h"
+#include "pipeline/output/gathered.h"
 #include "pipeline/output/tar.h"
-#include "pipeline/run/state.h"
+#include "pipeline/run/gathering.h"
 
 static bool goes_in_order(const Worker *worker, uint32_t sink) {
-    return worker->claim.archive || worker->run->job->sinks[sink].to_stdout;
+    const Sink *spec = &worker->run->job->sinks[sink];
+    return (worker->claim.archive && !spec->gathers) || spec->to_stdout;
 }
 
 static void drop(Delivery *delivery) {
@@ -28,20 +30,40 @@ static void fail_delivery(Worker *worker, Delivery *delivery, Pending *pending, 
         worker->ordered_broken = true;
 }
 
+/* An entry of a gathered file is compressed only once it is in that. */
+static bool open_destination(Worker *worker, Delivery *delivery, const Output *output, uint32_t sink,
+                             Error *error) {
+    Run *run = worker->run;
+    FileFormat file = output->file;
+    Writer out = out_file_writer(&delivery->file);
+    delivery->spool.folder = run->folder;
+    buffer_clear(&delivery->cells);
+    buffer_clear(&delivery->entry);
+    if (run->job->sinks[sink].gathers) {
+        file.gzip = false;
+        out = writer_to_buffer(&delivery->entry);
+    } else if (goes_in_order(worker, sink)) {
+        out = spool_writer(&delivery->spool);
+    } else if (!out_file_start(&delivery->file, run->folder, output->path, error)) {
+        return false;
+    }
+    return container_start(&delivery->container, file, out, run->pool, error);
+}
+
+static bool is_frame(const Delivery *delivery) {
+    return format_spec(delivery->container.file.kind)->put_frame != NULL;
+}
+
 static bool begin(Worker *worker, Delivery *delivery, const Item *item, uint32_t place, Error *error) {
     Run *run = worker->run;
     const Sink *sink = &run->job->sinks[place];
     const Output *output = &item->outputs[place];
     const SceneOp *input = &item->scene.ops[sink->input];
-    bool in_order = goes_in_order(worker, place);
-    delivery->spool.folder = run->folder;
-    if ((!in_order && !out_file_start(&delivery->file, run->folder, output->path, error)) ||
-        !container_start(&delivery->container, output->file,
-                         in_order ? spool_writer(&delivery->spool) : out_file_writer(&delivery->file),
-                         run->pool, error))
+    if (!open_destination(worker, delivery, output, place, error))
         return false;
     if (sink->role == SINK_IMAGE)
-        return container_put_header(&delivery->container, input->format, &output->raster, error);
+        return is_frame(delivery) ||
+               container_put_header(&delivery->container, input->format, &output->raster, error);
     if (sink->role == SINK_TABLE) {
         Launch launch = launch_fit(input->launch, mark_work(&item->scene, input->first_mark, input->format));
         delivery->table =
@@ -67,7 +89,10 @@ static bool take_piece(Delivery *delivery, SinkRole role, const Rendered *render
                rendered_read(rendered, (Writer){write_deflated, container}, error) &&
                container_end_piece(container, error);
     if (role == SINK_IMAGE)
-        return rendered_read(rendered, container_plain_writer(container), error);
+        return rendered_read(rendered,
+                             is_frame(delivery) ? writer_to_buffer(&delivery->cells)
+                                                : container_plain_writer(container),
+                             error);
     if (role == SINK_LABELS)
         return rendered_read(rendered, writer_to_buffer(&delivery->regions.piece), error) &&
                regions_take_piece(&delivery->regions, error);
@@ -79,14 +104,46 @@ static bool take_piece(Delivery *delivery, SinkRole role, const Rendered *render
     return writer_put_buffer(container_plain_writer(container), &delivery->text, error);
 }
 
+static void put_frame_header(const Item *item, uint32_t sink, Buffer *out) {
+    const Output *output = &item->outputs[sink];
+    format_spec(output->file.kind)
+        ->put_header(output->file, item_sink_format(item, sink), &output->raster, out);
+}
+
+/* On standard output only the first frame has the header, and the sample's stands for it. */
+static bool finish_frame(const Run *run, Delivery *delivery, const Pending *pending, uint32_t sink,
+                         Error *error) {
+    Buffer *frame = &delivery->entry;
+    Format format = item_sink_format(&pending->item, sink);
+    Surface image = surface_make(delivery->cells.bytes, format, 0, format.height);
+    bool gathers = run->job->sinks[sink].gathers;
+    put_frame_header(&pending->item, sink, frame);
+    if (!gathers) {
+        put_frame_header(run->sample, sink, &delivery->text);
+        bool agrees =
+            (!(frame->failed || delivery->text.failed) || fail_memory(error)) &&
+            check_frame_header(&delivery->text, frame->bytes, frame->size, "standard output", error);
+        buffer_clear(&delivery->text);
+        if (!agrees)
+            return false;
+        if (pending->ordinal)
+            buffer_clear(frame);
+    }
+    format_spec(delivery->container.file.kind)->put_frame(delivery->container.file, &image, frame);
+    return gathers || writer_put_buffer(container_plain_writer(&delivery->container), frame, error);
+}
+
 static bool finish(Worker *worker, Delivery *delivery, const Pending *pending, uint32_t sink, Error *error) {
     Run *run = worker->run;
     if (run->job->sinks[sink].mask &&
         !(objects_put(&delivery->text, &pending->item, sink, &delivery->regions, error) &&
           writer_put_buffer(container_plain_writer(&delivery->container), &delivery->text, error)))
         return false;
-    if (!container_finish(&delivery->container, error))
+    if ((is_frame(delivery) && !finish_frame(run, delivery, pending, sink, error)) ||
+        !container_finish(&delivery->container, error))
         return false;
+    if (run->job->sinks[sink].gathers)
+        return gathering_add(run, &pending->item, sink, &delivery->entry, &worker->entries, error);
     Writer ordered = spool_writer(&worker->ordered);
     uint64_t nbytes = spool_nbytes(&delivery->spool);
     if (worker->claim.archive)
@@ -101,7 +158,7 @@ static bool finish(Worker *worker, Delivery *delivery, const Pending *pending, u
     Record *record = &worker->records[(pending->ordinal - worker->claim.first) * sink_count + sink];
     record->count = 1;
     if (result_publish(run, &worker->parent, &delivery->file, pending->needs[sink].replaces,
-                       run->lines_file_count + pending->ordinal * sink_count + sink, record, error))
+                       gathered_count(run) + pending->ordinal * sink_count + sink, record, error))
         return true;
     record->count = 0;
     return false;
@@ -162,16 +219,20 @@ static bool receive(void *context, Rendered *rendered, Error *error) {
 
 bool deliver_pending(Worker *worker, size_t count, Error *error) {
     Run *run = worker->run;
+    bool any_rows = false;
     for (size_t i = 0; i < count; i++) {
         Pending *pending = &worker->pending[i];
         for (uint32_t sink = 0; sink < run->job->sink_count; sink++) {
             bool has_rows = pending->needs[sink].wanted && item_chunk_count(&pending->item, sink);
             pending->rows[sink] = (Rows){0, has_rows ? item_sink_format(&pending->item, sink).height : 0};
+            any_rows = any_rows || has_rows;
         }
         worker->slices[i] = (Slice){&pending->item, pending->rows};
     }
     Request request = {worker->slices, count, receive, worker, &run->status->cancelled};
-    bool ok = renderer_run(run->renderer, &request, error);
+    /* Labels of shapes need no back end. */
+    Rendered nothing = {worker->slices, .count = count, .band_count = 1, .ends_items = true};
+    bool ok = any_rows ? renderer_run(run->renderer, &request, error) : receive(worker, &nothing, error);
     drop_unfinished(worker);
     for (size_t i = 0; i < count; i++)
         item_release_inputs(&worker->pending[i].item);
@@ -185,4 +246,5 @@ void delivery_free(Delivery *delivery) {
     regions_free(&delivery->regions);
     buffer_free(&delivery->cells);
     buffer_free(&delivery->text);
+    buffer_free(&delivery->entry);
 }

@@ -1,7 +1,8 @@
 /* What becomes of a finished file: it goes into the ledger, or is compared with the manifest. */
 #include "pipeline/item/labels.h"
+#include "pipeline/item/shared_paths.h"
 #include "pipeline/output/commit.h"
-#include "pipeline/run/state.h"
+#include "pipeline/run/gathering.h"
 
 typedef struct {
     uint64_t key;
@@ -51,7 +52,7 @@ bool result_publish(Run *run, ParentCache *parent, OutFile *file, bool replaces,
 
 static bool is_covered(const Run *run, const ManifestEntry *entry) {
     bool whole = run->selection->item_count == run->job->item_count;
-    return whole || (entry->kind != ENTRY_LINES && selection_has_item(run->selection, entry->index));
+    return whole || (!entry_gathers(entry->kind) && selection_has_item(run->selection, entry->index));
 }
 
 /* The first pass learns the digests; the second names what the run did not make. */
@@ -87,19 +88,19 @@ typedef struct {
     Item item;
     bool has_item;
     Buffer text;
-    Arena arena;
 } Description;
 
 static bool describe(void *context, uint64_t slot, const Record *record, ManifestEntry *entry, Error *error) {
     Description *description = context;
     const Run *run = description->run;
     const Job *job = run->job;
-    if (slot < run->lines_file_count)
-        return describe_lines_file(run, (uint32_t)slot, &description->arena, entry, error);
+    if (slot < gathered_count(run)) {
+        gathered_describe(run, BUFFER_ITEMS(&run->gathered, GatheredFile) + slot, entry);
+        return true;
+    }
     if (job->archive_items) {
         entry->kind = ENTRY_ARCHIVE;
-        bool ok = job_expand_path(job, job->archive_path, record->index / run->selection->unit_items,
-                                  &description->text, error);
+        bool ok = archive_path_of(job, record->index, &description->item, &description->text, error);
         entry->path = buffer_text(&description->text);
         return ok;
     }
@@ -110,7 +111,7 @@ static bool describe(void *context, uint64_t slot, const Record *record, Manifes
         labels_put_params(&description->text, job, description->item.values);
         description->has_item = true;
     }
-    entry->path = description->item.outputs[(slot - run->lines_file_count) % job->sink_count].path;
+    entry->path = description->item.outputs[(slot - gathered_count(run)) % job->sink_count].path;
     entry->params = buffer_text(&description->text);
     return !description->text.failed || fail_memory(error);
 }
@@ -127,6 +128,5 @@ bool results_commit(Run *run, Error *error) {
     bool ok = ledger_commit(&run->ledger, &request, error);
     item_free(&description.item);
     buffer_free(&description.text);
-    arena_free(&description.arena);
     return ok;
 }

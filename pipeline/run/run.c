@@ -1,5 +1,5 @@
 #include "pipeline/item/path_clashes.h"
-#include "pipeline/run/state.h"
+#include "pipeline/run/gathering.h"
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
@@ -7,8 +7,7 @@
 static bool survey_sinks(Run *run) {
     bool has_files = false;
     for (const Sink *sink = run->job->sinks; sink < run->job->sinks + run->job->sink_count; sink++) {
-        run->lines_file_count += sink->whole_job;
-        run->has_item_sinks = run->has_item_sinks || !sink->whole_job;
+        run->item_sink_count += !sink->gathers;
         run->has_stdout = run->has_stdout || sink->to_stdout;
         has_files = has_files || !sink->to_stdout;
     }
@@ -35,15 +34,43 @@ static bool should_commit(const Run *run) {
     return !run->stopping || (run->has_item_fault && !run->ledger.has_manifest && !run->ledger.has_staged);
 }
 
+static bool pass_over_items(Run *run, Error *error) {
+    const Sizing *sizing = renderer_sizing(run->renderer);
+    bool ok = gathering_start(run, error) && claims_start(run, sizing, error);
+    if (ok)
+        pool_for(run->pool, MIN(run->claim_count, (uint64_t)sizing->lane_count), work_until_done, run);
+    else
+        run->stopping = true;
+    claims_end(run);
+    gathering_end(run);
+    return ok;
+}
+
+/* For the gathered files that --only could not update in place. */
+static bool pass_again(Run *run, Error *error) {
+    const Selection *first = run->selection;
+    Buffer items = {0};
+    for (size_t i = 0; i < gathered_count(run); i++) {
+        const GatheredFile *file = BUFFER_ITEMS(&run->gathered, GatheredFile) + i;
+        if (file->task == GATHER_ALL)
+            buffer_append(&items, &file->items, sizeof file->items);
+    }
+    Selection second = {0};
+    run->selection = &second;
+    run->is_second_pass = true;
+    bool ok = (!items.failed || fail_memory(error)) &&
+              (!items.size || (selection_of_items(&second, first, BUFFER_ITEMS(&items, ItemRange),
+                                                  BUFFER_COUNT(&items, ItemRange), error) &&
+                               pass_over_items(run, error)));
+    run->selection = first;
+    selection_free(&second);
+    buffer_free(&items);
+    return ok;
+}
+
 static bool render_all(Run *run, Error *error) {
     const RunOptions *options = run->options;
-    const Sizing *sizing = renderer_sizing(run->renderer);
-    bool ok = claims_start(run, sizing, error);
-    if (ok) {
-        pool_for(run->pool, MIN(run->claim_count, (uint64_t)sizing->lane_count), work_until_done, run);
-        write_lines_files(run);
-    }
-    claims_end(run);
+    bool ok = gathered_files_find(run, error) && pass_over_items(run, error) && pass_again(run, error);
     if (ok && options->compares && !run_is_stopping(run))
         return expected_report_unseen(run, error);
     double start = trace_now(options->trace);
@@ -116,7 +143,8 @@ bool run_job(const Item *sample, const Selection *selection, const RunOptions *o
     status->backend = renderer_backend_name(run.renderer);
     renderer_close(run.renderer);
     key_table_free(&run.expected);
-    buffer_free(&run.lines_outcomes);
+    buffer_free(&run.gathered);
+    arena_free(&run.arena);
     return ok && !status->failed && !run_is_stopping(&run);
 }
 

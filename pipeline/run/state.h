@@ -11,11 +11,27 @@
 
 typedef struct Archive Archive;
 
-/* What the manifest must know of a .jsonl file besides its record. */
+typedef struct Gathering Gathering;
+
+typedef enum {
+    GATHER_NOTHING,  /* it is intact, or this run is not about it */
+    GATHER_SELECTED, /* the entries of the selected items */
+    GATHER_SPLICED,  /* those, among the others of the file that is there */
+    GATHER_ALL,      /* --only cannot keep that file's entries, so a second pass makes them all */
+} GatherTask;
+
+/* See gathering.h. */
 typedef struct {
-    uint64_t recipe_sum; /* of its items, where they read files */
-    bool partial;
-} LinesOutcome;
+    uint32_t sink;
+    ItemRange all, items; /* the file's, and those in this shard */
+    const char *path;     /* NULL if none of its items can be worked out */
+    const char *into;     /* of a part: the whole file's path */
+    FileFormat format;    /* of the whole file */
+    GatherTask task;
+    bool replaces;
+    bool is_partial;     /* some entries are missing, or from an earlier run */
+    uint64_t recipe_sum; /* of its items */
+} GatheredFile;
 
 typedef struct {
     const Job *job;
@@ -29,10 +45,13 @@ typedef struct {
     Ledger ledger;
     KeyTable expected; /* of Expected, when comparing */
 
-    /* Journal slots: the .jsonl files, then each archive, or each item's sinks. */
-    uint32_t lines_file_count;
-    Buffer lines_outcomes;
-    bool has_item_sinks, has_stdout;
+    /* Journal slots: the gathered files, then each archive, or each item's sinks. */
+    Buffer gathered;      /* of GatheredFile */
+    Gathering *gathering; /* NULL while none is being written */
+    bool is_second_pass;  /* which writes only those, for a selection of its own */
+    Arena arena;
+    uint32_t item_sink_count;
+    bool has_stdout;
 
     pthread_mutex_t claim_lock;
     uint32_t claim_size;
@@ -45,6 +64,10 @@ typedef struct {
     atomic_bool stopping, has_item_fault, warned_of_cliff, looked_for_moved_draws;
     atomic_uint_fast64_t items_seen, items_wanted;
 } Run;
+
+static inline size_t gathered_count(const Run *run) {
+    return BUFFER_COUNT(&run->gathered, GatheredFile);
+}
 
 /* A run of items that one thread takes. */
 typedef struct {
@@ -74,7 +97,7 @@ typedef struct {
     Spool spool;
     DumpTable table;
     Regions regions;
-    Buffer cells, text;
+    Buffer cells, text, entry;
 } Delivery;
 
 typedef struct {
@@ -88,14 +111,20 @@ typedef struct {
     Spool ordered;                           /* what the claim adds to its archive or to standard output */
     uint32_t items_whole, stdout_file_count; /* in the claim */
     bool ordered_broken;
-    bool mid_item; /* some deliveries are open */
+    bool wants_members; /* the claim has an archive that is being written */
+    Spool entries;      /* what the claim adds to gathered files */
+    bool mid_item;      /* some deliveries are open */
     Arena arena;
 } Worker;
 
 /* worker.c */
 void work_until_done(void *context, size_t turn);
+
+/* status.c */
 /* Reports a failure of some files, and stops the run unless it should keep going. */
 void run_fail(Run *run, const Error *error, uint64_t file_count);
+/* Stops it even then. */
+void run_abort(Run *run, const Error *error);
 bool run_is_stopping(const Run *run);
 void add_progress(Run *run, Pending *pending, uint32_t reached);
 
@@ -121,12 +150,7 @@ bool results_commit(Run *run, Error *error);
 
 /* archive.c */
 Archive *archive_create(uint64_t ordinal);
-/* False if the claim has nothing to render: the archive is intact, or has failed. */
+/* False if the archive is intact, or has failed. */
 bool archive_wants_items(Worker *worker);
 void archive_take_claim(Worker *worker);
 void archive_free(Archive *archive);
-
-/* lines_file.c */
-void write_lines_files(Run *run);
-/* The entry's path, and in a shard what it is part of. The names go in `arena`. */
-bool describe_lines_file(const Run *run, uint32_t number, Arena *arena, ManifestEntry *entry, Error *error);

@@ -1,40 +1,19 @@
 /* One thread's loop: claim some items, find what they lack, render that, and pass on what must go in order.
  */
 #include "pipeline/item/preflight.h"
+#include "pipeline/run/gathering.h"
 #include "pipeline/run/moved_draws.h"
-#include "pipeline/run/state.h"
 
 #include <unistd.h>
 
 /* Items of a sweep can differ a lot from the sample that sized the claims. */
 #define MAX_PENDING_SCENE_NBYTES MIB(16)
 
-bool run_is_stopping(const Run *run) {
-    return run->stopping || run->status->cancelled;
-}
-
-void run_fail(Run *run, const Error *error, uint64_t file_count) {
-    if (error->kind == ERROR_CANCELLED)
-        return;
-    run->status->failed += file_count;
-    bool was_stopping = run->options->keep_going && !is_device_error(error)
-                            ? run->stopping
-                            : atomic_exchange(&run->stopping, true);
-    if (!was_stopping)
-        report_error(run->options->reporter, error);
-}
-
-void add_progress(Run *run, Pending *pending, uint32_t reached) {
-    if (reached > pending->progress)
-        run->status->progress += reached - pending->progress;
-    pending->progress = MAX(pending->progress, reached);
-}
-
 static bool worker_start(Worker *worker, Error *error) {
     const Run *run = worker->run;
     size_t sink_count = run->job->sink_count;
     Arena *arena = &worker->arena;
-    worker->ordered.folder = run->folder;
+    worker->ordered.folder = worker->entries.folder = run->folder;
     worker->pending = ARENA_NEW(arena, Pending, run->claim_size);
     worker->slices = ARENA_NEW(arena, Slice, run->claim_size);
     worker->deliveries = ARENA_NEW(arena, Delivery, sink_count);
@@ -55,8 +34,19 @@ static void worker_end(Worker *worker) {
     for (size_t i = 0; worker->deliveries && i < run->job->sink_count; i++)
         delivery_free(&worker->deliveries[i]);
     spool_free(&worker->ordered);
+    spool_free(&worker->entries);
     parent_cache_free(&worker->parent);
     arena_free(&worker->arena);
+}
+
+/* Whether the sink's file is this worker's to check or to write. A gathered one is checked beforehand. */
+static bool is_in_play(const Worker *worker, const Item *item, uint32_t place) {
+    const Run *run = worker->run;
+    const Sink *sink = &run->job->sinks[place];
+    if (sink->gathers)
+        return gathering_wants(run, place, item->index);
+    return !run->is_second_pass &&
+           (worker->claim.archive ? worker->wants_members : !(sink->to_stdout && run->options->compares));
 }
 
 /* Returns how many files the item wants. */
@@ -69,22 +59,28 @@ static uint32_t find_needs(Worker *worker, Pending *pending, bool *has_records) 
         const Output *output = &pending->item.outputs[sink];
         Found found = FOUND_NOTHING;
         Error error;
-        bool usable = !job->sinks[sink].whole_job && !(job->sinks[sink].to_stdout && run->options->compares);
+        bool usable = is_in_play(worker, &pending->item, sink);
         records[sink] = (Record){.recipe = output->recipe, .index = pending->item.index, .count = 1};
-        if (usable && !job->sinks[sink].to_stdout && !worker->claim.archive) {
+        if (usable && !job->sinks[sink].to_stdout && !job->sinks[sink].gathers && !worker->claim.archive) {
             usable = result_check(run, &worker->parent, output->path, &records[sink], &found, &error);
             if (!usable)
                 run_fail(run, &error, 1);
         }
-        if (found == FOUND_OTHER)
-            warn_of_moved_draws(&pending->item, sink, run->folder, &run->looked_for_moved_draws,
-                                run->options->reporter);
         records[sink].count = found == FOUND_INTACT;
         pending->needs[sink] = (Need){usable && found != FOUND_INTACT, found == FOUND_OTHER};
         wanted_count += pending->needs[sink].wanted;
         *has_records = *has_records || found == FOUND_INTACT;
     }
     return wanted_count;
+}
+
+/* Of an item's files that a fault costs. A gathered file is not lost, so it counts only if there is no other.
+ */
+static uint32_t count_lost(const Worker *worker, const Pending *pending) {
+    uint32_t count = 0;
+    for (uint32_t sink = 0; sink < worker->run->job->sink_count; sink++)
+        count += pending->needs[sink].wanted && !worker->run->job->sinks[sink].gathers;
+    return MAX(count, 1);
 }
 
 /* Returns whether the item has something to render. */
@@ -95,7 +91,7 @@ static bool load_pending(Worker *worker, Pending *pending, uint64_t ordinal, boo
     Error error;
     pending->ordinal = ordinal;
     pending->progress = 0;
-    uint32_t wanted_count = run->job->sink_count - run->lines_file_count;
+    uint32_t wanted_count = 0;
     bool ok = item_load(item, run->job, selection_item(run->selection, ordinal), &error) &&
               item_find_recipes(item, &error);
     if (ok)
@@ -107,7 +103,7 @@ static bool load_pending(Worker *worker, Pending *pending, uint64_t ordinal, boo
     if (!ok) {
         item_blame(item, &error);
         run->has_item_fault = true;
-        run_fail(run, &error, wanted_count);
+        run_fail(run, &error, wanted_count ? count_lost(worker, pending) : MAX(run->item_sink_count, 1));
     }
     return ok && wanted_count;
 }
@@ -169,11 +165,9 @@ static void render_claim(Worker *worker) {
     run->items_seen += claim->end - claim->first;
     run->status->progress += passed_over * PROGRESS_PER_ITEM;
     Error error;
-    if (has_records && !ledger_note(&run->ledger, run->lines_file_count + claim->first * run->job->sink_count,
-                                    worker->records, record_count, &error)) {
-        run_fail(run, &error, 1);
-        run->stopping = true;
-    }
+    if (has_records && !ledger_note(&run->ledger, gathered_count(run) + claim->first * run->job->sink_count,
+                                    worker->records, record_count, &error))
+        run_abort(run, &error);
 }
 
 static bool write_stdout(void *context, const void *bytes, size_t nbytes, Error *error) {
@@ -210,7 +204,9 @@ void work_until_done(void *context, size_t turn) {
         worker.items_whole = worker.stdout_file_count = 0;
         worker.ordered_broken = false;
         spool_clear(&worker.ordered);
-        if (!worker.claim.archive || archive_wants_items(&worker)) {
+        spool_clear(&worker.entries);
+        worker.wants_members = worker.claim.archive && archive_wants_items(&worker);
+        if (!worker.claim.archive || worker.wants_members || run->gathering) {
             render_claim(&worker);
         } else {
             run->items_seen += worker.claim.end - worker.claim.first;
@@ -219,9 +215,11 @@ void work_until_done(void *context, size_t turn) {
         double start = trace_now(run->options->trace);
         if (worker.claim.archive)
             archive_take_claim(&worker);
-        else if (run->has_stdout)
+        else if (run->has_stdout && !run->is_second_pass)
             pass_to_stdout(&worker);
-        if (worker.claim.archive || run->has_stdout)
+        if (!worker.claim.archive && run->gathering)
+            gathering_hand_in(run, worker.claim.ticket, &worker.entries, worker.claim.end);
+        if (worker.claim.archive || run->has_stdout || run->gathering)
             trace_span(run->options->trace, "wait, hash and write in order", start);
     }
     if (error.kind != ERROR_NONE) {

@@ -126,7 +126,7 @@ def test_only_writes_damaged_lines_anew(render, path, damage):
     run(render)
     file = render.folder / "out" / path
     file.write_bytes(damage(file.read_bytes()))
-    assert "all its lines are written again" in render("job.yaml", "--out", "out", "--only", 0).stderr
+    assert "all its items are written again" in render("job.yaml", "--out", "out", "--only", 0).stderr
     assert_is_clean(render)
 
 
