@@ -200,7 +200,8 @@ KERNEL_FN void any_oval_chords(Oval oval, const DiscArgs *disc, Lines lines, int
         oval_chords(oval, false, disc, lines, left, right);
 }
 
-KERNEL_FN ChordForm ellipse_chords(const void *args, const Lines *lines, Chords *chords) {
+KERNEL_FN ChordForm ellipse_chords(const void *args, const Lines *lines, Chords *chords, Isa isa) {
+    (void)isa;
     const EllipseArgs *ellipse = args;
     const DiscArgs *disc = args;
     if (disc->reach >= 0) {

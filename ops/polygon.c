@@ -1,5 +1,7 @@
 #include "ops/core/contour.h"
 #include "ops/core/registry.h"
+#include "pipeline/base/arithmetic.h"
+#include "pipeline/base/isa.h"
 
 enum { POINTS, CENTER, RADIUS, SIDES, ANGLE, WIDTH };
 
@@ -26,6 +28,23 @@ static bool prepare_listed(OpContext *context) {
     return contour_draw(context, fields[POINTS].points, fields[POINTS].count, &fields[WIDTH]);
 }
 
+enum { CORNER_BLOCK = 8 };
+_Static_assert(MAX_FIELD_LIST % CORNER_BLOCK == 0, "the last block may run past the corners in use");
+
+KERNEL_FN void find_corners_body(Point center, double radius, double angle, int32_t count, Point *corners) {
+    for (int32_t first = 0; first < count; first += CORNER_BLOCK) {
+        LANE_LOOP
+        for (int32_t i = 0; i < CORNER_BLOCK; i++) {
+            double degrees = angle + 360.0 * (first + i) / count;
+            Point axis = {sine_of(degrees, 1, true), sine_of(degrees, 0, true)};
+            corners[first + i] = point_in_frame(center, axis, 0, -radius);
+        }
+    }
+}
+
+ISA_CLONES(find_corners, (Point center, double radius, double angle, int32_t count, Point *corners),
+           (center, radius, angle, count, corners))
+
 static bool prepare(OpContext *context) {
     FieldValue *fields = context->fields;
     if (fields[POINTS].given)
@@ -39,11 +58,7 @@ static bool prepare(OpContext *context) {
         fields[ANGLE] = (FieldValue){.number = 0, .given = true};
     Point corners[MAX_FIELD_LIST];
     size_t count = (size_t)fields[SIDES].number;
-    for (size_t i = 0; i < count; i++) {
-        double degrees = fields[ANGLE].number + 360.0 * (double)i / (double)count;
-        Point axis = {exact_cos(degrees), exact_sin(degrees)};
-        corners[i] = point_in_frame(fields[CENTER].point, axis, 0, -fields[RADIUS].number);
-    }
+    find_corners(fields[CENTER].point, fields[RADIUS].number, fields[ANGLE].number, (int32_t)count, corners);
     op_add_keypoints(context, corners, count);
     return contour_draw(context, corners, count, &fields[WIDTH]);
 }

@@ -1,8 +1,11 @@
 #include "ops/core/chord_painter.h"
 
 #include "ops/core/occlusion.h"
+#include "ops/core/steep_row_avx2.h"
 
 #include <stdlib.h>
+
+enum { ROWS_AHEAD = 3 };
 
 /* The pixels in which a row's chords start, and those in which they end. */
 typedef struct {
@@ -35,8 +38,8 @@ WIDE_FN void measure_row_avx512(Side left, Side right, RowReach *reach) {
 }
 #endif
 
-KERNEL_FN void measure_row(Side left, Side right, RowReach *reach, bool wide) {
-    IF_WIDE(wide, measure_row_avx512(left, right, reach))
+KERNEL_FN void measure_row(Side left, Side right, RowReach *reach, Isa isa) {
+    IF_WIDE(isa, measure_row_avx512(left, right, reach))
     uint32_t least_left = UINT32_MAX;
     uint32_t least_right = UINT32_MAX;
     int32_t most_left = 0;
@@ -55,18 +58,27 @@ KERNEL_FN void measure_row(Side left, Side right, RowReach *reach, bool wide) {
 }
 
 /* A line without a chord counts as entering and leaving at once, left of every pixel. */
-KERNEL_FN void paint_between(const Pen *pen, Side left, Side right, const RowReach *reach, bool wide) {
-    if (reach->missed_lines == SUBROWS)
-        return;
-    if (reach->left_end > reach->right_first) {
-        pen_sides(pen, reach->left_first, reach->right_end, (Sides){&left, &right, 1, 1, 0}, wide);
+KERNEL_FN void paint_between(const Pen *pen, Side left, Side right, Isa isa) {
+#ifdef __x86_64__
+    Interval solid;
+    if (isa != ISA_PORTABLE && paint_steep_sides(pen, left, right, &solid, isa)) {
+        pen_span(pen, (int32_t)solid.start, (int32_t)solid.end, pen->brush.opacity, isa);
         return;
     }
-    int32_t missed = reach->missed_lines * SUBPIXELS;
-    pen_sides(pen, reach->right_first, reach->right_end, (Sides){NULL, &right, 0, 1, FULL_COVERAGE}, wide);
-    pen_sides(pen, reach->left_first, reach->left_end, (Sides){&left, NULL, 1, 0, -missed}, wide);
-    pen_span(pen, reach->left_end, reach->right_first,
-             missed ? coverage_alpha(&pen->brush, FULL_COVERAGE - missed) : pen->brush.opacity, wide);
+#endif
+    RowReach reach;
+    measure_row(left, right, &reach, isa);
+    if (reach.missed_lines == SUBROWS)
+        return;
+    if (reach.left_end > reach.right_first) {
+        pen_sides(pen, reach.left_first, reach.right_end, (Sides){&left, &right, 1, 1, 0}, isa);
+        return;
+    }
+    int32_t missed = reach.missed_lines * SUBPIXELS;
+    pen_sides(pen, reach.right_first, reach.right_end, (Sides){NULL, &right, 0, 1, FULL_COVERAGE}, isa);
+    pen_sides(pen, reach.left_first, reach.left_end, (Sides){&left, NULL, 1, 0, -missed}, isa);
+    pen_span(pen, reach.left_end, reach.right_first,
+             missed ? coverage_alpha(&pen->brush, FULL_COVERAGE - missed) : pen->brush.opacity, isa);
 }
 
 /* Leaves each hole inside its chord, or at the chord's end where there is none. */
@@ -84,32 +96,45 @@ KERNEL_FN void trim_holes(Chords *chords, int32_t count) {
     }
 }
 
-/* Where the two arms of a ring share no pixel, each is a shape of its own. */
+/* Where the two arms of a ring share no pixel, each is a shape of its own. Otherwise this paints both. */
+KERNEL_FN bool paint_joined_arms(const Pen *pen, const Side *starts, const Side *ends, Isa isa) {
+    RowReach left;
+    RowReach right;
+    measure_row(starts[0], ends[0], &left, isa);
+    measure_row(starts[1], ends[1], &right, isa);
+    if (left.right_end <= right.left_first)
+        return false;
+    if (left.missed_lines < SUBROWS)
+        pen_sides(pen, left.left_first, right.right_end, (Sides){starts, ends, 2, 2, 0}, isa);
+    return true;
+}
+
 KERNEL_FN void paint_smooth_rows(Pen *pen, const Chords *chords, bool holed, int32_t row_count,
-                                 ptrdiff_t pitch, bool wide) {
-    RowReach reaches[MAX_LINES / SUBROWS][2];
-    Side starts[] = {chords->left, chords->hole_right};
-    Side ends[] = {holed ? chords->hole_left : chords->right, chords->right};
-    for (int arm = 0; arm <= holed; arm++)
-        for (ptrdiff_t row = 0; row < row_count; row++)
-            measure_row(starts[arm] + row * SUBROWS, ends[arm] + row * SUBROWS, &reaches[row][arm], wide);
-    for (ptrdiff_t row = 0; row < row_count; row++, pen->brush.pixels += pitch) {
-        const RowReach *reach = reaches[row];
-        ptrdiff_t at = row * SUBROWS;
-        if (holed && reach->missed_lines < SUBROWS && reach[0].right_end > reach[1].left_first) {
-            Side entering[] = {starts[0] + at, starts[1] + at};
-            Side leaving[] = {ends[0] + at, ends[1] + at};
-            pen_sides(pen, reach[0].left_first, reach[1].right_end, (Sides){entering, leaving, 2, 2, 0},
-                      wide);
-            continue;
+                                 ptrdiff_t pitch, Isa isa) {
+    for (ptrdiff_t at = 0; at < (ptrdiff_t)row_count * SUBROWS; at += SUBROWS, pen->brush.pixels += pitch) {
+        Side left = chords->left + at;
+        Side right = chords->right + at;
+        /* The pixels of a column lie in few of the cache's sets, so they are seldom there. */
+        if (at + (ptrdiff_t)ROWS_AHEAD * SUBROWS < (ptrdiff_t)row_count * SUBROWS) {
+            const uint8_t *ahead = pen->brush.pixels + ROWS_AHEAD * pitch;
+            ptrdiff_t nbytes = pen->brush.layout.pixel_nbytes;
+            __builtin_prefetch(ahead + ((left[ROWS_AHEAD * SUBROWS] + 1) >> 8) * nbytes);
+            __builtin_prefetch(ahead + ((right[ROWS_AHEAD * SUBROWS] + 1) >> 8) * nbytes);
         }
-        for (int arm = 0; arm <= holed; arm++)
-            paint_between(pen, starts[arm] + at, ends[arm] + at, &reach[arm], wide);
+        if (holed) {
+            Side starts[] = {left, chords->hole_right + at};
+            Side ends[] = {chords->hole_left + at, right};
+            if (paint_joined_arms(pen, starts, ends, isa))
+                continue;
+            right = ends[0];
+        }
+        for (int arm = 0; arm <= holed; arm++, left = chords->hole_right + at, right = chords->right + at)
+            paint_between(pen, left, right, isa);
     }
 }
 
 KERNEL_FN void paint_sharp_rows(Pen *pen, const Chords *chords, bool holed, int32_t row_count,
-                                ptrdiff_t pitch, bool wide) {
+                                ptrdiff_t pitch, Isa isa) {
     uint8_t *top = pen->brush.pixels;
     for (int arm = 0; arm <= holed; arm++) {
         const int32_t *starts = arm ? chords->hole_right : chords->left;
@@ -117,76 +142,99 @@ KERNEL_FN void paint_sharp_rows(Pen *pen, const Chords *chords, bool holed, int3
         pen->brush.pixels = top;
         for (int32_t row = 0; row < row_count; row++, pen->brush.pixels += pitch)
             pen_span(pen, (starts[row] + SUBPIXELS - 1) >> 8, (ends[row] + SUBPIXELS - 1) >> 8,
-                     pen->brush.opacity, wide);
+                     pen->brush.opacity, isa);
     }
 }
 
-/* False, with nothing painted, if the shape has no chords. */
-KERNEL_FN bool paint_shape(const void *args, const Brush *brush, int32_t bottom, ptrdiff_t pitch,
-                           ChordFinder *find_chords, bool wide) {
+/* Marks of one kernel, in paint order. */
+typedef struct {
+    const Mark *marks;
+    const ShownMark *shown; /* NULL for all */
+    size_t count;
+    const uint64_t *args;
+    const Surface *target;
+    Box box;
+    ChordFinder *find_chords;
+    BrushRows *otherwise;
+} MarkRun;
+
+KERNEL_FN void paint_shape(const MarkRun *run, const Mark *mark, Box part, Layout layout, Isa isa) {
+    const void *args = run->args + mark->args;
+    ptrdiff_t pitch = run->target->pitch;
+    Brush brush =
+        brush_start(mark, surface_pixel(run->target, part.left, part.top), layout, pitch, part, part);
     Pen pen;
     Chords chords;
-    pen_start(&pen, brush, wide);
-    bool smooth = brush->flags & MARK_ANTIALIAS;
-    for (int32_t y = brush->y, row_count = 0; y < bottom; y += row_count) {
-        row_count = MIN(bottom - y, smooth ? MAX_LINES / SUBROWS : MAX_LINES);
-        Lines lines = {(int64_t)brush->left * SUBPIXELS, (int64_t)y * SUBPIXELS, pen.brush.right * SUBPIXELS,
+    pen_start(&pen, &brush, run->box.right, isa);
+    bool smooth = mark->flags & MARK_ANTIALIAS;
+    for (int32_t y = part.top, row_count = 0; y < part.bottom; y += row_count) {
+        row_count = MIN(part.bottom - y, smooth ? MAX_LINES / SUBROWS : MAX_LINES);
+        Lines lines = {(int64_t)part.left * SUBPIXELS, (int64_t)y * SUBPIXELS, pen.brush.right * SUBPIXELS,
                        SUBPIXELS, row_count};
         if (smooth)
-            lines = (Lines){pixel_start(brush->left), first_subrow(y), lines.limit, SUBROW_STEP,
+            lines = (Lines){pixel_start(part.left), first_subrow(y), lines.limit, SUBROW_STEP,
                             row_count * SUBROWS};
-        ChordForm form = find_chords(args, &lines, &chords);
-        if (form == CHORDS_NONE)
-            return false;
+        ChordForm form = run->find_chords(args, &lines, &chords);
+        if (form == CHORDS_NONE) {
+            Brush own = brush;
+            run->otherwise(args, &own, part.bottom, pitch);
+            return;
+        }
         if (form == CHORDS_HOLED)
             trim_holes(&chords, lines.count);
         if (smooth)
-            paint_smooth_rows(&pen, &chords, form == CHORDS_HOLED, row_count, pitch, wide);
+            paint_smooth_rows(&pen, &chords, form == CHORDS_HOLED, row_count, pitch, isa);
         else
-            paint_sharp_rows(&pen, &chords, form == CHORDS_HOLED, row_count, pitch, wide);
+            paint_sharp_rows(&pen, &chords, form == CHORDS_HOLED, row_count, pitch, isa);
     }
-    return true;
 }
 
-typedef bool ShapePainter(const void *args, const Brush *brush, int32_t bottom, ptrdiff_t pitch,
-                          ChordFinder *find_chords);
-
-AVX512_FN __attribute__((flatten)) static bool paint_shape_avx512(const void *args, const Brush *brush,
-                                                                  int32_t bottom, ptrdiff_t pitch,
-                                                                  ChordFinder *find_chords) {
-    return paint_shape(args, brush, bottom, pitch, find_chords, true);
+/* A mark is painted once the next one that shows is found, whose arguments reach the cache meanwhile. */
+KERNEL_FN void paint_run(const MarkRun *run, Layout layout, Isa isa) {
+    const Mark *waiting = NULL;
+    Box waiting_part = {0};
+    for (size_t left = run->count; left || waiting;) {
+        const Mark *mark = NULL;
+        Box part = {0};
+        while (left && box_is_empty(part)) {
+            left--;
+            mark = &run->marks[run->shown ? run->shown[left].number : run->count - 1 - left];
+            part = run->shown ? run->shown[left].part : box_overlap(run->box, mark->bounds);
+        }
+        for (size_t line = 0; mark && line < 5; line++)
+            __builtin_prefetch((const char *)(run->args + mark->args) + 64 * line);
+        if (waiting)
+            paint_shape(run, waiting, waiting_part, layout, isa);
+        waiting = box_is_empty(part) ? NULL : mark;
+        waiting_part = part;
+    }
 }
 
-AVX2_FN static bool paint_shape_avx2(const void *args, const Brush *brush, int32_t bottom, ptrdiff_t pitch,
-                                     ChordFinder *find_chords) {
-    return paint_shape(args, brush, bottom, pitch, find_chords, false);
+AVX512_FN __attribute__((flatten)) static void paint_run_avx512(const MarkRun *run) {
+    paint_run(run, run->target->format.layout, ISA_AVX512);
 }
 
-static bool paint_shape_portable(const void *args, const Brush *brush, int32_t bottom, ptrdiff_t pitch,
-                                 ChordFinder *find_chords) {
-    return paint_shape(args, brush, bottom, pitch, find_chords, false);
+AVX2_FN __attribute__((flatten)) static void paint_run_avx2(const MarkRun *run) {
+    Layout rgb = layout_make(IMAGE_RGB, 255, false);
+    if (same_layout(run->target->format.layout, rgb))
+        paint_run(run, rgb, ISA_AVX2);
+    else
+        paint_run(run, run->target->format.layout, ISA_AVX2);
+}
+
+__attribute__((noinline)) static void paint_run_portable(const MarkRun *run) {
+    paint_run(run, run->target->format.layout, ISA_PORTABLE);
 }
 
 size_t paint_by_chords(const Mark *marks, size_t count, const uint64_t *args, const Surface *target, Box box,
                        ChordFinder *find_chords, BrushRows *otherwise) {
-    ShapePainter *paint = isa_has_avx512() ? paint_shape_avx512
-                          : isa_has_avx2() ? paint_shape_avx2
-                                           : paint_shape_portable;
     size_t like = 1;
     while (like < count && marks[like].kernel == marks->kernel && !(marks[like].flags & MARK_PICTURE))
         like++;
-    size_t shown_count = like;
-    ShownMark *shown = find_shown_marks(marks, &shown_count, args, box, find_chords);
-    uint8_t *corner = surface_pixel(target, box.left, box.top);
-    for (size_t i = 0; i < shown_count; i++) {
-        const Mark *mark = &marks[shown ? shown[shown_count - 1 - i].number : i];
-        Box part = shown ? shown[shown_count - 1 - i].part : box_overlap(box, mark->bounds);
-        if (box_is_empty(part))
-            continue;
-        Brush brush = brush_start(mark, corner, target->format.layout, target->pitch, box, part);
-        if (!paint(args + mark->args, &brush, part.bottom, target->pitch, find_chords))
-            otherwise(args + mark->args, &brush, part.bottom, target->pitch);
-    }
+    MarkRun run = {marks, NULL, like, args, target, box, find_chords, otherwise};
+    ShownMark *shown = find_shown_marks(marks, &run.count, args, box, find_chords);
+    run.shown = shown;
+    (isa_has_avx512() ? paint_run_avx512 : isa_has_avx2() ? paint_run_avx2 : paint_run_portable)(&run);
     free(shown);
     return like;
 }

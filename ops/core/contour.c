@@ -15,11 +15,6 @@ Point direction_between(Point from, Point to) {
     return length > 0 ? (Point){dx / length, dy / length} : (Point){1, 0};
 }
 
-Point point_in_frame(Point origin, Point axis, double along, double across) {
-    return (Point){origin.x + (along * axis.x - across * axis.y),
-                   origin.y + (along * axis.y + across * axis.x)};
-}
-
 Contours contours_start(OpContext *context) {
     Contours contours = {context, context->args->size, 0, {HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL}};
     buffer_append(context->args, &(EdgeList){0}, sizeof(EdgeList));
@@ -121,7 +116,11 @@ bool contours_finish(const Contours *contours, FillRule rule) {
     if (context->args->failed)
         return fail_memory(context->error);
     const Convexity *shape = &contours->convexity;
-    EdgeList list = {contours->edge_count, rule == FILL_EVENODD ? 1 : -1, is_convex(*shape)};
+    EdgeList list = {0, 0, contours->edge_count, rule == FILL_EVENODD ? 1 : -1, is_convex(*shape)};
+    if (list.count) {
+        list.top = to_subpixels(contours->low.y);
+        list.bottom = to_subpixels(contours->high.y);
+    }
     Edge *edges = edges_so_far(contours);
     /* Going clockwise, the edges that run down are on the right. */
     for (int32_t i = 0; list.is_convex && i < list.count; i++)

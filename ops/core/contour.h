@@ -47,4 +47,7 @@ bool contour_draw_rectangle(OpContext *context, Point center, Point half, double
 /* The unit vector from `from` to `to`; along x if they are equal. */
 Point direction_between(Point from, Point to);
 /* `origin` plus (along, across) in the frame whose x axis is `axis`. */
-Point point_in_frame(Point origin, Point axis, double along, double across);
+static inline Point point_in_frame(Point origin, Point axis, double along, double across) {
+    return (Point){origin.x + (along * axis.x - across * axis.y),
+                   origin.y + (along * axis.y + across * axis.x)};
+}

@@ -40,7 +40,9 @@ bool edge_bands_add(Buffer *args, size_t list_offset, Box bounds) {
         return false;
     memset(starts, 0, nbytes);
     list = (EdgeList *)(void *)(args->bytes + list_offset);
-    *list = (EdgeList){list->count, list->winding_mask, list->is_convex, bounds.top, shift, band_count};
+    list->band_top = bounds.top;
+    list->band_shift = shift;
+    list->band_count = band_count;
 
     /* A counting sort: each start first marks its band's end, and moves down as the band fills. */
     for (int64_t i = 0; i < count; i++)

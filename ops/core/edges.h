@@ -15,6 +15,7 @@ typedef struct {
  * starts and where the last one ends, then those parts, which hold the numbers of the edges that meet a band.
  */
 typedef struct {
+    int64_t top, bottom; /* of all the edges */
     int32_t count;
     int32_t winding_mask; /* a point is inside if its winding number has one of these bits */
     int32_t is_convex;    /* all edges are short, and a line crosses one of winding 1 and then one of -1 */
@@ -24,7 +25,7 @@ typedef struct {
 /* Where a line crosses an edge of up to this height and width is a multiple of 1 / height. So an estimate
  * that is off by under half of 1 / SHORT_EDGE gives its ceiling, when this is added and the fraction cut off.
  */
-enum { SHORT_EDGE = 1 << 22 };
+enum { SHORT_EDGE = 1 << 21 };
 #define ALMOST_ONE (1 - 0.5 / SHORT_EDGE)
 
 KERNEL_FN const Edge *edges_of(const EdgeList *list) {
@@ -73,23 +74,31 @@ KERNEL_FN int64_t edge_crossing(const Edge *edge, int64_t y) {
     return edge->x + estimate + (remainder > 0) + (remainder > height) - (remainder <= -height);
 }
 
-/* A short edge's crossings of evenly spaced lines that it spans, for vectors. SHORT_EDGE moves from `base` to
- * `start`, so that the sum is positive and the cast rounds it down. */
+/* A short edge's crossings of up to 1,024 evenly spaced lines, with 32 bits of fraction. The sums wrap on
+ * lines that the edge does not span. */
 typedef struct {
-    double start, step;
-    int32_t base, limit;
+    uint64_t x, step;
+    int32_t limit;
 } EdgeRun;
 
+/* The edge spans the first line. */
 KERNEL_FN EdgeRun edge_run(const Edge *edge, int64_t first_y, int32_t spacing, Interval window) {
     Interval reach = interval_make(window.start - SHORT_EDGE, window.end + SHORT_EDGE);
-    EdgeRun run = {(double)(first_y - edge->top) * edge->slope + (SHORT_EDGE + ALMOST_ONE),
-                   edge->slope * spacing, place_within(edge->x, reach) - 2 * SHORT_EDGE,
-                   (int32_t)(window.end - window.start)};
+    int64_t start = (int64_t)(((double)(int32_t)(first_y - edge->top) * edge->slope + ALMOST_ONE) * 0x1p32);
+    int64_t half_steps = (int64_t)(edge->slope * (spacing * 0x1p33));
+    EdgeRun run = {(uint64_t)start + ((uint64_t)(place_within(edge->x, reach) - SHORT_EDGE) << 32),
+                   (uint64_t)((half_steps + 1) >> 1), (int32_t)(window.end - window.start)};
     return run;
 }
 
-KERNEL_FN int32_t edge_run_crossing(const EdgeRun *run, int32_t line) {
-    int32_t x = run->base + (int32_t)(run->start + run->step * line);
+KERNEL_FN void edge_run_skip(EdgeRun *run, int64_t lines) {
+    run->x += (uint64_t)lines * run->step;
+}
+
+/* Measured from the window's start, and kept within it. */
+KERNEL_FN int32_t edge_run_next(EdgeRun *run) {
+    int32_t x = (int32_t)(run->x >> 32);
+    run->x += run->step;
     return CLAMP(x, 0, run->limit);
 }
 
@@ -101,8 +110,7 @@ KERNEL_FN Rows edge_subrows(const Edge *edge, int64_t top) {
     return subrows;
 }
 
-/* In a convex shape each crossing enters or leaves, so the edges can be added one by one. The crossing is
- * stepped down the edge with 32 bits of fraction. */
+/* In a convex shape each crossing enters or leaves, so the edges can be added one by one. */
 KERNEL_FN void add_convex_edge(const Edge *edge, int64_t top, Interval window, int32_t *cells) {
     Rows subrows = edge_subrows(edge, top);
     int32_t sign = (int32_t)edge->winding;
@@ -112,15 +120,10 @@ KERNEL_FN void add_convex_edge(const Edge *edge, int64_t top, Interval window, i
         cells[0] += sign * (subrows.bottom - subrows.top) * ONE_CROSSING;
         return;
     }
-    double down = (int32_t)(top - edge->top) + subrows.top * SUBROW_STEP;
-    int64_t x = (int64_t)((down * edge->slope + ALMOST_ONE + (int32_t)(edge->x - window.start)) * 0x1p32);
-    int64_t step = (int64_t)(edge->slope * (SUBROW_STEP * 0x1p32));
-    int32_t limit = (int32_t)(window.end - window.start);
+    EdgeRun run = edge_run(edge, top + (int64_t)subrows.top * SUBROW_STEP, SUBROW_STEP, window);
     Tally tally = {0, 0};
-    for (int32_t subrow = subrows.top; subrow < subrows.bottom; subrow++, x += step) {
-        int32_t whole = (int32_t)(x >> 32);
-        tally_add(&tally, cells, CLAMP(whole, 0, limit), sign);
-    }
+    for (int32_t subrow = subrows.top; subrow < subrows.bottom; subrow++)
+        tally_add(&tally, cells, edge_run_next(&run), sign);
     tally_flush(tally, cells, sign);
 }
 

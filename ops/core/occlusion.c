@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { WORD_PIXELS = 32, SAMPLED_MARKS = 32, LEAST_DEPTH = 8 };
+enum { WORD_PIXELS = 32, SAMPLED_MARKS = 32, LEAST_DEPTH = 12 };
 
 /* A word holds 32 pixels of a row. The words of one column follow each other, so a vector holds 16 rows. */
 typedef struct {
@@ -42,7 +42,7 @@ KERNEL_FN uint32_t bits_from(int32_t x) {
 
 /* A bit for each of the block's rows that has an open pixel in `part`, which counts from the box's corner.
  * Most parts span one word or two, so words go in pairs and the loop is easy to predict. */
-KERNEL_FN uint32_t open_rows(const OpenPixels *pixels, Box part, int32_t top, bool wide) {
+KERNEL_FN uint32_t open_rows(const OpenPixels *pixels, Box part, int32_t top, Isa isa) {
     _Alignas(64) uint32_t found[LINE_BLOCK] = {0};
     for (int32_t x = part.left & -WORD_PIXELS; x < part.right; x += 2 * WORD_PIXELS) {
         const uint32_t *open = pixels->open + x / WORD_PIXELS * pixels->column_length + top;
@@ -52,12 +52,11 @@ KERNEL_FN uint32_t open_rows(const OpenPixels *pixels, Box part, int32_t top, bo
             found[row] |=
                 (open[row] & (uint32_t)bits) | (open[pixels->column_length + row] & (uint32_t)(bits >> 32));
     }
-    return nonzero_lanes(found, wide) & ((1U << MIN(part.bottom - top, LINE_BLOCK)) - 1);
+    return nonzero_lanes(found, isa) & ((1U << MIN(part.bottom - top, LINE_BLOCK)) - 1);
 }
 
 /* Closes the spans' pixels, and returns a bit for each row in which one was open. */
-KERNEL_FN uint32_t close_spans(const OpenPixels *pixels, Box part, int32_t top, const Spans *spans,
-                               bool wide) {
+KERNEL_FN uint32_t close_spans(const OpenPixels *pixels, Box part, int32_t top, const Spans *spans, Isa isa) {
     _Alignas(64) uint32_t found[LINE_BLOCK] = {0};
     for (int32_t x = part.left & -WORD_PIXELS; x < part.right; x += WORD_PIXELS) {
         uint32_t *restrict open = pixels->open + x / WORD_PIXELS * pixels->column_length + top;
@@ -69,7 +68,7 @@ KERNEL_FN uint32_t close_spans(const OpenPixels *pixels, Box part, int32_t top, 
             open[row] ^= bits;
         }
     }
-    return nonzero_lanes(found, wide);
+    return nonzero_lanes(found, isa);
 }
 
 /* The pixels that a convex mark covers whole. With antialiasing, those are the ones well inside the chords of
@@ -108,7 +107,7 @@ KERNEL_FN bool find_solid_spans(const OpenPixels *pixels, const Mark *mark, Box 
     return true;
 }
 
-KERNEL_FN size_t list_shown(OpenPixels pixels, const Mark *marks, size_t count, ShownMark *shown, bool wide) {
+KERNEL_FN size_t list_shown(OpenPixels pixels, const Mark *marks, size_t count, ShownMark *shown, Isa isa) {
     Box box = pixels.box;
     size_t shown_count = 0;
     for (const Mark *mark = marks + count; mark-- > marks;) {
@@ -119,10 +118,10 @@ KERNEL_FN size_t list_shown(OpenPixels pixels, const Mark *marks, size_t count, 
                     whole.bottom - box.top};
         Rows showing = {INT32_MAX, 0};
         for (int32_t top = part.top; top < part.bottom; top += LINE_BLOCK) {
-            uint32_t rows = open_rows(&pixels, part, top, wide);
+            uint32_t rows = open_rows(&pixels, part, top, isa);
             Spans spans;
             if (rows && mark->opacity == OPAQUE && find_solid_spans(&pixels, mark, part, top, &spans)) {
-                uint32_t solid_rows = close_spans(&pixels, part, top, &spans, wide);
+                uint32_t solid_rows = close_spans(&pixels, part, top, &spans, isa);
                 rows = mark->flags & MARK_ANTIALIAS ? rows : solid_rows;
             }
             if (rows)
@@ -139,11 +138,11 @@ KERNEL_FN size_t list_shown(OpenPixels pixels, const Mark *marks, size_t count, 
 
 AVX512_FN __attribute__((flatten)) static size_t list_shown_avx512(OpenPixels pixels, const Mark *marks,
                                                                    size_t count, ShownMark *shown) {
-    return list_shown(pixels, marks, count, shown, true);
+    return list_shown(pixels, marks, count, shown, ISA_AVX512);
 }
 
 AVX2_FN static size_t list_shown_avx2(OpenPixels pixels, const Mark *marks, size_t count, ShownMark *shown) {
-    return list_shown(pixels, marks, count, shown, false);
+    return list_shown(pixels, marks, count, shown, ISA_AVX2);
 }
 
 ShownMark *find_shown_marks(const Mark *marks, size_t *count, const uint64_t *args, Box box,
@@ -159,6 +158,6 @@ ShownMark *find_shown_marks(const Mark *marks, size_t *count, const uint64_t *ar
     OpenPixels pixels = {memset(shown + *count, 0xFF, nbytes), column_length, box, args, find_chords};
     *count = isa_has_avx512() ? list_shown_avx512(pixels, marks, *count, shown)
              : isa_has_avx2() ? list_shown_avx2(pixels, marks, *count, shown)
-                              : list_shown(pixels, marks, *count, shown, false);
+                              : list_shown(pixels, marks, *count, shown, ISA_PORTABLE);
     return shown;
 }

@@ -33,8 +33,6 @@ WIDE_FN void pen_start_avx512(Pen *pen) {
         pen->samples,
         _mm512_shuffle_epi8(pixel, _mm512_loadu_si512(PEN_REMAINDERS[2 * (size_t)layout.channels])));
     pen->whole_nbytes = layout.channels == 3 ? 60 : 64;
-    pen->is_plain = layout.sample == SAMPLE_U8 && !layout.alpha && pen->brush.opacity == OPAQUE &&
-                    !(pen->brush.flags & MARK_INSTANCE);
 }
 
 WIDE_FN void pen_span_avx512(const Pen *pen, int32_t first, int32_t end, uint32_t alpha) {
@@ -82,6 +80,10 @@ WIDE_FN void blend_plain_avx512(const Pen *pen, int32_t first, int32_t count, __
     __m512i rise = _mm512_slli_epi16(_mm512_sub_epi16(_mm512_load_si512(pen->samples), under), 2);
     _mm256_mask_storeu_epi8(at, live,
                             _mm512_cvtepi16_epi8(_mm512_add_epi16(under, _mm512_mulhrs_epi16(rise, shares))));
+}
+
+WIDE_FN void pen_blend_four_avx512(const Pen *pen, int32_t first, int32_t count, __m128i coverages) {
+    pen_blend_coverages_avx512(pen, first, count, _mm512_zextsi256_si512(_mm256_cvtepu32_epi64(coverages)));
 }
 
 WIDE_FN void pen_sides_avx512(const Pen *pen, int32_t first, int32_t end, Sides sides) {

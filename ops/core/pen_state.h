@@ -10,6 +10,7 @@ typedef struct {
     _Alignas(64) uint16_t samples[32]; /* likewise */
     Brush brush;                       /* at the current row, with `left` 0 */
     int32_t whole_nbytes;              /* of `bytes`, in whole pixels */
+    int32_t plain_end;                 /* 16 bytes from any column left of this can be blended plainly */
     bool is_plain;                     /* opaque, in 8 bits and without alpha */
 } Pen;
 

@@ -71,7 +71,7 @@ KERNEL_FN void sort_keys(uint64_t *keys, uint64_t *spare, uint32_t count, int32_
 }
 
 KERNEL_FN void paint_sharp_row(const Pen *pen, const RowScan *scan, EdgeSet set, int32_t y, Interval pixels,
-                               bool wide) {
+                               Isa isa) {
     uint64_t *keys = scan->scratch.keys;
     uint32_t count = 0;
     for (uint32_t i = 0; i < set.count; i++) {
@@ -84,7 +84,7 @@ KERNEL_FN void paint_sharp_row(const Pen *pen, const RowScan *scan, EdgeSet set,
     for (uint32_t i = 0; i + 1 < count; i++) {
         winding += (int32_t)keys[i];
         if (winding & scan->winding_mask)
-            pen_span(pen, key_place(keys[i]), key_place(keys[i + 1]), pen->brush.opacity, wide);
+            pen_span(pen, key_place(keys[i]), key_place(keys[i + 1]), pen->brush.opacity, isa);
     }
 }
 
@@ -107,26 +107,27 @@ KERNEL_FN void find_crossings(const RowScan *scan, const RowEdge *piece, int32_t
         return;
     }
     EdgeRun run = edge_run(edge, scan->top + (int64_t)subrows.top * SUBROW_STEP, SUBROW_STEP, scan->window);
+    edge_run_skip(&run, -subrows.top);
     LANE_LOOP
     for (int32_t line = 0; line < SUBROWS; line++) {
         bool spans = (uint32_t)(line - subrows.top) < (uint32_t)(subrows.bottom - subrows.top);
-        int32_t x = edge_run_crossing(&run, spans ? line - subrows.top : 0);
+        int32_t x = edge_run_next(&run);
         keys[line] = spans ? 2 * x + rises : 2 * NO_CROSSING;
     }
 }
 
 /* A bit for each line whose word is not `none`. */
-KERNEL_FN uint32_t lines_with(const int32_t *words, int32_t none, bool wide) {
+KERNEL_FN uint32_t lines_with(const int32_t *words, int32_t none, Isa isa) {
     _Alignas(64) int32_t differences[SUBROWS];
     LANE_LOOP
     for (int32_t line = 0; line < SUBROWS; line++)
         differences[line] = words[line] ^ none;
-    return nonzero_lanes(differences, wide) | nonzero_lanes(differences + 16, wide) << 16;
+    return nonzero_lanes(differences, isa) | nonzero_lanes(differences + 16, isa) << 16;
 }
 
 /* Sorts each line's crossings down the layers, and returns how many layers that takes. */
 KERNEL_FN int32_t stack_crossings(const RowScan *scan, const uint64_t *cluster, uint32_t count,
-                                  int32_t (*layers)[SUBROWS], bool wide) {
+                                  int32_t (*layers)[SUBROWS], Isa isa) {
     int32_t depth = 0;
     for (uint32_t i = 0; i < count; i++) {
         _Alignas(64) int32_t keys[SUBROWS];
@@ -140,19 +141,19 @@ KERNEL_FN int32_t stack_crossings(const RowScan *scan, const uint64_t *cluster, 
             }
         }
         memcpy(layers[depth], keys, sizeof keys);
-        depth += lines_with(keys, 2 * NO_CROSSING, wide) != 0;
+        depth += lines_with(keys, 2 * NO_CROSSING, isa) != 0;
     }
     return depth;
 }
 
 KERNEL_FN void paint_cluster(const Pen *pen, RowScan *scan, const uint64_t *cluster, uint32_t count,
-                             int32_t end, bool wide) {
+                             int32_t end, Isa isa) {
     _Alignas(64) int32_t layers[SMALL_CLUSTER][SUBROWS];
     _Alignas(64) int32_t exits[SMALL_CLUSTER][SUBROWS];
     Side entering[SMALL_CLUSTER];
     Side leaving[SMALL_CLUSTER];
     Sides sides = {entering, leaving, 0, 0, scan->inside_count * SUBPIXELS};
-    int32_t depth = stack_crossings(scan, cluster, count, layers, wide);
+    int32_t depth = stack_crossings(scan, cluster, count, layers, isa);
     int32_t mask = scan->winding_mask;
     for (int32_t layer = 0; layer < depth; layer++) {
         LANE_LOOP
@@ -166,15 +167,15 @@ KERNEL_FN void paint_cluster(const Pen *pen, RowScan *scan, const uint64_t *clus
             layers[layer][line] = before & mask ? NO_CROSSING : key >> 1;
             exits[layer][line] = after & mask ? NO_CROSSING : key >> 1;
         }
-        uint32_t enter = lines_with(layers[layer], NO_CROSSING, wide);
-        uint32_t leave = lines_with(exits[layer], NO_CROSSING, wide);
+        uint32_t enter = lines_with(layers[layer], NO_CROSSING, isa);
+        uint32_t leave = lines_with(exits[layer], NO_CROSSING, isa);
         entering[sides.entering_count] = layers[layer];
         leaving[sides.leaving_count] = exits[layer];
         sides.entering_count += enter != 0;
         sides.leaving_count += leave != 0;
         scan->inside_count += __builtin_popcount(enter) - __builtin_popcount(leave);
     }
-    pen_sides(pen, key_place(cluster[0]), end, sides, wide);
+    pen_sides(pen, key_place(cluster[0]), end, sides, isa);
 }
 
 /* A line at a time, as the layers would take time in the square of the edges. */
@@ -227,7 +228,7 @@ KERNEL_FN uint32_t gather_row_edges(const RowScan *scan, EdgeSet set, int32_t wi
     return count;
 }
 
-KERNEL_FN void paint_smooth_row(const Pen *pen, RowScan *scan, EdgeSet set, bool wide) {
+KERNEL_FN void paint_smooth_row(const Pen *pen, RowScan *scan, EdgeSet set, Isa isa) {
     const uint64_t *keys = scan->scratch.keys;
     int32_t width = pen->brush.right;
     uint32_t count = gather_row_edges(scan, set, width);
@@ -238,7 +239,7 @@ KERNEL_FN void paint_smooth_row(const Pen *pen, RowScan *scan, EdgeSet set, bool
     for (uint32_t first = 0, next = 0; first < count; first = next) {
         if (scan->inside_count)
             pen_span(pen, end, key_place(keys[first]),
-                     coverage_alpha(&pen->brush, scan->inside_count * SUBPIXELS), wide);
+                     coverage_alpha(&pen->brush, scan->inside_count * SUBPIXELS), isa);
         if (key_place(keys[first]) == width)
             return;
         do {
@@ -246,16 +247,16 @@ KERNEL_FN void paint_smooth_row(const Pen *pen, RowScan *scan, EdgeSet set, bool
             end = MAX(end, own_end);
         } while (next < count && key_place(keys[next]) < end);
         if (next - first <= SMALL_CLUSTER)
-            paint_cluster(pen, scan, keys + first, next - first, end, wide);
+            paint_cluster(pen, scan, keys + first, next - first, end, isa);
         else
             paint_large_cluster(pen, scan, keys + first, next - first, end);
     }
 }
 
 KERNEL_FN void paint_rows(const EdgeList *list, const Brush *brush, int32_t bottom, ptrdiff_t pitch,
-                          Scratch scratch, bool wide) {
+                          Scratch scratch, Isa isa) {
     Pen pen;
-    pen_start(&pen, brush, wide);
+    pen_start(&pen, brush, brush->right, isa);
     RowScan scan = {.winding_mask = list->winding_mask,
                     .window = {pixel_start(brush->left), pixel_start(brush->right)},
                     .scratch = scratch};
@@ -263,20 +264,20 @@ KERNEL_FN void paint_rows(const EdgeList *list, const Brush *brush, int32_t bott
         EdgeSet set = edges_near(list, y, y + 1);
         scan.top = first_subrow(y);
         if (brush->flags & MARK_ANTIALIAS)
-            paint_smooth_row(&pen, &scan, set, wide);
+            paint_smooth_row(&pen, &scan, set, isa);
         else
-            paint_sharp_row(&pen, &scan, set, y, interval_make(brush->left, brush->right), wide);
+            paint_sharp_row(&pen, &scan, set, y, interval_make(brush->left, brush->right), isa);
     }
 }
 
 AVX512_FN static void paint_rows_avx512(const EdgeList *list, const Brush *brush, int32_t bottom,
                                         ptrdiff_t pitch, Scratch scratch) {
-    paint_rows(list, brush, bottom, pitch, scratch, true);
+    paint_rows(list, brush, bottom, pitch, scratch, ISA_AVX512);
 }
 
 AVX2_FN static void paint_rows_avx2(const EdgeList *list, const Brush *brush, int32_t bottom, ptrdiff_t pitch,
                                     Scratch scratch) {
-    paint_rows(list, brush, bottom, pitch, scratch, false);
+    paint_rows(list, brush, bottom, pitch, scratch, ISA_AVX2);
 }
 
 static void paint_with(const EdgeList *list, const Brush *brush, int32_t bottom, ptrdiff_t pitch,
@@ -286,7 +287,7 @@ static void paint_with(const EdgeList *list, const Brush *brush, int32_t bottom,
     else if (isa_has_avx2())
         paint_rows_avx2(list, brush, bottom, pitch, scratch);
     else
-        paint_rows(list, brush, bottom, pitch, scratch, false);
+        paint_rows(list, brush, bottom, pitch, scratch, ISA_PORTABLE);
 }
 
 void paint_by_winding(const void *args, Brush *brush, int32_t bottom, ptrdiff_t pitch) {

@@ -16,6 +16,13 @@
 #define AVX512_FN
 #endif
 
+/* Keeps GCC from unrolling a short loop before it has seen that it is one vector operation. */
+#ifdef __clang__
+#define LANE_LOOP
+#else
+#define LANE_LOOP _Pragma("GCC unroll 1")
+#endif
+
 /* Defines the void function NAME, which runs the best of three builds of the inlined NAME_body. */
 #define ISA_CLONES(name, parameters, arguments)                                                              \
     AVX512_FN static void name##_avx512 parameters {                                                         \

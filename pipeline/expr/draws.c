@@ -3,84 +3,52 @@
 #include "pipeline/base/isa.h"
 #include "pipeline/base/philox.h"
 
-#ifdef __x86_64__
-#include <immintrin.h>
-
-/* The state of philox() for four repetitions. Each word has a 64-bit lane, whose upper half is never read. */
-typedef struct {
-    __m256i a, b, c, d;
-} FourCounters;
-
-/* Each round waits for the one before, so two sets of counters go side by side. */
-enum { SET_COUNT = 2 };
-_Static_assert(COLUMN_LENGTH % (4 * SET_COUNT) == 0, "the last sets may run past the rows in use");
-
-AVX2_FN static inline FourCounters philox_round(FourCounters in, const __m256i *keys) {
-    __m256i first = _mm256_mul_epu32(in.a, _mm256_set1_epi64x(PHILOX_FACTOR_A));
-    __m256i second = _mm256_mul_epu32(in.c, _mm256_set1_epi64x(PHILOX_FACTOR_C));
-    return (FourCounters){
-        _mm256_xor_si256(_mm256_shuffle_epi32(second, 0xb1), _mm256_xor_si256(in.b, keys[0])), second,
-        _mm256_xor_si256(_mm256_shuffle_epi32(first, 0xb1), _mm256_xor_si256(in.d, keys[1])), first};
+KERNEL_FN void keep_words(DrawBits *bits, size_t row, PhiloxWords words) {
+    bits->first[row] = (uint64_t)words.b << 32 | words.a;
+    bits->second[row] = (uint64_t)words.d << 32 | words.c;
 }
 
-AVX2_FN static inline void store_pairs(uint64_t *to, __m256i low, __m256i high) {
-    _mm256_storeu_si256((void *)to, _mm256_blend_epi32(low, _mm256_slli_epi64(high, 32), 0xaa));
+KERNEL_FN PhiloxWords draw_counter(DrawKey key, uint32_t repetition, uint64_t site) {
+    return (PhiloxWords){key.index, repetition, (uint32_t)site, (uint32_t)(site >> 32)};
 }
 
-AVX2_FN static inline FourCounters start_counters(const Scope *scope, DrawKey key, uint64_t site,
-                                                  size_t row) {
-    __m256i repetitions =
-        scope->repetitions ? _mm256_cvtepu32_epi64(_mm_loadu_si128((const void *)(scope->repetitions + row)))
-                           : _mm256_add_epi64(_mm256_set1_epi64x((int64_t)(scope->first_repetition + row)),
-                                              _mm256_setr_epi64x(0, 1, 2, 3));
-    __m256i nestings = scope->nestings ? _mm256_loadu_si256((const void *)(scope->nestings + row))
-                                       : _mm256_set1_epi64x((int64_t)scope->nesting);
-    __m256i sites = _mm256_xor_si256(nestings, _mm256_set1_epi64x((int64_t)site));
-    return (FourCounters){_mm256_set1_epi64x(key.index), repetitions, sites, _mm256_srli_epi64(sites, 32)};
+/* The usual column: its rows differ only in their repetitions, which follow each other. */
+KERNEL_FN void series_bits_body(PhiloxWords first, uint64_t seed, size_t length, DrawBits *bits) {
+    PhiloxSeries series;
+    philox_series(first, (PhiloxWords){0, 1, 0, 0}, seed, (uint32_t)length, &series);
+    for (size_t row = 0; row < length; row++)
+        keep_words(bits, row,
+                   (PhiloxWords){series.words[0][row], series.words[1][row], series.words[2][row],
+                                 series.words[3][row]});
 }
 
-AVX2_FN static void draw_bits_avx2(const Scope *scope, DrawKey key, uint64_t site, DrawBits *bits) {
-    __m256i keys[2 * PHILOX_ROUNDS];
-    for (size_t pass = 0; pass < PHILOX_ROUNDS; pass++) {
-        keys[2 * pass] = _mm256_set1_epi32((int)((uint32_t)key.seed + (uint32_t)pass * PHILOX_STEP_LOW));
-        keys[2 * pass + 1] =
-            _mm256_set1_epi32((int)((uint32_t)(key.seed >> 32) + (uint32_t)pass * PHILOX_STEP_HIGH));
+ISA_CLONES(series_bits, (PhiloxWords first, uint64_t seed, size_t length, DrawBits *bits),
+           (first, seed, length, bits))
+
+KERNEL_FN void picked_bits_body(const Scope *scope, DrawKey key, uint64_t site, DrawBits *bits) {
+    size_t length = scope->length;
+    uint32_t repetitions[COLUMN_LENGTH];
+    uint64_t sites[COLUMN_LENGTH];
+    for (size_t row = 0; row < length; row++) {
+        repetitions[row] = scope_repetition(scope, row);
+        sites[row] = site ^ scope_nesting(scope, row);
     }
-    for (size_t row = 0, length = scope->length; row < length;) {
-        FourCounters sets[SET_COUNT];
-#pragma GCC unroll 2
-        for (size_t set = 0; set < SET_COUNT; set++)
-            sets[set] = start_counters(scope, key, site, row + 4 * set);
-#pragma GCC unroll 10
-        for (size_t pass = 0; pass < PHILOX_ROUNDS; pass++)
-#pragma GCC unroll 2
-            for (size_t set = 0; set < SET_COUNT; set++)
-                sets[set] = philox_round(sets[set], &keys[2 * pass]);
-#pragma GCC unroll 2
-        for (size_t set = 0; set < SET_COUNT; set++, row += 4) {
-            store_pairs(&bits->first[row], sets[set].a, sets[set].b);
-            store_pairs(&bits->second[row], sets[set].c, sets[set].d);
-        }
-    }
+    for (size_t row = 0; row < length; row++)
+        keep_words(bits, row, philox(draw_counter(key, repetitions[row], sites[row]), key.seed));
 }
-#endif
+
+ISA_CLONES(picked_bits, (const Scope *scope, DrawKey key, uint64_t site, DrawBits *bits),
+           (scope, key, site, bits))
 
 void draw_bits(const Scope *scope, const Expr *draw, DrawBits *bits) {
     DrawKey key = draw->keying ? scope->keys[draw->keying->place] : (DrawKey){scope->seed, scope->index};
-#ifdef __x86_64__
-    if (scope->length > 2 && isa_has_avx2()) {
-        draw_bits_avx2(scope, key, draw->site, bits);
-        return;
-    }
-#endif
-    for (uint32_t row = 0; row < scope->length; row++) {
-        uint64_t site = draw->site ^ scope_nesting(scope, row);
-        PhiloxWords counter = {key.index, scope_repetition(scope, row), (uint32_t)site,
-                               (uint32_t)(site >> 32)};
-        PhiloxWords words = philox(counter, key.seed);
-        bits->first[row] = (uint64_t)words.b << 32 | words.a;
-        bits->second[row] = (uint64_t)words.d << 32 | words.c;
-    }
+    PhiloxWords first = draw_counter(key, scope_repetition(scope, 0), draw->site ^ scope_nesting(scope, 0));
+    if (scope->length == 1)
+        keep_words(bits, 0, philox(first, key.seed));
+    else if (scope->repetitions || scope->nestings)
+        picked_bits(scope, key, draw->site, bits);
+    else
+        series_bits(first, key.seed, scope->length, bits);
 }
 
 static bool check_range(const Expr *draw, double start, double stop, Error *error) {
@@ -91,6 +59,11 @@ static bool check_range(const Expr *draw, double start, double stop, Error *erro
            fail_at(error, draw->at, "randrange has nothing to pick from %.15g up to %.15g", start, stop);
 }
 
+/* draw_below in products that vectors have. */
+KERNEL_FN int64_t draw_below_few(uint64_t bits, uint32_t count) {
+    return (int64_t)(((bits >> 32) * count + ((bits & UINT32_MAX) * count >> 32)) >> 32);
+}
+
 /* Fills the rows from `first` up to `end`, which share the draw's arguments `a` and `b`. */
 KERNEL_FN bool draw_rows(const Expr *draw, double a, double b, const DrawBits *bits, size_t first, size_t end,
                          Value *column, Error *error) {
@@ -98,13 +71,15 @@ KERNEL_FN bool draw_rows(const Expr *draw, double a, double b, const DrawBits *b
         if (!check_range(draw, a, b, error))
             return false;
         uint64_t count = (uint64_t)((int64_t)b - (int64_t)a);
-        UNROLL
-        for (size_t row = first; row < end; row++)
-            column[row] = (double)((int64_t)a + (int64_t)draw_below(bits->first[row], count));
+        if (count <= UINT32_MAX)
+            for (size_t row = first; row < end; row++)
+                column[row] = (double)((int64_t)a + draw_below_few(bits->first[row], (uint32_t)count));
+        else
+            for (size_t row = first; row < end; row++)
+                column[row] = (double)((int64_t)a + (int64_t)draw_below(bits->first[row], count));
         return true;
     }
     if (draw->kind == EXPR_UNIFORM) {
-        UNROLL
         for (size_t row = first; row < end; row++)
             column[row] = a + (b - a) * draw_fraction(bits->first[row]);
     } else {
@@ -118,12 +93,25 @@ KERNEL_FN bool draw_rows(const Expr *draw, double a, double b, const DrawBits *b
     return !faults || fail_arithmetic(draw, b, error);
 }
 
+KERNEL_FN void draw_column_body(const Expr *draw, double b, const DrawBits *restrict bits, size_t length,
+                                Value *restrict column, bool *ok, Error *error) {
+    *ok = draw_rows(draw, column[0], b, bits, 0, length, column, error);
+}
+
+ISA_CLONES(draw_column,
+           (const Expr *draw, double b, const DrawBits *bits, size_t length, Value *column, bool *ok,
+            Error *error),
+           (draw, b, bits, length, column, ok, error))
+
 bool draw_numbers(const Expr *draw, const Scope *scope, bool shared, Value *column, const Value *second,
                   Error *error) {
     DrawBits bits;
     draw_bits(scope, draw, &bits);
-    if (shared)
-        return draw_rows(draw, column[0], second[0], &bits, 0, scope->length, column, error);
+    if (shared && scope->length > 1) {
+        bool ok = false;
+        draw_column(draw, second[0], &bits, scope->length, column, &ok, error);
+        return ok;
+    }
     for (size_t row = 0; row < scope->length; row++)
         if (!draw_rows(draw, column[row], second[row], &bits, row, row + 1, column, error))
             return false;

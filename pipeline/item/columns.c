@@ -1,12 +1,12 @@
 #include "pipeline/item/columns.h"
 
-typedef double TwoValues __attribute__((vector_size(16)));
-typedef uint64_t TwoFlags __attribute__((vector_size(16)));
+#include "pipeline/base/arithmetic.h"
+#include "pipeline/base/isa.h"
 
 static uint32_t count_parts(const FieldColumn *column, Format format) {
     FieldType type = column->spec->type;
     if (column->expr->kind != EXPR_LIST)
-        return type == FIELD_NUMBER || type == FIELD_PAIR;
+        return type == FIELD_NUMBER || type == FIELD_WHOLE || type == FIELD_PAIR || type == FIELD_COLOR;
     uint32_t count = column->expr->operand_count;
     bool is_point = count == 2 && (type == FIELD_POINT || type == FIELD_PAIR);
     bool is_rgb = count == 3 && type == FIELD_COLOR && format.layout.type == IMAGE_RGB;
@@ -14,17 +14,30 @@ static uint32_t count_parts(const FieldColumn *column, Format format) {
 }
 
 /* Words and lists are NaNs, which fail every comparison. Adding `rounder` and taking it off again changes a
- * fraction if it is 2^52, and nothing if it is 0. */
-static bool all_fit(Value *values, uint32_t length, double min, double max, double rounder) {
-    if (length % 2)
-        values[length] = values[0];
-    TwoFlags fit = {UINT64_MAX, UINT64_MAX};
-    for (uint32_t row = 0; row < length; row += 2) {
-        TwoValues two;
-        memcpy(&two, values + row, sizeof two);
-        fit &= (TwoFlags)(two >= min) & (TwoFlags)(two <= max) & (TwoFlags)(two + rounder - rounder == two);
+ * fraction if it is about 2^52, and nothing if it is 0. */
+KERNEL_FN void find_misfits_body(const Value *values, size_t length, double min, double max, double rounder,
+                                 uint64_t *misfits) {
+    uint64_t found = 0;
+    for (size_t row = 0; row < length; row++) {
+        double value = values[row];
+        found |= bits_of_double((value >= min) & (value <= max) & (value + rounder - rounder == value) ? 0.0
+                                                                                                       : 1.0);
     }
-    return fit[0] && fit[1];
+    *misfits = found;
+}
+
+ISA_CLONES(find_misfits,
+           (const Value *values, size_t length, double min, double max, double rounder, uint64_t *misfits),
+           (values, length, min, max, rounder, misfits))
+
+static bool all_fit(const FieldSpec *spec, const Value *values, uint32_t length, Format format) {
+    uint64_t misfits = 0;
+    if (spec->type == FIELD_COLOR)
+        find_misfits(values, length, 0, format.layout.maxval, 0x1p52, &misfits);
+    else
+        find_misfits(values, length, spec->min, spec->max, spec->type == FIELD_WHOLE ? 0x1.8p52 : 0,
+                     &misfits);
+    return !misfits;
 }
 
 bool column_eval(FieldColumn *column, const Scope *scope, Format format, Error *error) {
@@ -35,13 +48,12 @@ bool column_eval(FieldColumn *column, const Scope *scope, Format format, Error *
         Value *part = column->parts[i];
         if (!expr_eval(count == 1 ? column->expr : column->expr->operands[i], scope, part, error))
             return false;
-        fits = spec->type == FIELD_COLOR ? all_fit(part, scope->length, 0, format.layout.maxval, 0x1p52)
-                                         : all_fit(part, scope->length, spec->min, spec->max, 0);
+        fits = all_fit(spec, part, scope->length, format);
     }
     column->checked_parts = fits ? count : 0;
     column->field->given = true;
     column->field->is_computed = column->expr->is_computed;
-    return fits || expr_eval(column->expr, scope, column->parts[0], error);
+    return fits || count == 1 || expr_eval(column->expr, scope, column->parts[0], error);
 }
 
 bool condition_eval(Setting when, const Scope *scope, bool *holds, Error *error) {

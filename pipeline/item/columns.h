@@ -37,6 +37,8 @@ static inline bool column_set_field(const FieldColumn *column, size_t row, Forma
     if (column->checked_parts == 3)
         column->field->color =
             color_make((int32_t)parts[0][row], (int32_t)parts[1][row], (int32_t)parts[2][row]);
+    else if (column->spec->type == FIELD_COLOR)
+        column->field->color = color_gray((int32_t)parts[0][row]);
     else
         column->field->point = (Point){parts[0][row] + 0.0, parts[column->checked_parts - 1][row] + 0.0};
     return true;
