@@ -172,6 +172,61 @@ static bool prepare(OpContext *context) {
     return prepare_disc(context, fields[CENTER].point, fields[RADIUS].point.x);
 }
 
+enum { DISC_BLOCK = 64 };
+
+typedef struct {
+    double x[DISC_BLOCK], y[DISC_BLOCK], radius[DISC_BLOCK];
+} DiscBlock;
+
+/* prepare_disc for a block. */
+KERNEL_FN void place_discs_body(const DiscBlock *block, size_t count, Format format, DiscArgs *discs,
+                                Mark *marks) {
+    int64_t x[DISC_BLOCK];
+    int64_t y[DISC_BLOCK];
+    double reach[DISC_BLOCK];
+    Box bounds[DISC_BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        double radius = block->radius[i];
+        double snapped = floor(radius * SUBPIXELS + 0.5);
+        x[i] = (int64_t)floor(block->x[i] * SUBPIXELS + 0.5);
+        y[i] = (int64_t)floor(block->y[i] * SUBPIXELS + 0.5);
+        reach[i] = snapped * snapped;
+        bounds[i] = bounds_around((Point){block->x[i] - radius, block->y[i] - radius},
+                                  (Point){block->x[i] + radius, block->y[i] + radius}, format);
+    }
+    for (size_t i = 0; i < count; i++) {
+        discs[i] = (DiscArgs){x[i], y[i], reach[i]};
+        marks[i].bounds = bounds[i];
+    }
+}
+
+ISA_CLONES(place_discs, (const DiscBlock *block, size_t count, Format format, DiscArgs *discs, Mark *marks),
+           (block, count, format, discs, marks))
+
+static void take_values(double *block, const double *series, double constant, size_t first, size_t count) {
+    if (series)
+        memcpy(block, series + first, count * sizeof *block);
+    for (size_t i = 0; !series && i < count; i++)
+        block[i] = constant;
+}
+
+static bool prepare_run(OpContext *context, const FieldSeries *series, uint32_t count, Mark *marks) {
+    const FieldValue *fields = context->fields;
+    if (fields[WIDTH].given || series[RADIUS].x != series[RADIUS].y ||
+        fields[RADIUS].point.x != fields[RADIUS].point.y)
+        return false;
+    DiscArgs *discs = buffer_extend(context->args, count * sizeof *discs);
+    for (size_t first = 0; discs && first < count; first += DISC_BLOCK) {
+        DiscBlock block;
+        size_t length = MIN(count - first, DISC_BLOCK);
+        take_values(block.x, series[CENTER].x, fields[CENTER].point.x, first, length);
+        take_values(block.y, series[CENTER].y, fields[CENTER].point.y, first, length);
+        take_values(block.radius, series[RADIUS].x, fields[RADIUS].point.x, first, length);
+        place_discs(&block, length, context->format, discs + first, marks + first);
+    }
+    return discs != NULL;
+}
+
 /* oval_chord for many lines, in doubles throughout so that it vectorises. A disc needs no division. */
 KERNEL_FN void oval_chords(Oval oval, bool scales, const DiscArgs *disc, Lines lines, int32_t *restrict left,
                            int32_t *restrict right) {
@@ -231,5 +286,6 @@ const OpSpec ellipse_op = {
         "{op: ellipse, size: [320, 200], center: [160, 100], radius: [120, 50], angle: -15, antialias: true}",
     .fields = FIELDS,
     .prepare = prepare,
+    .prepare_run = prepare_run,
     .paint = ellipse_paint,
 };

@@ -129,6 +129,12 @@ typedef struct {
     Error *error;
 } OpContext;
 
+/* A number, pair or point for a run of repetitions. Both are NULL where the context's own value holds for
+ * all. */
+typedef struct {
+    const double *x, *y;
+} FieldSeries;
+
 /* Paints the part of each mark that lies in `box`, up to the first mark that has another kernel or a picture.
  * Returns how many that was. */
 typedef size_t MarkPainter(const Mark *marks, size_t count, const uint64_t *all_args, const Surface *target,
@@ -144,6 +150,9 @@ typedef struct OpSpec {
     const char *example; /* entries of `ops` that make a whole job */
     const FieldSpec *fields;
     bool (*prepare)(OpContext *context);
+    /* May be NULL. The same for a run of untransformed shapes at once, in vectors: sets their bounds, and
+     * adds arguments of one size. False, with nothing done, leaves the run to `prepare`. */
+    bool (*prepare_run)(OpContext *context, const FieldSeries *fields, uint32_t count, Mark *marks);
     /* The CPU's way to run the kernel body; see cpu_kernel.h. */
     MarkPainter *paint;
     RowFilter *filter;
@@ -188,15 +197,17 @@ static inline int32_t pixel_within(double coordinate, int32_t side) {
     return (int32_t)CLAMP(coordinate, 0.0, (double)side);
 }
 
-/* Bounds the mark by the pixels that this rectangle may touch.
- * A pixel reaches half a unit from its centre, and snapping to 1/256 moves an edge a little more. */
+/* The pixels that this rectangle may touch. A pixel reaches half a unit from its centre, and snapping to
+ * 1/256 moves an edge a little more. */
+static inline Box bounds_around(Point low, Point high, Format format) {
+    return (Box){pixel_within(low.x + 0.48, format.width), pixel_within(low.y + 0.48, format.height),
+                 pixel_within(high.x + 1.52, format.width), pixel_within(high.y + 1.52, format.height)};
+}
+
 static inline void op_set_bounds(OpContext *context, Point low, Point high) {
-    Format format = context->format;
     context->low = low;
     context->high = high;
-    context->mark->bounds =
-        (Box){pixel_within(low.x + 0.48, format.width), pixel_within(low.y + 0.48, format.height),
-              pixel_within(high.x + 1.52, format.width), pixel_within(high.y + 1.52, format.height)};
+    context->mark->bounds = bounds_around(low, high, context->format);
 }
 
 /* To the nearest 1/256 pixel, halves up. */

@@ -135,7 +135,7 @@ static bool explain_layer(const Item *item, Touch touch, Buffer *touches, Color 
         if (op_is(op->spec, OP_DRAWS_SHAPES) && !shows(scene, mark, pictures, &touch))
             continue;
         touch.shape = scene_note(scene, number)->shape;
-        touch.repetition = scene_note(scene, number)->repetition;
+        touch.repetition = scene_repetition(scene, number);
         find_thread(scene, number, &touch);
         touch.after =
             touch.reached ? painted_over(scene, mark, pictures, &touch, touch.before) : touch.before;

@@ -138,7 +138,8 @@ static bool paint_shape(OpFrame *frame, uint32_t repetition) {
     return true;
 }
 
-static bool paint_repetition(OpFrame *frame, const Scope *scope, uint32_t row) {
+/* Gives the fields, the style and the context one row's values. */
+static bool settle_row(OpFrame *frame, const Scope *scope, uint32_t row) {
     MarkMaker *maker = frame->expansion->maker;
     OpContext *context = &maker->context;
     const Style *style = &frame->style;
@@ -150,6 +151,14 @@ static bool paint_repetition(OpFrame *frame, const Scope *scope, uint32_t row) {
     context->fields = frame->fields;
     context->transform = style->has_transform ? &style->transform : NULL;
     context->transform_at = style->transform_at;
+    return true;
+}
+
+static bool paint_repetition(OpFrame *frame, const Scope *scope, uint32_t row) {
+    MarkMaker *maker = frame->expansion->maker;
+    const Style *style = &frame->style;
+    if (!settle_row(frame, scope, row))
+        return false;
     ObjectPart part;
     bool in_object = style->has_label && maker->op->has_objects;
     if (in_object && !object_part_begin(maker, &part, style, !frame->inherited->has_label,
@@ -226,10 +235,42 @@ static bool paint_avoiding(OpFrame *frame, Scope scope) {
     return true;
 }
 
+/* False if the column's rows differ in more than checked numbers, or need more than a mark each. */
+static bool describe_run(const OpFrame *frame, const Scope *scope, ShapeRun *run) {
+    if (scope->length == 1 || !frame->op->spec->prepare_run || frame->expansion->placements ||
+        frame->expansion->maker->op->has_objects)
+        return false;
+    *run = (ShapeRun){.first_repetition = scope->first_repetition, .count = scope->length};
+    for (const FieldColumn *column = frame->varying; column < frame->varying + frame->varying_count;
+         column++) {
+        uint32_t count = column->checked_parts;
+        const FieldSpec *spec = column->spec;
+        bool is_common = (uintptr_t)spec - (uintptr_t)COMMON_FIELDS < COMMON_COUNT * sizeof *spec;
+        if (count && !is_common)
+            run->fields[column->field - frame->fields] =
+                (FieldSeries){column->parts[0], column->parts[count - 1]};
+        else if (count && spec == &COMMON_FIELDS[COMMON_OPACITY])
+            run->opacities = column->parts[0];
+        else if (count && spec == &COMMON_FIELDS[COMMON_COLOR])
+            for (uint32_t i = 0; i < 3; i++)
+                run->samples[i] = column->parts[i % count];
+        else
+            return false;
+    }
+    return true;
+}
+
 static bool paint_column(OpFrame *frame, const Scope *scope) {
     bool holds = true;
     if (!eval_column(frame, scope, &holds))
         return false;
+    ShapeRun run;
+    if (describe_run(frame, scope, &run)) {
+        if (!settle_row(frame, scope, 0))
+            return false;
+        if (add_mark_run(frame->expansion->maker, frame->op, &frame->style, &run))
+            return true;
+    }
     for (uint32_t row = 0; holds && row < scope->length; row++)
         if (!paint_repetition(frame, scope, row))
             return false;

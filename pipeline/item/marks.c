@@ -64,7 +64,7 @@ bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repet
         mark->bounds = (Box){0, 0, context->format.width, context->format.height};
     MarkNote note = {op, (uint32_t)(scene->args.size / 8) - first_word, (uint32_t)context->steps, repetition,
                      maker->object};
-    buffer_append(&scene->notes, &note, sizeof note);
+    scene_add_note(scene, note, 1);
     if (maker->op->labelled && !scene->skips_labels)
         shape_record_add(&scene->labels, op, context->fields, style, mark->flags & MARK_ANTIALIAS);
     if (scene->notes.failed || scene->labels.failed)
@@ -72,4 +72,48 @@ bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repet
     uint32_t number = result->first_mark + result->mark_count++;
     return !result->launch.block_x || launch_check(maker->op, result->launch, maker->allows_partial,
                                                    mark_work(scene, number, context->format), context->error);
+}
+
+static void paint_run(Mark *restrict marks, Mark like, uint32_t args_words, const ShapeRun *run) {
+    const double *red = run->samples[0];
+    const double *green = run->samples[1];
+    const double *blue = run->samples[2];
+    for (size_t i = 0, count = run->count; i < count; i++, like.args += args_words) {
+        if (red)
+            mark_set_color(&like, color_make((int32_t)red[i], (int32_t)green[i], (int32_t)blue[i]));
+        marks[i].args = like.args;
+        marks[i].opacity = like.opacity;
+        mark_set_color(&marks[i], color_make(like.color[0], like.color[1], like.color[2]));
+        marks[i].kernel = like.kernel;
+        marks[i].flags = like.flags;
+    }
+    for (size_t i = 0; run->opacities && i < run->count; i++)
+        marks[i].opacity = to_alpha(run->opacities[i]);
+}
+
+bool add_mark_run(MarkMaker *maker, const Op *op, const Style *style, const ShapeRun *run) {
+    Scene *scene = maker->scene;
+    OpContext *context = &maker->context;
+    SceneExtent before = scene_extent(scene);
+    if (style->has_transform || style->picture != NO_PICTURE ||
+        style->color.a < context->format.layout.maxval || maker->result->launch.block_x ||
+        (maker->op->labelled && !scene->skips_labels) || before.args / 8 > UINT32_MAX / 4 ||
+        before.mark_count > UINT32_MAX / 4 || maker->result->mark_count + run->count > MAX_REPEAT)
+        return false;
+    Mark *marks = buffer_extend(&scene->marks, run->count * sizeof(Mark));
+    if (!marks || !op->spec->prepare_run(context, run->fields, run->count, marks)) {
+        scene_shrink(scene, before);
+        return false;
+    }
+    uint32_t args_words = (uint32_t)((scene->args.size - before.args) / 8 / run->count);
+    Mark like = {.args = (uint32_t)(before.args / 8), .kernel = (uint8_t)op->kind};
+    start_shape(&like, op, style, context->format.layout);
+    paint_run(marks, like, args_words, run);
+    scene_add_note(scene, (MarkNote){op, args_words, 0, run->first_repetition, maker->object}, run->count);
+    if (scene->notes.failed) {
+        scene_shrink(scene, before);
+        return false;
+    }
+    maker->result->mark_count += run->count;
+    return true;
 }

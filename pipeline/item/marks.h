@@ -15,3 +15,14 @@ typedef struct {
 
 /* `op` is the maker's own or one of its members, and the context has its fields. */
 bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repetition);
+
+/* A column of repetitions whose only differences are in these. */
+typedef struct {
+    FieldSeries fields[MAX_OP_FIELDS];
+    const double *samples[3], *opacities; /* NULL where the style's hold for all */
+    uint32_t first_repetition, count;
+} ShapeRun;
+
+/* add_mark for all of them at once. False, with nothing added, if they must go one by one, which also finds
+ * any fault. */
+bool add_mark_run(MarkMaker *maker, const Op *op, const Style *style, const ShapeRun *run);

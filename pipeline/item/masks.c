@@ -18,7 +18,8 @@ static void add_numbered(Scene *scene, SceneOp *result, uint32_t original, uint3
     mark.opacity = mark.opacity ? OPAQUE : 0;
     mark.flags |= MARK_INSTANCE;
     buffer_append(&scene->marks, &mark, sizeof mark);
-    buffer_append(&scene->notes, &note, sizeof note);
+    note.repetition += original - note.first_mark;
+    scene_add_note(scene, note, 1);
     result->mark_count++;
 }
 
@@ -99,7 +100,7 @@ bool mask_add_renumbering(Scene *scene, const Job *job, const Op *op, SceneOp *r
                  OPAQUE,
                  .kernel = (uint8_t)op->kind};
     buffer_append(&scene->marks, &mark, sizeof mark);
-    buffer_append(&scene->notes, &(MarkNote){op, (uint32_t)(nbytes / 8)}, sizeof(MarkNote));
+    scene_add_note(scene, (MarkNote){op, (uint32_t)(nbytes / 8)}, 1);
     RenumberArgs *args = buffer_extend(&scene->args, nbytes);
     if (!args || scene->marks.failed || scene->notes.failed)
         return fail_memory(error);

@@ -56,7 +56,10 @@ SceneExtent scene_extent(const Scene *scene) {
 
 void scene_shrink(Scene *scene, SceneExtent extent) {
     scene->marks.size = extent.mark_count * sizeof(Mark);
-    scene->notes.size = extent.mark_count * sizeof(MarkNote);
+    const MarkNote *notes = BUFFER_ITEMS(&scene->notes, MarkNote);
+    while (scene->notes.size &&
+           notes[BUFFER_COUNT(&scene->notes, MarkNote) - 1].first_mark >= extent.mark_count)
+        scene->notes.size -= sizeof(MarkNote);
     scene->args.size = extent.args;
     scene->labels.size = extent.labels;
     scene->objects.size = extent.objects;
@@ -88,4 +91,14 @@ bool scene_decode_pictures(Scene *scene, Error *error) {
             return false;
     }
     return true;
+}
+
+const MarkNote *scene_note(const Scene *scene, uint32_t mark) {
+    const MarkNote *notes = BUFFER_ITEMS(&scene->notes, MarkNote);
+    size_t count = BUFFER_COUNT(&scene->notes, MarkNote);
+    if (mark < count && notes[mark].first_mark == mark)
+        return &notes[mark];
+    for (; count > 1; count -= count / 2)
+        notes += notes[count / 2].first_mark <= mark ? count / 2 : 0;
+    return notes;
 }

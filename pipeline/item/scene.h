@@ -23,13 +23,15 @@ typedef struct {
     const char *warning;
 } SceneOp;
 
-/* What the host needs to know of a mark besides. */
+/* What the host needs to know of a mark besides. Marks that differ only in `i`, which counts up, may share
+ * one. */
 typedef struct {
     const Op *shape; /* the op that drew it, which may be a group's member */
     uint32_t args_words;
     uint32_t steps;
-    uint32_t repetition; /* its `i` */
+    uint32_t repetition; /* the first mark's `i` */
     uint32_t object;     /* 1 + a place in the scene's objects, or 0 */
+    uint32_t first_mark;
 } MarkNote;
 
 /* A labelled shape or group, as one repetition drew it. Keypoints are in the pixels of its op's image. */
@@ -99,8 +101,19 @@ static inline const Mark *scene_mark(const Scene *scene, uint32_t mark) {
     return BUFFER_ITEMS(&scene->marks, Mark) + mark;
 }
 
-static inline const MarkNote *scene_note(const Scene *scene, uint32_t mark) {
-    return BUFFER_ITEMS(&scene->notes, MarkNote) + mark;
+const MarkNote *scene_note(const Scene *scene, uint32_t mark);
+
+static inline uint32_t scene_repetition(const Scene *scene, uint32_t mark) {
+    const MarkNote *note = scene_note(scene, mark);
+    return note->repetition + (mark - note->first_mark);
+}
+
+/* For the last `count` marks. */
+static inline void scene_add_note(Scene *scene, MarkNote note, uint32_t count) {
+    MarkNote *room = buffer_extend(&scene->notes, sizeof note);
+    note.first_mark = (uint32_t)BUFFER_COUNT(&scene->marks, Mark) - count;
+    if (room)
+        *room = note;
 }
 
 static inline const uint64_t *scene_args(const Scene *scene) {

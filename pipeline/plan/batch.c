@@ -376,13 +376,11 @@ static void add_node_tasks(Packing *packing, uint32_t place) {
         uint32_t first_word = mark_first_word(scene_mark(scene, runs.first));
         memcpy(args + used_words, scene_args(scene) + first_word, (size_t)run_args_words(&runs) * 8);
         memcpy(marks, scene_mark(scene, runs.first), (runs.end - runs.first) * sizeof(Mark));
-        for (uint32_t i = runs.first; i < runs.end; i++, marks++) {
-            marks->args += used_words - first_word;
-            if (literal) {
-                add_launch(packing, place, &task, runs.op, i, marks);
-                task.marks++;
-            }
-        }
+        for (uint32_t i = 0; used_words != first_word && i < runs.end - runs.first; i++)
+            marks[i].args += used_words - first_word;
+        for (uint32_t i = runs.first; literal && i < runs.end; i++, task.marks++)
+            add_launch(packing, place, &task, runs.op, i, marks + (i - runs.first));
+        marks += runs.end - runs.first;
         used_words += run_args_words(&runs);
     }
     task.mark_count = count;
