@@ -36,7 +36,8 @@ typedef struct {
     const char *help;
     double min, max;
     const char *fallback; /* the default, as an expression */
-    const char *const *choices;
+    const char *const
+        *choices; /* a colour's are words that it takes too: the value then has `text` and `choice` */
     bool required;
     bool names_file; /* that the op reads while an item is prepared */
 } FieldSpec;
@@ -79,6 +80,8 @@ typedef enum {
     OP_SOURCE,  /* loads a file */
 } OpRole;
 
+enum { LENS_FOCAL, LENS_CENTER, LENS_K1, LENS_K2, LENS_P1, LENS_P2, LENS_K3, LENS_FIELD_COUNT };
+
 /* An OP_SOURCE has no kernel, and these fields. */
 enum { SOURCE_PATH, SOURCE_BACKGROUND };
 
@@ -100,6 +103,7 @@ typedef enum {
     OP_HAS_MEMBERS = 1 << 10, /* takes `ops` */
     OP_PASTES = 1 << 11,      /* places its paint, a picture, itself and once */
     OP_HAS_FORMULA = 1 << 12, /* its `let` and its color are worked out at each pixel, from a tape */
+    OP_DISTORTS = 1 << 13,    /* takes `lens` */
     OP_KEEPS_AXES = 1 << 15,  /* it moves columns to columns and rows to rows, and no pixel is outside */
 } OpTrait;
 
@@ -115,6 +119,7 @@ typedef struct {
     Launch input_launch;
     const Transform *transform; /* from a shape's coordinates to the image's; NULL if they are the same */
     Position transform_at;
+    const FieldValue *lens; /* by LENS_FOCAL and the rest, for an op that distorts */
     Point low, high;   /* the corners of the shape's box, on the image or off it; op_set_bounds sets them */
     Buffer *keypoints; /* of Point; NULL unless the labels want the shape's own */
     Format picture;    /* of the paint, if that is one */

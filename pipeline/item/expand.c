@@ -58,7 +58,8 @@ static bool bind_field(OpFrame *frame, const FieldSpec *spec, Setting setting, c
 
 static bool bind_fields(OpFrame *frame, const Scope *scope) {
     const Op *op = frame->op;
-    for (int field = COMMON_COLOR; field < COMMON_BLOCK; field++)
+    int end = op_is(op->spec, OP_DISTORTS) ? COMMON_BLOCK : COMMON_LENS;
+    for (int field = COMMON_COLOR; field < end; field++)
         if (!bind_field(frame, &COMMON_FIELDS[field], op->common[field], scope, &frame->common[field]))
             return false;
     for (size_t i = 0; op->spec->fields[i].name; i++)
@@ -151,6 +152,7 @@ static bool settle_row(OpFrame *frame, const Scope *scope, uint32_t row) {
     context->fields = frame->fields;
     context->transform = style->has_transform ? &style->transform : NULL;
     context->transform_at = style->transform_at;
+    context->lens = &frame->common[COMMON_LENS];
     return true;
 }
 

@@ -1,5 +1,7 @@
 #include "pipeline/job/fields.h"
 
+#define COEFFICIENT .min = -1e6, .max = 1e6
+
 const FieldSpec COMMON_FIELDS[COMMON_COUNT] = {
     [COMMON_SIZE] = {"size", FIELD_SIZE, "Starts a new image of this size, filled with 0.", .min = 1,
                      .max = MAX_SIDE},
@@ -46,6 +48,18 @@ const FieldSpec COMMON_FIELDS[COMMON_COUNT] = {
                         .max = 1},
     [COMMON_TRIES] = {"tries", FIELD_WHOLE, "After this many, the repetition is left out.", .min = 1,
                       .max = MAX_TRIES, .fallback = "100"},
+    [COMMON_LENS + LENS_FOCAL] = {"focal", FIELD_PAIR,
+                                  "The focal length in pixels; the longer side by default.", .min = 1e-3,
+                                  .max = MAX_COORDINATE},
+    [COMMON_LENS + LENS_CENTER] = {"center", FIELD_POINT,
+                                   "The principal point; the image's centre by default.", ANYWHERE},
+    [COMMON_LENS + LENS_K1] = {"k1", FIELD_NUMBER,
+                               "Radial, of the radius squared: below 0 a barrel, above it a pincushion.",
+                               COEFFICIENT},
+    [COMMON_LENS + LENS_K2] = {"k2", FIELD_NUMBER, "Radial, of the fourth power.", COEFFICIENT},
+    [COMMON_LENS + LENS_P1] = {"p1", FIELD_NUMBER, "Tangential, downwards.", COEFFICIENT},
+    [COMMON_LENS + LENS_P2] = {"p2", FIELD_NUMBER, "Tangential, to the right.", COEFFICIENT},
+    [COMMON_LENS + LENS_K3] = {"k3", FIELD_NUMBER, "Radial, of the sixth power.", COEFFICIENT},
     [COMMON_BLOCK] = {"block", FIELD_SHAPE, "Threads per block, 1024 at most in all.", .min = 1,
                       .max = MAX_BLOCK_THREADS, .required = true},
     [COMMON_GRID] = {"grid", FIELD_SHAPE, "Blocks; by default the fewest that cover the work.", .min = 1,
@@ -60,8 +74,10 @@ const FieldSection FIELD_SECTIONS[SECTION_COUNT] = {
     [SECTION_SHAPE] = {COMMON_REPEAT, COMMON_SCALE, OP_DRAWS_SHAPES, NULL, "Shapes and groups"},
     [SECTION_TRANSFORM] = {COMMON_SCALE, COMMON_OVERLAP, OP_TRANSFORMS, "transform",
                            "Moves what the op draws: by the first four keys, by a matrix, or by from and to"},
-    [SECTION_AVOID] = {COMMON_OVERLAP, COMMON_BLOCK, OP_DRAWS_SHAPES, "avoid",
+    [SECTION_AVOID] = {COMMON_OVERLAP, COMMON_LENS, OP_DRAWS_SHAPES, "avoid",
                        "Draws a repetition again until its box keeps these limits to the op's earlier ones"},
+    [SECTION_LENS] = {COMMON_LENS, COMMON_BLOCK, OP_DISTORTS, "lens",
+                      "Distorts after the transform, as OpenCV's camera model does"},
     [SECTION_LAUNCH] = {COMMON_BLOCK, COMMON_COUNT, OP_LAUNCHES, "launch",
                         "Runs the op as a kernel with this block and grid"},
 };

@@ -182,6 +182,17 @@ static bool read_choice(const Reading *reading, Value value, int *choice) {
     return false;
 }
 
+static bool read_color_or_choice(const Reading *reading, Value value, FieldValue *field) {
+    const char *word = value_word(value);
+    field->choice = word ? field_find_choice(reading->spec, word) : -1;
+    field->text = field->choice >= 0 ? word : NULL;
+    if (field->text || read_color(reading, value, &field->color))
+        return true;
+    for (const char *const *choice = reading->spec->choices; word && *choice; choice++)
+        error_append(reading->error, choice == reading->spec->choices ? "; or write %s" : " or %s", *choice);
+    return false;
+}
+
 static bool read_list(const Reading *reading, Value value, Arena *arena, FieldValue *field) {
     const ValueList *list = value_list(value);
     if (!list || !list->count || list->count > MAX_FIELD_LIST)
@@ -215,7 +226,8 @@ bool field_from_value(const FieldSpec *spec, Value value, Format format, Arena *
     case FIELD_CHOICE:
         return read_choice(&reading, value, &field->choice);
     case FIELD_COLOR:
-        return read_color(&reading, value, &field->color);
+        return spec->choices ? read_color_or_choice(&reading, value, field)
+                             : read_color(&reading, value, &field->color);
     case FIELD_NUMBERS:
     case FIELD_POINTS:
     case FIELD_COLORS:

@@ -291,6 +291,7 @@ static void read_repeated_fields(OpReading *reading) {
     if (op_is(spec, OP_DRAWS_SHAPES))
         read_paint(reading);
     read_transform(reading);
+    read_section(reading, SECTION_LENS);
     if (read_section(reading, SECTION_AVOID))
         op->avoid_place = reading->top->avoid_count++;
     for (size_t i = has_formula ? FORMULA_COLOR + 1 : 0; spec->fields[i].name; i++) {

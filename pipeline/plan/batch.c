@@ -175,7 +175,7 @@ static Task start_task(Packing *packing, uint32_t place) {
     const Item *item = packing->slice->item;
     const Surface *picture = &item->scene.ops[node->first_op].picture;
     const Op *op = &item->job->ops[node->first_op];
-    Task task = {.target = windows[place], .files = packing->files, .begins = true};
+    Task task = {.target = windows[place], .files = packing->files, .begins = true, .item = item->index};
     for (uint32_t i = 0; i < node->input_count; i++)
         task.inputs[op_input_slot(op, i)] = windows[node->inputs[i]];
     const Surface *before = &task.inputs[op->base_input];
@@ -482,8 +482,17 @@ bool batch_build(BatchBuilder *builder, Queue *queue, const Slice *slices, size_
     packing.chunks = (ChunkTask *)(void *)(packing.tasks + measured.task_count);
     packing.chunk_order = (uint32_t *)(void *)(packing.chunks + measured.chunk_count);
     pack_slices(&packing, slices, count);
-    *batch =
-        (Batch){builder->plan, builder->steps, builder->node_order, packing.memory,      table_nbytes,
-                packing.tasks, packing.chunks, packing.chunk_order, packing.chunk_count, packing.work_used};
+    *batch = (Batch){builder->plan,
+                     builder->steps,
+                     builder->node_order,
+                     packing.memory,
+                     table_nbytes,
+                     packing.tasks,
+                     packing.chunks,
+                     packing.chunk_order,
+                     packing.chunk_count,
+                     packing.work_used,
+                     .first_item = slices->item->index,
+                     .last_item = slices[count - 1].item->index};
     return true;
 }

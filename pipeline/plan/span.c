@@ -53,12 +53,12 @@ double span_pixel_count(const Batch *batch, Span span) {
 }
 
 TraceNote batch_note(const Batch *batch) {
-    return (TraceNote){false, batch->first_item, batch->last_item};
+    return (TraceNote){true, batch->first_item, batch->last_item};
 }
 
 TraceNote span_note(const Batch *batch, Span span) {
     Launch launch = span_launch(batch, span);
-    TraceNote note = {false,
+    TraceNote note = {!batch->plan->nodes[span.place].shared,
                       batch->first_item,
                       batch->last_item,
                       {launch.block_x, launch.block_y},

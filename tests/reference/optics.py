@@ -24,7 +24,7 @@ def distorted(points, focal, center, k1=0, k2=0, k3=0, p1=0, p2=0):
 def undistorted(points, lens):
     """By small steps against the miss, which is slow but needs no derivative. For lenses that do not fold."""
     guess = points.copy()
-    for _ in range(200):
+    for _ in range(100):
         guess -= 0.5 * (distorted(guess, **lens) - points)
     assert abs(distorted(guess, **lens) - points).max() < 1e-8
     return guess
@@ -35,10 +35,10 @@ def spots_on_input(matrix, size, lens=None):
     return mapped(np.linalg.inv(matrix), undistorted(pixels, lens) if lens else pixels)
 
 
-def warped(image, matrix, size, outside, lens=None):
+def warped(image, spots, outside):
     """`outside` is clamp, wrap or a colour."""
     height, width, _ = image.shape
-    x, y = np.moveaxis(spots_on_input(matrix, size, lens), -1, 0)
+    x, y = np.moveaxis(spots, -1, 0)
     source, total = premultiplied(image), 0
     for column in (np.floor(x), np.floor(x) + 1):
         for row in (np.floor(y), np.floor(y) + 1):

@@ -1,0 +1,204 @@
+/* A run of pixels at a time, in three loops: where they lie on the input, the pixels around those places, and
+ * the mix. The first and last vectorise. */
+#include "ops/warp.h"
+
+#include "ops/core/constant_layout.h"
+#include "ops/core/planes.h"
+#include "pipeline/base/isa.h"
+
+#include <string.h>
+
+enum { RUN = 64, MOST_PAIR_WORDS = 4 };
+
+/* The Neighbors of a run along one axis. */
+typedef struct {
+    _Alignas(64) int32_t first[RUN], second[RUN];
+    float share[RUN];
+} RunAxis;
+
+typedef struct {
+    RunAxis x, y;
+    /* For the upper and the lower row: each pixel's left and right neighbour, as they lie in memory. */
+    uint32_t pairs[2][RUN * MOST_PAIR_WORDS];
+} Run;
+
+typedef struct {
+    _Alignas(64) double x[RUN], y[RUN];
+    int64_t seen[RUN];
+} RunPoints;
+
+/* lens_undistort, whose steps leave a point that has been found where it is. */
+KERNEL_FN void undistort_run(const Lens *lens, int32_t left, int32_t y, RunPoints *restrict points) {
+    for (int32_t i = 0; i < RUN; i++) {
+        Point guess = lens_first_guess(lens, lens_from_pixel(lens, (Point){left + i, y}));
+        points->x[i] = guess.x;
+        points->y[i] = guess.y;
+    }
+    for (int64_t step = 0, found_count = 0; step < LENS_MAX_STEPS && found_count < RUN; step++) {
+        found_count = 0;
+        for (int32_t i = 0; i < RUN; i++) {
+            Point guess = {points->x[i], points->y[i]};
+            points->seen[i] = lens_step(lens, lens_from_pixel(lens, (Point){left + i, y}), &guess);
+            points->x[i] = guess.x;
+            points->y[i] = guess.y;
+            found_count += points->seen[i];
+        }
+    }
+}
+
+KERNEL_FN void locate_run_as(const WarpArgs *warp, int outside, const RunPoints *points, int32_t left,
+                             int32_t y, Run *restrict run) {
+    for (int32_t i = 0; i < RUN; i++) {
+        Point point = points ? (Point){points->x[i], points->y[i]} : (Point){left + i, y};
+        WarpSpot spot = warp_undo_transform(warp, points ? lens_to_pixel(&warp->lens, point) : point);
+        if (points)
+            spot.seen = spot.seen & (points->seen[i] != 0) & (squared_length(point) < warp->lens.fold);
+        Neighbors across;
+        Neighbors down;
+        warp_locate(warp, outside, spot, &across, &down);
+        run->x.first[i] = across.first;
+        run->x.second[i] = across.second;
+        run->x.share[i] = across.share;
+        run->y.first[i] = down.first;
+        run->y.second[i] = down.second;
+        run->y.share[i] = down.share;
+    }
+}
+
+KERNEL_FN void locate_run_body(const WarpArgs *restrict warp, int32_t left, int32_t y, Run *restrict run) {
+    RunPoints points;
+    if (warp->has_lens)
+        undistort_run(&warp->lens, left, y, &points);
+    UNROLL
+    for (int outside = 0; outside <= OUTSIDE_COLOR; outside++) {
+        if (outside == warp->outside && warp->has_lens)
+            locate_run_as(warp, outside, &points, left, y, run);
+        else if (outside == warp->outside)
+            locate_run_as(warp, outside, NULL, left, y, run);
+    }
+}
+
+ISA_CLONES(locate_run, (const WarpArgs *warp, int32_t left, int32_t y, Run *run), (warp, left, y, run))
+
+KERNEL_FN ptrdiff_t pair_words(Layout layout) {
+    return layout.pixel_nbytes <= 2 ? 1 : layout.pixel_nbytes <= 4 ? 2 : MOST_PAIR_WORDS;
+}
+
+/* Well inside the input, a pair lies side by side and its words reach no further than the next pixel. */
+KERNEL_FN bool gather_inside(const Surface *input, Run *restrict run, Layout layout) {
+    _Alignas(64) int32_t offsets[RUN];
+    Box inside = {0, input->rows.top, input->format.width - 3, input->rows.bottom - 1};
+    ptrdiff_t pitch = input->pitch;
+    int32_t least = surface_nbytes(input) <= INT32_MAX ? 0 : -1;
+    for (size_t i = 0; i < RUN; i++) {
+        int32_t x = run->x.first[i];
+        int32_t y = run->y.first[i] - inside.top;
+        least |= x | y | (inside.right - 1 - x) | (inside.bottom - 1 - inside.top - y);
+        offsets[i] = (int32_t)((uint32_t)y * (uint32_t)pitch + (uint32_t)x * layout.pixel_nbytes);
+    }
+    if (least < 0)
+        return false;
+    const uint8_t *pixels = input->pixels;
+    ptrdiff_t words = pair_words(layout);
+    UNROLL
+    for (ptrdiff_t i = 0; i < RUN; i++) {
+        memcpy(run->pairs[0] + i * words, pixels + offsets[i], 4 * (size_t)words);
+        memcpy(run->pairs[1] + i * words, pixels + pitch + offsets[i], 4 * (size_t)words);
+    }
+    return true;
+}
+
+KERNEL_FN void gather_anywhere(const WarpArgs *warp, const Surface *input, Run *restrict run, Layout layout) {
+    _Alignas(8) uint8_t outside[8];
+    pixel_store(outside, layout, warp->color);
+    memset(run->pairs, 0, sizeof run->pairs);
+    for (int lower = 0; lower < 2; lower++) {
+        for (ptrdiff_t i = 0; i < RUN; i++) {
+            int32_t y = lower ? run->y.second[i] : run->y.first[i];
+            const uint8_t *row = surface_row(input, CLAMP(y, input->rows.top, input->rows.bottom - 1));
+            uint8_t *pair = (uint8_t *)(run->pairs[lower] + i * pair_words(layout));
+            UNROLL
+            for (ptrdiff_t right = 0; right < 2; right++) {
+                ptrdiff_t x = right ? run->x.second[i] : run->x.first[i];
+                memcpy(pair + right * layout.pixel_nbytes,
+                       (x | y) < 0 ? outside : row + x * layout.pixel_nbytes, layout.pixel_nbytes);
+            }
+        }
+    }
+}
+
+KERNEL_FN bool is_all_outside(const Run *run) {
+    int32_t all = -1;
+    for (size_t i = 0; i < RUN; i++)
+        all &= (run->x.first[i] & run->x.second[i]) | (run->y.first[i] & run->y.second[i]);
+    return all < 0;
+}
+
+KERNEL_FN int32_t pair_sample(const uint32_t *pair, int place, Layout layout) {
+    int bit = place * (layout.sample == SAMPLE_U8 ? 8 : 16);
+    return (int32_t)(pair[bit / 32] >> bit % 32 & (layout.sample == SAMPLE_U8 ? 0xff : 0xffff));
+}
+
+KERNEL_FN void mix_run_as(const WarpArgs *warp, const Surface *input, Run *restrict run,
+                          Planes *restrict planes, ptrdiff_t first, Layout layout) {
+    if (layout.alpha)
+        return;
+    if (!gather_inside(input, run, layout))
+        gather_anywhere(warp, input, run, layout);
+    for (ptrdiff_t i = 0; i < RUN; i++) {
+        const uint32_t *upper = run->pairs[0] + i * pair_words(layout);
+        const uint32_t *lower = run->pairs[1] + i * pair_words(layout);
+        UNROLL
+        for (int left = 0; left < layout.channels; left++) {
+            int right = left + layout.channels;
+            planes->channels[left][first + i] =
+                mix_four(pair_sample(upper, left, layout), pair_sample(upper, right, layout),
+                         pair_sample(lower, left, layout), pair_sample(lower, right, layout), run->x.share[i],
+                         run->y.share[i]);
+        }
+    }
+}
+
+KERNEL_FN void put_color(Planes *planes, ptrdiff_t at, Color color) {
+    planes->r[at] = color.r;
+    planes->g[at] = color.g;
+    planes->b[at] = color.b;
+    planes->a[at] = color.a;
+}
+
+KERNEL_FN void sample_run_body(const WarpArgs *warp, const Surface *input, Run *run, Planes *restrict planes,
+                               ptrdiff_t first) {
+    if (input->format.layout.alpha || warp->takes_nearest) {
+        for (ptrdiff_t i = 0; i < RUN; i++)
+            put_color(planes, first + i,
+                      warp_sample(warp, input,
+                                  (Neighbors){run->x.first[i], run->x.second[i], run->x.share[i]},
+                                  (Neighbors){run->y.first[i], run->y.second[i], run->y.share[i]}));
+    } else if (is_all_outside(run)) {
+        for (ptrdiff_t i = 0; i < RUN; i++)
+            put_color(planes, first + i, warp->color);
+    } else {
+        WITH_CONSTANT_LAYOUT(input->format.layout, mix_run_as, warp, input, run, planes, first)
+    }
+}
+
+ISA_CLONES(sample_run,
+           (const WarpArgs *warp, const Surface *input, Run *run, Planes *planes, ptrdiff_t first),
+           (warp, input, run, planes, first))
+
+/* In columns of planes, as a turned row touches many rows of the input, which the next one needs again. */
+bool warp_filter(const void *args, const Surface *inputs, const Surface *target, Rows rows) {
+    Run run;
+    Planes planes;
+    for (int32_t left = 0; left < target->format.width; left += PLANE_LENGTH) {
+        int32_t count = MIN(PLANE_LENGTH, target->format.width - left);
+        for (int32_t y = rows.top; y < rows.bottom; y++) {
+            for (int32_t first = 0; first < count; first += RUN) {
+                locate_run(args, left + first, y, &run);
+                sample_run(args, inputs, &run, &planes, first);
+            }
+            planes_store(&planes, count, surface_pixel(target, left, y), target->format.layout);
+        }
+    }
+    return true;
+}
