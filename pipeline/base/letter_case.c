@@ -1,5 +1,7 @@
 #include "pipeline/base/letter_case.h"
 
+#include "pipeline/base/letters.h"
+
 #include <locale.h>
 #include <pthread.h>
 #include <wctype.h>
@@ -21,11 +23,11 @@ static uint32_t upper_case(uint32_t letter) {
 
 uint64_t caseless_key(const char *text) {
     uint64_t key = 0;
-    for (const uint8_t *at = (const uint8_t *)text; *at;) {
-        int follower_count = (*at >= 0xc0) + (*at >= 0xe0) + (*at >= 0xf0);
-        uint32_t letter = *at++ & (follower_count ? 0x3fU >> follower_count : 0xffU);
-        for (; follower_count && (*at & 0xc0) == 0x80; follower_count--)
-            letter = letter << 6 | (*at++ & 0x3fU);
+    while (*text) {
+        uint32_t letter = 0;
+        size_t length = letter_decode(text, &letter);
+        letter = length ? letter : (uint8_t)*text;
+        text += MAX(length, 1);
         key = (key ^ upper_case(letter)) * UINT64_C(0x9e3779b97f4a7c15);
         key ^= key >> 29;
     }

@@ -2,27 +2,11 @@
 #include "pipeline/cli/loaded_job.h"
 #include "pipeline/inspect/sheet.h"
 
-#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
-#include <unistd.h>
 
 #define SHEET_NAME "sheet.png"
 enum { USUAL_SHEET_IMAGES = 24, MAX_SHEET_IMAGES = 2500 };
-
-static bool save(const char *path, const Buffer *png, Error *error) {
-    char temp[PATH_MAX + 32];
-    snprintf(temp, sizeof temp, "%s.%ld.tmp", path, (long)getpid());
-    int file = open(temp, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (file < 0)
-        return fail_system(error, "cannot write %s", path);
-    bool written = write_fully(file, png->bytes, png->size);
-    bool ok = (close(file) == 0 && written && rename(temp, path) == 0) ||
-              fail_system(error, "cannot write %s", path);
-    if (!ok)
-        unlink(temp);
-    return ok;
-}
 
 int sheet_command(Command *command) {
     const char *folder = command->operands[0];
@@ -49,7 +33,7 @@ int sheet_command(Command *command) {
     if (!sample_images(folder, wanted, out ? NULL : SHEET_NAME, &arena, &images, &error) ||
         !write_sheet(folder, BUFFER_ITEMS(&images, SampledImage), BUFFER_COUNT(&images, SampledImage), pool,
                      writer_to_buffer(&png), &command->reporter, &error) ||
-        (!piped && !save(path, &png, &error)))
+        (!piped && !save_file(path, &png, &error)))
         status = command_fail(command, &error);
     else if (piped)
         status = command_print(command, &png, status);

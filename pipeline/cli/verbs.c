@@ -69,7 +69,7 @@ const Verb VERBS[] = {
      "difference and the PSNR. Two images are equal if they look the same, whatever their formats.",
      diff_command},
     {"merge", "DIR", 1, 1, BIT(PRUNE) | BIT(THREADS) | REPORT_FLAGS, NULL, "join the shards' manifests",
-     "Leaves the manifest, SHA256SUMS and .jsonl files that an unsharded run would have written.",
+     "Leaves the manifest, SHA256SUMS and gathered files that an unsharded run would have written.",
      merge_command},
     {"explain", "JOB X,Y", 2, 2, BIT(SET) | BIT(OP) | BIT(ITEM), NULL, "tell how a pixel got its value",
      "Lists each op that touched the pixel, the value before and after, and under a launch the block, thread "

@@ -89,9 +89,10 @@ static void forget(InputCache *cache, Kept *kept) {
 }
 
 static void drop_down_to(InputCache *cache, size_t nbytes) {
-    for (Kept *kept = cache->oldest, *newer; kept && (cache->nbytes > nbytes || !nbytes); kept = newer) {
-        newer = kept->newer;
-        leave_queue(cache, kept);
+    while (cache->oldest && (cache->nbytes > nbytes || !nbytes)) {
+        Kept *kept = cache->oldest;
+        cache->oldest = kept->newer;
+        *(kept->newer ? &kept->newer->older : &cache->newest) = NULL;
         forget(cache, kept);
     }
 }

@@ -145,3 +145,60 @@ def test_a_failed_item_leaves_no_file_that_looks_whole(render, job):
     render.job(faulty, "--keep-going", status=1)
     assert indexes(out / "labels/b.jsonl") == [5, 7, 8] and frame_count(out / "b.y4m") == 3
     assert {"b.y4m", "labels/b.jsonl"} <= rewritten(render, job)
+
+
+COCO = {
+    "version": 2,
+    "splits": {"train": 7, "val": 3},
+    "classes": ['a "b"', "c"],
+    "params": {"side": 3},
+    "ops": [
+        {"op": "rect", "size": 16, "repeat": "index % 3", "center": ["4 + 6 * i", 8], "extent": "side", "label": "c"}
+    ],
+    "sinks": [
+        {"path": "{index}.png"},
+        {"path": "{split}.json", "labels": "coco"},
+        {"path": "all.json.gz", "labels": "coco"},
+    ],
+}
+
+
+def areas_by_image(path):
+    coco = json.loads(path.read_text())
+    assert [category["name"] for category in coco["categories"]] == COCO["classes"]
+    return {
+        image["id"] - 1: [a["area"] for a in coco["annotations"] if a["image_id"] == image["id"]]
+        for image in coco["images"]
+    }
+
+
+@pytest.mark.parametrize("count", [2, 12])
+def test_coco_files_are_merged(render, count):
+    clean = render.job(COCO, out="clean")
+    assert areas_by_image(clean / "val.json") == {7: [9], 8: [9, 9], 9: []}
+    for number in range(count):
+        render.job(COCO, "--shard", f"{number}/{count}")
+    render("merge", "out")
+    assert snapshot(render.folder / "out") == snapshot(clean)
+
+
+def test_only_updates_a_coco_file(render):
+    out = render.job(COCO, "--only", "0")
+    assert areas_by_image(out / "train.json") == {0: []}
+    render.job(COCO, "--only", "1,5")
+    render.job(COCO, "--only", "1-2", "--set", "side=5")
+    assert areas_by_image(out / "train.json") == {0: [], 1: [25], 2: [25, 25], 5: [9, 9]}
+    render.job(COCO, "--only", "1-4,6-9")
+    clean = snapshot(render.job(COCO, out="clean"))
+    assert all((out / name).read_bytes() == clean[name] for name in ("train.json", "val.json", "all.json.gz"))
+
+
+def test_large_frames_wait_on_disk_behind_an_archive(render):
+    job = CLIPS | {
+        "matrix": {"clip": ["a"], "frame": [0, 1, 2]},
+        "ops": [{"op": "bars", "size": [2100, 1000], "maxval": 1023}],
+    }
+    sinks = [{"path": "a.y4m", "chroma": 444}, {"path": "{index}.json"}]
+    alone = render.job(job | {"sinks": sinks})
+    behind = render.job(job | {"sinks": sinks, "archive": {"path": "{shard}.tar", "items": 2}}, out="b")
+    assert (alone / "a.y4m").read_bytes() == (behind / "a.y4m").read_bytes()

@@ -8,7 +8,7 @@ from fault_kit import LISTS, clean_set, run, run_shards
 
 from conftest import manifest, snapshot
 
-DISC = {"op": "ellipse", "center": [4, 4], "radius": 3}
+DISC = {"op": "ellipse", "center": [4, 4], "radius": 3, "label": "disc"}
 
 # A job is one pick from each row. An edit changes one pick.
 CHOICES = {
@@ -17,12 +17,13 @@ CHOICES = {
     "count": [2, 3],
     "kinds": [["a", "b"], ["b", "a"], ["a", "b", "c"]],
     "level": [10, 20, "index * 9", "randrange(200)"],
-    "spare": [{}, {"spare": 1}, {"spare": "007"}, {"other": 1}],
+    "spare": [{}, {"spare": 1}, {"spare": "007"}, {"other": 1}, {"spare": "image_size('in1.pam')"}],
     "ground": [
         {"op": "image", "path": "in{slot}.pam", "background": "white"},
         {"op": "image", "path": "in{slot}.pam", "background": "level"},
         {"op": "image", "path": "in0.pam", "background": "white"},
         {"op": "noise", "size": 8},
+        {"op": "paste", "size": 8, "repeat": 2, "let": {"file": "choice(files('in*.pam'))"}, "image": "{file}"},
         {"op": "fill", "size": 8, "maxval": 1000, "color": "level"},
     ],
     "slot": ["index % 3", "randrange(3)", 1],
@@ -33,7 +34,10 @@ CHOICES = {
         {"label": "{kind}"},
         {"radius": "uniform(1, 4)"},
         {"opacity": 0.5},
+        {"image": "in{slot}.pam"},
     ],
+    "per": [{}, {"per": ["kind"]}, {"per": []}],
+    "classes": [["a", "b", "c", "disc"], ["disc", "c", "b", "a"]],
     "name": ["left", "port"],
     "second": ["twin", "same", "ground"],
     "last": [[], [{"op": "blur", "sigma": 1}], [{"op": "resize", "to": 5}]],
@@ -49,12 +53,21 @@ CHOICES = {
         [{"path": "{index}.json"}],
         [{"path": "{index}.base.npy", "input": "ground"}],
     ],
-    "gathered": [[], [{"path": "all.jsonl"}], [{"path": "all.jsonl.gz"}], [{"path": "all.jsonl", "input": "twin"}]],
+    "gathered": [
+        [],
+        [{"path": "all.jsonl"}],
+        [{"path": "all.jsonl.gz"}],
+        [{"path": "all.jsonl", "input": "twin"}],
+        [{"path": "all.jsonl", "labels": "objects"}],
+        [{"path": "{kind}.jsonl"}, {"path": "{kind}.y4m"}],
+        [{"path": "{kind}.y4m", "fps": 30}],
+        [{"path": "{kind}.json", "labels": "coco", "images": "{index}.png"}],
+    ],
     "archive": [
         {},
         {},
         {"archive": {"path": "{shard}.tar", "items": 2}},
-        {"archive": {"path": "{shard}.tar", "items": 3}},
+        {"archive": {"path": "{kind}{shard}.tar", "items": 2}},
     ],
 }
 
@@ -62,21 +75,27 @@ CHOICES = {
 def job_of(pick):
     shape = DISC | pick["shape"] | {"input": "ground"}
     second = pick["name"] if pick["second"] == "same" else pick["second"]
-    return {
-        "version": pick["version"],
-        "seed": pick["seed"],
-        "count": pick["count"],
-        "matrix": {"kind": pick["kinds"]},
-        "params": {"level": pick["level"], "slot": pick["slot"]} | pick["spare"],
-        "ops": [
-            pick["ground"] | {"id": "ground"},
-            shape | {"id": pick["name"]},
-            shape | {"id": "twin"},
-            {"op": "blend", "inputs": [pick["name"], second]},
-            *pick["last"],
-        ],
-        "sinks": [pick["image"], *pick["extra"], *pick["gathered"]],
-    } | pick["archive"]
+    return (
+        {
+            "version": pick["version"],
+            "seed": pick["seed"],
+            "count": pick["count"],
+            "classes": pick["classes"],
+            "matrix": {"kind": pick["kinds"]},
+            "params": {"level": pick["level"], "slot": pick["slot"]} | pick["spare"],
+            "ops": [
+                pick["ground"] | {"id": "ground"},
+                shape | {"id": pick["name"]},
+                shape | {"id": "twin"},
+                {"op": "blend", "inputs": [pick["name"], second]},
+                *pick["last"],
+                *[{"op": "convert", "maxval": 1023} for sink in pick["gathered"] if "y4m" in sink["path"]],
+            ],
+            "sinks": [pick["image"], *pick["extra"], *pick["gathered"]],
+        }
+        | pick["archive"]
+        | pick["per"]
+    )
 
 
 def edit_input(rng, path):
@@ -100,7 +119,7 @@ def listed_files(out):
     return {path: files[path] for path in LISTS | {entry["path"] for entry in manifest(out)[1]}}
 
 
-@pytest.mark.parametrize("seed", range(int(os.environ.get("RENDER_TEST_SEEDS", "6"))))
+@pytest.mark.parametrize("seed", range(int(os.environ.get("RENDER_TEST_SEEDS", "8"))))
 def test_a_rerun_equals_a_clean_run(render, seed):
     rng = Random(seed)
     out = render.folder / "out"

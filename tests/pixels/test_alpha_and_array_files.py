@@ -83,3 +83,10 @@ def test_npy_holds_ink_and_masks_as_drawn(render):
     for name, dtype in (("a.npy", np.uint8), ("mask.npy", np.uint16)):
         array = np.load(out / name)
         assert array.dtype == dtype and array.tolist() == [[0, 1, 0], [0, 0, 0]]
+
+
+def test_bits_with_alpha(render):
+    samples = np.array([[[0, 0], [0, 1], [1, 0], [1, 1]]])
+    out = copy_of(render, samples, 1, [{"path": "a.pam"}, {"path": "a.png"}], tuple_type="BLACKANDWHITE_ALPHA")
+    assert (out / "a.pam").read_bytes() == write_pam(samples, 1, "BLACKANDWHITE_ALPHA")
+    assert np.array_equal(np.asarray(Image.open(out / "a.png")), 255 * samples)
