@@ -9,6 +9,9 @@ if(NOT CMAKE_BUILD_TYPE)
 endif()
 set(CMAKE_C_STANDARD 11)
 set(CMAKE_C_EXTENSIONS OFF)
+# The same objects make the program and the shared libraries.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(TestBigEndian)
@@ -64,15 +67,40 @@ add_library(render_settings INTERFACE)
 target_link_libraries(render_settings INTERFACE render_flags PkgConfig::LIBRARIES ${DEFLATE_LIBRARY} Threads::Threads m)
 
 file(GLOB core_sources CONFIGURE_DEPENDS pipeline/*/*.c ops/core/*.c)
-list(FILTER core_sources EXCLUDE REGEX "/cli/main\\.c$")
+list(FILTER core_sources EXCLUDE REGEX "/pipeline/(api|cli)/[^/]*$")
 add_library(render_core STATIC ${core_sources} ${op_sources})
 target_link_libraries(render_core PUBLIC render_settings)
 include(cuda/cuda.cmake)
 # The library was declared before the list of GPUs was known.
 set_target_properties(render_core PROPERTIES CUDA_ARCHITECTURES "${CMAKE_CUDA_ARCHITECTURES}")
 
+# What render.h declares. It is all that the shared library and the Python package export.
+file(GLOB api_sources CONFIGURE_DEPENDS pipeline/api/*.c)
+add_library(render_api OBJECT ${api_sources})
+target_link_libraries(render_api PUBLIC render_settings)
+
+function(export_only_the_interface target)
+  # The library's threads and fork handlers must not be unloaded under them.
+  target_link_options(${target} PRIVATE
+    "LINKER:--version-script=${PROJECT_SOURCE_DIR}/packaging/exports.map" "LINKER:-z,nodelete")
+endfunction()
+
+file(GLOB cli_sources CONFIGURE_DEPENDS pipeline/cli/*.c)
+list(FILTER cli_sources EXCLUDE REGEX "/main\\.c$")
+add_library(render_cli STATIC ${cli_sources})
+target_link_libraries(render_cli PUBLIC render_core)
 add_executable(render pipeline/cli/main.c)
-target_link_libraries(render PRIVATE render_core)
+target_link_libraries(render PRIVATE render_cli)
+
+include(python/python.cmake)
+if(SKBUILD)
+  return()
+endif()
+
+add_library(render_shared SHARED)
+target_link_libraries(render_shared PRIVATE render_api render_core)
+set_target_properties(render_shared PROPERTIES OUTPUT_NAME render EXPORT_NAME render VERSION ${PROJECT_VERSION} SOVERSION 0)
+export_only_the_interface(render_shared)
 
 include(packaging/install.cmake)
 include(CTest)

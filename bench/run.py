@@ -14,6 +14,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import arrays
 import encoder
 import growth
 import one_thread
@@ -38,6 +39,8 @@ SECTIONS: dict[str, Callable[[Bench, Table], None]] = {
     "cut-and-paste": recipes.cut_and_paste,
     "on-photos": recipes.cut_and_paste_on_photos,
     "textured-leaves": recipes.textured_leaves,
+    "arrays": arrays.compare,
+    "arrays-memory": arrays.memory,
     "scaling": growth.scaling,
     "auto": speed.auto,
 }
@@ -57,7 +60,7 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scratch", type=Path, default=Path("/dev/shm"), metavar="DIR", help="default: /dev/shm")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the counts; 0.05 suits two cores")
     parser.add_argument("--runs", type=int, default=3, help="default: 3")
-    parser.add_argument("--rows", type=re.compile, metavar="REGEX", help="only these rows of one-thread")
+    parser.add_argument("--rows", type=re.compile, metavar="REGEX", help="only these rows of one-thread or arrays")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the tables here")
     arguments = parser.parse_intermixed_args()
     for name in arguments.sections:

@@ -10,3 +10,9 @@ bool cuda_find_device(int device, char *name, size_t room, Error *error);
 bool cuda_may_have_device(void);
 /* NULL in a build without CUDA. */
 const char *cuda_build_version(void);
+
+/* Memory for arrays. Each of these makes `device` the calling thread's. */
+void *cuda_allocate(int device, size_t nbytes, Error *error);
+/* For the work queued so far on every stream, other libraries' too. */
+bool cuda_wait_for_all(int device, Error *error);
+void cuda_free(int device, void *data);

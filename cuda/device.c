@@ -35,11 +35,23 @@ static bool fail_as_unusable(Error *error) {
     return false;
 }
 
+static _Atomic pid_t starting_process;
+
 static bool count_devices(int *count, Error *error) {
     int driver_version = 0;
-    cudaError_t status = cudaGetDeviceCount(count);
-    if (status == cudaSuccess)
+    bool forked = starting_process && starting_process != getpid();
+    cudaError_t status = forked ? cudaErrorInitializationError : cudaGetDeviceCount(count);
+    if (status == cudaSuccess) {
+        starting_process = getpid();
         return true;
+    }
+    /* Another library may have started it, which shows only in the status. */
+    if (status == cudaErrorInitializationError)
+        return fail(
+            error, ERROR_DEVICE,
+            "CUDA cannot start%s this process was forked after its parent had started it; render on the CPU "
+            "here, or start the process with spawn",
+            forked ? ", since" : "; the usual cause is that");
     if (status == cudaErrorStubLibrary ||
         (status == cudaErrorInsufficientDriver && cudaDriverGetVersion(&driver_version) == cudaSuccess &&
          !driver_version))

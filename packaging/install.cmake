@@ -10,13 +10,26 @@ add_custom_command(TARGET render POST_BUILD
   BYPRODUCTS "${man_page}" "${completion}"
   VERBATIM)
 
+add_dependencies(render render_shared)
+
 install(TARGETS render)
+install(TARGETS render_shared EXPORT render INCLUDES DESTINATION "${CMAKE_INSTALL_INCLUDEDIR}")
+install(FILES include/render.h TYPE INCLUDE)
+install(EXPORT render FILE render-config.cmake NAMESPACE render:: DESTINATION "${CMAKE_INSTALL_LIBDIR}/cmake/render")
+include(CMakePackageConfigHelpers)
+write_basic_package_version_file(generated/render-config-version.cmake COMPATIBILITY SameMajorVersion)
+install(FILES "${PROJECT_BINARY_DIR}/generated/render-config-version.cmake"
+  DESTINATION "${CMAKE_INSTALL_LIBDIR}/cmake/render")
+# The prefix is not known until the install, so the file finds it from its own place.
+file(RELATIVE_PATH prefix_from_pkgconfig "${CMAKE_INSTALL_FULL_LIBDIR}/pkgconfig" "${CMAKE_INSTALL_PREFIX}")
+configure_file(packaging/render.pc.in generated/render.pc @ONLY)
+install(FILES "${PROJECT_BINARY_DIR}/generated/render.pc" DESTINATION "${CMAKE_INSTALL_LIBDIR}/pkgconfig")
 install(FILES "${man_page}" DESTINATION "${CMAKE_INSTALL_MANDIR}/man1")
 install(FILES "${completion}" DESTINATION "${CMAKE_INSTALL_DATADIR}/bash-completion/completions" RENAME render)
 # Side by side, because each job names its schema by a relative path.
 install(DIRECTORY schemas jobs DESTINATION "${CMAKE_INSTALL_DATADIR}/render" PATTERN out EXCLUDE)
 install(FILES README.md DESTINATION "${CMAKE_INSTALL_DOCDIR}")
-install(DIRECTORY docs cluster DESTINATION "${CMAKE_INSTALL_DOCDIR}" USE_SOURCE_PERMISSIONS)
+install(DIRECTORY docs cluster examples DESTINATION "${CMAKE_INSTALL_DOCDIR}" USE_SOURCE_PERMISSIONS)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_STRIP_FILES ON)

@@ -54,14 +54,19 @@ def frames(folder: Path, indices: range) -> list[str]:
     return sums
 
 
-def labelled_image(index: int) -> dict[str, bytes]:
+def lined_image(index: int) -> tuple[Image, list[list[int]]]:
     random = np.random.default_rng(index)
     first, last = random.integers(0, 256, (2, 3))
     ramp = np.linspace(first, last, 2 * SIDE - 1).round().astype(np.uint8)
     # Each row of a diagonal gradient is the row above, moved by one pixel.
     image = np.lib.stride_tricks.as_strided(ramp, (SIDE, SIDE, 3), (3, 3, 1)).copy()
+    return image, draw_lines(image, random, 20)
+
+
+def labelled_image(index: int) -> dict[str, bytes]:
+    image, lines = lined_image(index)
     style = {"op": "line", "id": "strokes", "algorithm": "midpoint", "width": 1, "opacity": 1, "antialias": False}
-    shapes = [style | {"from": line[:2], "to": line[2:4], "color": line[4:]} for line in draw_lines(image, random, 20)]
+    shapes = [style | {"from": line[:2], "to": line[2:4], "color": line[4:]} for line in lines]
     labels = {"index": index, "params": {"side": SIDE}, "shapes": shapes}
     return {f"{index:07}.png": png(image), f"{index:07}.json": json.dumps(labels).encode()}
 
@@ -78,20 +83,21 @@ def dataset(folder: Path, indices: range) -> list[str]:
     return [save(folder / f"train-{indices.start:04}.tar", shard.getvalue())]
 
 
-def leaves(folder: Path, indices: range) -> list[str]:
+def leaves_image(index: int) -> Image:
     count = 5000
-    sums = []
-    for index in indices:
-        random = np.random.default_rng(index)
-        image = np.full((SIDE, SIDE, 3), 128, np.uint8)
-        # Whole-pixel centres and radii keep OpenCV on its quickest path for discs.
-        centers = random.integers(0, SIDE, (count, 2)).tolist()
-        radii = (random.uniform(1 / 100**2, 1 / 4**2, count) ** -0.5).round().astype(int).tolist()
-        colors = random.integers(0, 256, (count, 3)).tolist()
-        for center, radius, color in zip(centers, radii, colors, strict=True):
-            cv2.circle(image, center, radius, color, cv2.FILLED)
-        sums.append(save(folder / f"{index:06}.png", png(image)))
-    return sums
+    random = np.random.default_rng(index)
+    image = np.full((SIDE, SIDE, 3), 128, np.uint8)
+    # Whole-pixel centres and radii keep OpenCV on its quickest path for discs.
+    centers = random.integers(0, SIDE, (count, 2)).tolist()
+    radii = (random.uniform(1 / 100**2, 1 / 4**2, count) ** -0.5).round().astype(int).tolist()
+    colors = random.integers(0, 256, (count, 3)).tolist()
+    for center, radius, color in zip(centers, radii, colors, strict=True):
+        cv2.circle(image, center, radius, color, cv2.FILLED)
+    return image
+
+
+def leaves(folder: Path, indices: range) -> list[str]:
+    return [save(folder / f"{index:06}.png", png(leaves_image(index))) for index in indices]
 
 
 def main() -> None:

@@ -1,5 +1,7 @@
 #include "pipeline/base/pool.h"
 
+#include "pipeline/base/thread_state.h"
+
 #include <stdlib.h>
 
 typedef struct Loop {
@@ -14,6 +16,8 @@ struct Pool {
     pthread_mutex_t lock;
     pthread_cond_t has_work;
     Loop *newest; /* loops with turns left to start */
+    PoolTask *first_task, *last_task;
+    size_t task_count;
     int thread_count, helper_count, numbered_count, idle_count;
     bool closing;
     pthread_t helpers[];
@@ -37,14 +41,28 @@ static void take_turn(Pool *pool, Loop *loop) {
         pthread_cond_signal(&loop->all_ended);
 }
 
+/* Entered and left with the lock held. */
+static void take_task(Pool *pool) {
+    PoolTask *task = pool->first_task;
+    pool->first_task = task->next;
+    pool->task_count--;
+    pthread_mutex_unlock(&pool->lock);
+    task->run(task);
+    pthread_mutex_lock(&pool->lock);
+}
+
 static void *help(void *context) {
     Pool *pool = context;
+    thread_state_start();
     pthread_mutex_lock(&pool->lock);
     thread_number = ++pool->numbered_count;
     while (!pool->closing) {
-        if (pool->newest) {
+        if (pool->newest || pool->first_task) {
             pool->idle_count--;
-            take_turn(pool, pool->newest);
+            if (pool->newest)
+                take_turn(pool, pool->newest);
+            else
+                take_task(pool);
             pool->idle_count++;
         } else {
             pthread_cond_wait(&pool->has_work, &pool->lock);
@@ -109,13 +127,29 @@ void pool_for(Pool *pool, size_t turn_count, PoolBody *body, void *context) {
     loop.older = pool->newest;
     pool->newest = &loop;
     start_helpers(pool, turn_count - 1);
-    pthread_cond_broadcast(&pool->has_work);
+    for (size_t woken = 0; woken < MIN(turn_count - 1, (size_t)pool->idle_count); woken++)
+        pthread_cond_signal(&pool->has_work);
     while (loop.started < turn_count)
         take_turn(pool, &loop);
     while (loop.ended < turn_count)
         pthread_cond_wait(&loop.all_ended, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
     pthread_cond_destroy(&loop.all_ended);
+}
+
+bool pool_submit(Pool *pool, PoolTask *task) {
+    pthread_mutex_lock(&pool->lock);
+    start_helpers(pool, pool->task_count + 1);
+    bool has_thread = pool->helper_count > 0;
+    if (has_thread) {
+        task->next = NULL;
+        *(pool->first_task ? &pool->last_task->next : &pool->first_task) = task;
+        pool->last_task = task;
+        pool->task_count++;
+        pthread_cond_signal(&pool->has_work);
+    }
+    pthread_mutex_unlock(&pool->lock);
+    return has_thread;
 }
 
 void turnstile_enter(Turnstile *turnstile, uint64_t ticket) {

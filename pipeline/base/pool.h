@@ -18,6 +18,15 @@ int pool_thread_number(void);
 /* Turns start in rising order, and the call returns when all have ended. */
 void pool_for(Pool *pool, size_t turn_count, PoolBody *body, void *context);
 
+/* Work that nobody waits for in the pool. It is the caller's, who may free it from `run` on. */
+typedef struct PoolTask {
+    struct PoolTask *next;
+    void (*run)(struct PoolTask *task);
+} PoolTask;
+
+/* Tasks start in order, when a thread has no loop to join. False if there is no thread to run it. */
+bool pool_submit(Pool *pool, PoolTask *task);
+
 /* Lets the holders of tickets 0, 1, 2... through one at a time. */
 typedef struct {
     pthread_mutex_t lock;

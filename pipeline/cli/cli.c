@@ -2,9 +2,9 @@
 #include "pipeline/cli/cli.h"
 
 #include "pipeline/base/io.h"
-#include "pipeline/base/json_memory.h"
 #include "pipeline/base/text.h"
 #include "pipeline/cli/command.h"
+#include "pipeline/cli/json_hook.h"
 
 #include <fcntl.h>
 #include <inttypes.h>

@@ -5,47 +5,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-enum { MAX_MESSAGES = 100, QUOTED_BEFORE = 80, QUOTED_AFTER = 60 };
-
-static bool starts_letter(char byte) {
-    return ((uint8_t)byte & 0xc0) != 0x80;
-}
-
-void put_printable(Buffer *out, const char *text, size_t length) {
-    for (size_t i = 0; i < length; i++)
-        buffer_putc(out,
-                    (char)(((uint8_t)text[i] < ' ' && text[i] != '\t') || text[i] == 0x7f ? '?' : text[i]));
-}
-
-/* A long line is cut to the part around the caret. */
-static void quote_line(Buffer *out, const Source *source, Position at) {
-    size_t length = 0;
-    const char *line = source_line(source, at.line, &length);
-    size_t caret = 0;
-    for (uint32_t column = 1; caret < length && (column < at.column || !starts_letter(line[caret])); caret++)
-        column += starts_letter(line[caret]);
-    size_t start = caret > QUOTED_BEFORE ? caret - QUOTED_BEFORE : 0;
-    size_t end = MIN(caret + QUOTED_AFTER + (QUOTED_BEFORE - (caret - start)), length);
-    while (start < caret && !starts_letter(line[start]))
-        start++;
-    while (end < length && end > caret && !starts_letter(line[end]))
-        end--;
-    if (!length)
-        return;
-    buffer_puts(out, start ? "  ..." : "  ");
-    put_printable(out, line + start, end - start);
-    buffer_puts(out, end < length ? "...\n" : "\n");
-    buffer_puts(out, start ? "     " : "  ");
-    for (size_t i = start; i < caret; i++) {
-        uint8_t byte = (uint8_t)line[i];
-        if (starts_letter(line[i]))
-            buffer_putc(out, byte == '\t' ? '\t' : ' ');
-        if (byte >= 0xe3 && byte <= 0xed)
-            buffer_putc(out, ' '); /* East Asian letters take two cells */
-    }
-    buffer_puts(out, "^\n");
-}
-
 static void clear_bar(Messages *messages) {
     if (messages->shows_bar)
         fputs("\r\x1b[K", stderr);
@@ -53,23 +12,10 @@ static void clear_bar(Messages *messages) {
 }
 
 static void print_message(Messages *messages, Severity severity, const Error *message) {
-    static const char *const NAMES[] = {"note", "warning", "error"};
-    static const char *const COLORS[] = {"\x1b[1m", "\x1b[1;33m", "\x1b[1;31m"};
-    const Source *source = message->at.line ? messages->source : NULL;
     Buffer out = {0};
-    if (source)
-        buffer_printf(&out, "%s:%u:%u: ", strcmp(source->path, "-") == 0 ? "<stdin>" : source->path,
-                      message->at.line, message->at.column);
-    else
-        buffer_puts(&out, "render: ");
-    buffer_printf(&out, "%s%s:%s ", messages->colored ? COLORS[severity] : "", NAMES[severity],
-                  messages->colored ? "\x1b[0m" : "");
-    put_printable(&out, message->text, strlen(message->text));
-    buffer_putc(&out, '\n');
-    if (source)
-        quote_line(&out, source, message->at);
+    put_message(&out, messages->source, severity, message, messages->colored);
     if (out.failed)
-        fprintf(stderr, "render: %s: %s\n", NAMES[severity], message->text);
+        fprintf(stderr, "render: %s: %s\n", SEVERITY_NAMES[severity], message->text);
     else
         fputs(buffer_text(&out), stderr);
     buffer_free(&out);

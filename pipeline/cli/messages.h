@@ -1,8 +1,7 @@
 /* Standard error: faults with their line and a caret, notes, and the progress line. */
 #pragma once
 
-#include "pipeline/base/buffer.h"
-#include "pipeline/document/source.h"
+#include "pipeline/document/message.h"
 
 #include <pthread.h>
 
@@ -21,9 +20,6 @@ void messages_say(Messages *messages, const char *format, ...) PRINTF_LIKE(2);
 /* Replaces the progress bar; any other message clears it first. */
 void messages_show_bar(Messages *messages, const char *bar);
 void messages_clear_bar(Messages *messages);
-
-/* Control letters become ?, since users' text must not drive the terminal. */
-void put_printable(Buffer *out, const char *text, size_t length);
 
 /* For people: 1,234 files. */
 typedef struct {

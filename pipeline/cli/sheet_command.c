@@ -6,7 +6,7 @@
 #include <stdio.h>
 
 #define SHEET_NAME "sheet.png"
-enum { USUAL_SHEET_IMAGES = 24, MAX_SHEET_IMAGES = 2500 };
+enum { USUAL_SHEET_IMAGES = 24 };
 
 int sheet_command(Command *command) {
     const char *folder = command->operands[0];

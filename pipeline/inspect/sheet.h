@@ -1,7 +1,6 @@
 #pragma once
 
-#include "pipeline/base/io.h"
-#include "pipeline/base/pool.h"
+#include "pipeline/inspect/sheet_canvas.h"
 #include "pipeline/inspect/sheet_sample.h"
 
 /* Writes a PNG of captioned thumbnails. An image that cannot be read leaves a gap and a warning, and it

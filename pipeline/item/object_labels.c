@@ -23,7 +23,7 @@ static void put_object(Buffer *out, const Regions *regions, uint32_t place) {
     buffer_puts(out, "]}");
 }
 
-static void put_json(Buffer *out, const Item *item, uint32_t sink, const Regions *regions) {
+void objects_put_json(Buffer *out, const Item *item, uint32_t sink, const Regions *regions) {
     put_number(out, "{\"index\": ", item->values[SLOT_INDEX]);
     put_whole(out, ", \"size\": [", regions->format.width);
     put_whole(out, ", ", regions->format.height);
@@ -64,6 +64,6 @@ bool objects_put(Buffer *out, const Item *item, uint32_t sink, Regions *regions,
         return false;
     (form == LABELS_COCO   ? coco_put_item
      : form == LABELS_YOLO ? put_yolo
-                           : put_json)(out, item, sink, regions);
+                           : objects_put_json)(out, item, sink, regions);
     return !out->failed || fail_memory(error);
 }

@@ -29,6 +29,8 @@ bool source_open(SourceFile *source, InputLog *log, const Job *job, const Op *op
 }
 
 uint64_t source_key(const SourceFile *source) {
+    if (!source->file)
+        return 0;
     Hasher hasher;
     hasher_start(&hasher);
     hasher_add_digest(&hasher, input_digest(source->file));

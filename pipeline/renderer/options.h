@@ -7,7 +7,7 @@
 
 typedef enum { BACKEND_AUTO, BACKEND_CPU, BACKEND_CUDA } BackendChoice;
 
-enum { MAX_THREADS = 1024, MAX_DEVICE = 1023 };
+enum { MAX_THREADS = 1024, MAX_DEVICE = 1023, LEAST_MEMORY = 64 * 1024 };
 
 typedef struct {
     BackendChoice backend;

@@ -17,6 +17,8 @@ set_source_files_properties(${kernel_sources} PROPERTIES LANGUAGE CXX)
 add_library(emulated_cuda OBJECT allocations.c grid.c runtime.c streams.c ${host_sources} ${kernel_sources})
 target_include_directories(emulated_cuda PRIVATE .)
 target_compile_definitions(emulated_cuda PRIVATE RENDER_CUDA_VERSION="emulated")
+# The Python tests read the arrays of the GPU with its cudaMemcpy.
+set_target_properties(emulated_cuda PROPERTIES C_VISIBILITY_PRESET default)
 # A misaligned access traps, as it does on a GPU.
 set(kernel_flags -std=c++17 -O1 -g1 -ffp-contract=off -fno-strict-aliasing -fno-exceptions -fsanitize=alignment
   -fsanitize-undefined-trap-on-error -Wno-unknown-pragmas -include tests/emulator/device_builtins.h)
@@ -36,5 +38,6 @@ endfunction()
 
 add_emulated(render)
 add_emulated(harness)
+add_python_package(renderset-emulated "${PROJECT_BINARY_DIR}/tests/python" emulated_cuda)
 add_test(NAME harness-emulated COMMAND harness-emulated gpu small)
 set_tests_properties(harness-emulated PROPERTIES LABELS "native;emulated" TIMEOUT 600)

@@ -1,5 +1,5 @@
 add_library(test_support STATIC support.c)
-target_link_libraries(test_support PUBLIC render_core)
+target_link_libraries(test_support PUBLIC render_cli)
 
 # The harness needs neither cmocka nor the source tree, so it can be copied to a machine with a GPU.
 add_executable(harness harness.c harness_cases.c random_ops.c)
@@ -38,3 +38,5 @@ add_unit_test(pool threads)
 add_unit_test(gpu_faults threads)
 add_unit_test(allocation_faults threads)
 target_link_options(test_allocation_faults PRIVATE LINKER:--wrap=malloc,--wrap=calloc,--wrap=realloc,--wrap=free)
+add_unit_test(library threads)
+target_link_libraries(test_library PRIVATE render_api)

@@ -6,7 +6,7 @@
 #include <stdio.h>
 #include <unistd.h>
 
-enum { EXIT_DIFFERS = 1, EXIT_BAD_USAGE = 2, EXIT_SKIPPED = 77, LEAST_MEMORY = 64 * 1024 };
+enum { EXIT_DIFFERS = 1, EXIT_BAD_USAGE = 2, EXIT_SKIPPED = 77 };
 
 typedef struct {
     const char *name;

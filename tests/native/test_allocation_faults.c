@@ -1,7 +1,7 @@
 /* Runs each verb again and again, in a child process whose n-th allocation fails. The linker sends our own
  * code's allocations here, and Jansson's go through our code; those of other libraries always succeed. */
-#include "pipeline/base/json_memory.h"
 #include "pipeline/cli/cli.h"
+#include "pipeline/cli/json_hook.h"
 #include "tests/native/unit.h"
 
 #include <errno.h>
