@@ -20,13 +20,41 @@ KERNEL_FN bool run_one_way(Arithmetic operation, bool quick, size_t count, doubl
     return !faults;
 }
 
+/* Each step of a sine waits for the one before, so several vectors take each step together. */
+enum { SINE_GROUP = 32 };
+
+KERNEL_FN void run_sine_group(double quarter_turns, double *results, const double *degrees) {
+    double rests[SINE_GROUP];
+    double cosines[SINE_GROUP];
+    double negatives[SINE_GROUP];
+    double sums[SINE_GROUP];
+    for (int i = 0; i < SINE_GROUP; i++) {
+        Octant octant = octant_of(degrees[i], quarter_turns, true);
+        rests[i] = octant.rest;
+        cosines[i] = octant.is_cosine;
+        negatives[i] = octant.is_negative;
+        sums[i] = 1;
+    }
+    UNROLL
+    for (int n = SINE_FIRST_TERM; n > 0; n -= 2)
+        for (int i = 0; i < SINE_GROUP; i++)
+            sums[i] = sine_step(sums[i], rests[i], cosines[i], n);
+    for (int i = 0; i < SINE_GROUP; i++)
+        results[i] = sine_finish(sums[i], (Octant){rests[i], cosines[i], negatives[i]});
+}
+
 KERNEL_FN bool run(Arithmetic operation, size_t count, double *results, const double *a, const double *b,
                    const double *c) {
     uint64_t slow = 0;
     for (size_t i = 0; i < count; i++)
         slow |= bits_of_double(arithmetic_is_quick(operation, a[i], b[i]) ? 0.0 : 1.0);
-    return slow ? run_one_way(operation, false, count, results, a, b, c)
-                : run_one_way(operation, true, count, results, a, b, c);
+    if (slow)
+        return run_one_way(operation, false, count, results, a, b, c);
+    size_t done = 0;
+    for (; (operation == ARITHMETIC_SIN || operation == ARITHMETIC_COS) && done + SINE_GROUP <= count;
+         done += SINE_GROUP)
+        run_sine_group(operation == ARITHMETIC_COS, results + done, a + done);
+    return run_one_way(operation, true, count - done, results + done, a + done, b + done, c + done);
 }
 
 #define DEFINE_LOOP(target, function, name)                                                                  \

@@ -51,6 +51,10 @@ KERNEL_FN bool is_whole(double value) {
     return (fabs(value) <= 0x1p53) & (value == floor(value));
 }
 
+KERNEL_FN double truth(bool condition) {
+    return condition ? 1 : 0;
+}
+
 /* For a whole exponent from -1022 to 1023. Adding 2^52 leaves a whole number in the low bits. */
 KERNEL_FN double power_of_two(double exponent) {
     return double_of_bits(bits_of_double(exponent + (0x1p52 + 1023)) << 52);
@@ -71,7 +75,7 @@ KERNEL_FN double remainder_of(double dividend, double divisor, bool quick) {
 /* As in Python, the result takes the divisor's sign. */
 KERNEL_FN double modulo_of(double dividend, double divisor, bool quick) {
     double rest = remainder_of(dividend, divisor, quick);
-    return (rest != 0) & ((rest < 0) != (divisor < 0)) ? rest + divisor : rest;
+    return ((rest != 0) & ((rest < 0) != (divisor < 0))) ? rest + divisor : rest;
 }
 
 /* The remainder by 360, with no division. The quotient may be one off either way. */
@@ -83,22 +87,43 @@ KERNEL_FN double within_turn(double degrees, bool quick) {
     return copysign(rest >= 360 ? rest - 360 : rest, degrees);
 }
 
-/* The doubles of exact_sine, with its two series run as one. */
-KERNEL_FN double sine_of(double degrees, double quarter_turns, bool quick) {
+/* An angle as a rest of up to 45 degrees, and what to make of that. The flags are 0 or 1. */
+typedef struct {
+    double rest, is_cosine, is_negative;
+} Octant;
+
+KERNEL_FN Octant octant_of(double degrees, double quarter_turns, bool quick) {
     double turn = within_turn(degrees, quick);
     double quarters = floor(turn / 90 + 0.5);
-    double rest = turn - 90 * quarters;
     double halves = floor((quarters + quarter_turns) * 0.5);
-    bool is_cosine = quarters + quarter_turns != 2 * halves;
+    Octant octant = {turn - 90 * quarters, quarters + quarter_turns - 2 * halves,
+                     halves - 2 * floor(halves * 0.5)};
+    return octant;
+}
+
+enum { SINE_FIRST_TERM = 16 };
+
+/* One step of Horner's rule, with n falling by 2. */
+KERNEL_FN double sine_step(double sum, double rest, double is_cosine, int n) {
     double x = rest * EXACT_RADIANS_PER_DEGREE;
-    double square = x * x;
+    return 1 - sum * (x * x) * (is_cosine != 0 ? 1.0 / (n * (n - 1)) : 1.0 / (n * (n + 1)));
+}
+
+KERNEL_FN double sine_finish(double sum, Octant octant) {
+    double sine =
+        fabs(octant.rest) == 30 ? copysign(0.5, octant.rest) : sum * (octant.rest * EXACT_RADIANS_PER_DEGREE);
+    sum = octant.is_cosine != 0 ? sum : sine;
+    return octant.is_negative != 0 ? 0 - sum : sum;
+}
+
+/* The doubles of exact_sine, with its two series run as one. */
+KERNEL_FN double sine_of(double degrees, double quarter_turns, bool quick) {
+    Octant octant = octant_of(degrees, quarter_turns, quick);
     double sum = 1;
     UNROLL
-    for (int n = 16; n > 0; n -= 2)
-        sum = 1 - sum * square * (is_cosine ? 1.0 / (n * (n - 1)) : 1.0 / (n * (n + 1)));
-    double sine = fabs(rest) == 30 ? copysign(0.5, rest) : sum * x;
-    sum = is_cosine ? sum : sine;
-    return halves != 2 * floor(halves * 0.5) ? 0 - sum : sum;
+    for (int n = SINE_FIRST_TERM; n > 0; n -= 2)
+        sum = sine_step(sum, octant.rest, octant.is_cosine, n);
+    return sine_finish(sum, octant);
 }
 
 /* The two series may differ in their last bit at 45 degrees, where the quotient must be 1. */
@@ -172,23 +197,24 @@ KERNEL_FN double fractional_power(double base, double power) {
     for (int n = 14; n > 0; n--)
         sum = 1 + sum * x / n;
     double half = floor(whole * 0.5);
-    double of_zero = (base == 0) & (power > 0) ? 0 : NO_RESULT;
+    double of_zero = ((base == 0) & (power > 0)) ? 0 : NO_RESULT;
     return base > 0 ? sum * power_of_two(half) * power_of_two(whole - half) : of_zero;
 }
 
 /* In degrees, over -180 and up to 180. The point is mirrored into the first octant and turned back by the
  * nearest of 0, 22.5 and 45 degrees, which leaves a tangent t under 0.2 for t - t^3/3 + t^5/5 - ... */
 KERNEL_FN double angle_of(double y, double x) {
-    double scale = MAX(fabs(x), fabs(y)) > 0x1p1000 ? 0.25 : 1;
-    double low = MIN(fabs(x), fabs(y)) * scale;
-    double high = MAX(fabs(x), fabs(y)) * scale;
-    bool past_first = low > 0.2 * high;
-    bool past_second = low > 0.668 * high;
-    double slope = past_first ? 0.41421356237309503 : 0;
-    double start = past_first ? 22.5 : 0;
-    slope = past_second ? 1 : slope;
-    start = past_second ? 45 : start;
-    double t = (low - slope * high) / (high == 0 ? 1 : high + slope * low);
+    double low = MIN(fabs(x), fabs(y));
+    double high = MAX(fabs(x), fabs(y));
+    /* Products by 0 or 1 stand in for choices, which the compiler would make into branches. */
+    double scale = 1 - 0.75 * truth(high > 0x1p1000);
+    low *= scale;
+    high *= scale;
+    double past_first = truth(low > 0.2 * high);
+    double past_second = truth(low > 0.668 * high);
+    double slope = (past_first - past_second) * 0.41421356237309503 + past_second;
+    double start = (past_first + past_second) * 22.5;
+    double t = (low - slope * high) / (high + slope * low + truth(high == 0));
     double square = t * t;
     double fourth = square * square;
     double added = 1.0 / 21;
@@ -205,7 +231,7 @@ KERNEL_FN double angle_of(double y, double x) {
 }
 
 KERNEL_FN double bitwise(Arithmetic operation, double a, double b) {
-    bool whole = is_whole(a) & is_whole(b);
+    bool whole = (int)is_whole(a) & (int)is_whole(b);
     int64_t left = (int64_t)(whole ? a : 0);
     int64_t right = (int64_t)(whole ? b : 0);
     int64_t bits = operation == ARITHMETIC_BIT_AND ? left & right : left | right;
@@ -213,15 +239,11 @@ KERNEL_FN double bitwise(Arithmetic operation, double a, double b) {
 }
 
 KERNEL_FN double shifted(double value, double count, double direction) {
-    bool valid = is_whole(value) & is_whole(count) & (count >= 0);
+    bool valid = (int)is_whole(value) & (int)is_whole(count) & (count >= 0);
     /* Past 1023 places, only 0 stays finite. */
     double scaled = value * power_of_two(direction * MIN(count, 1022.0));
     bool overflows = direction * count > 1022;
     return valid ? floor(overflows ? scaled * (count > 1023 ? 4 : 2) : scaled) : NO_RESULT;
-}
-
-KERNEL_FN double truth(bool condition) {
-    return condition ? 1 : 0;
 }
 
 /* Whether these operands allow the way that has no calls or branches. Both ways give the same double. */
