@@ -1,4 +1,5 @@
-/* Runs each step of a tape on a stretch of pixels. Narrow images go several rows to a stretch. */
+/* Runs each step of a tape on a stretch of pixels. Narrow images go several rows to a stretch. In a stretch
+ * of one row, a step that depends on y alone is worked out for one pixel. */
 #include "ops/formula.h"
 
 #include "ops/core/planes.h"
@@ -16,8 +17,9 @@ typedef struct {
     const Surface *inputs;
     int32_t x, y, width, count;
     double offset_x, offset_y;
+    bool is_uniform[MAX_TAPE_REGISTERS]; /* so only the register's first value is set */
     Planes planes;
-    Register constant, sums[MAX_TAPE_RESULTS];
+    Register spread[3], sums[MAX_TAPE_RESULTS];
     Register registers[];
 } Stretch;
 
@@ -104,35 +106,90 @@ KERNEL_FN void run_other_step(Stretch *stretch, TapeStep step, const double *a, 
         for (int32_t i = 0; i < count; i++)
             results[i] = perlin_noise(seed, a[i], b[i]);
         break;
-    case TAPE_LOOKUP:
+    default:
         for (int32_t i = 0; i < count; i++)
             results[i] = tape_lookup(tables, step.table, a[i]);
-        break;
-    default:
-        fill(results, count, step.constant);
     }
+}
+
+/* Where an operand's values lie; a uniform one has just one. */
+typedef struct {
+    const double *values;
+    bool is_uniform;
+} Operand;
+
+KERNEL_FN void run_with_scalar(Arithmetic operation, int32_t count, Operand a, Operand b, double *results) {
+    double scalar = *(a.is_uniform ? a : b).values;
+    if (a.is_uniform) {
+        INDEPENDENT
+        for (int32_t i = 0; i < count; i++)
+            results[i] = finite_or_zero(arithmetic(operation, scalar, b.values[i], 0, true));
+    } else {
+        INDEPENDENT
+        for (int32_t i = 0; i < count; i++)
+            results[i] = finite_or_zero(arithmetic(operation, a.values[i], scalar, 0, true));
+    }
+}
+
+/* Spreading a scalar over a register would cost as much as the commonest operations do. */
+KERNEL_FN bool run_cheap_step(int operation, int32_t count, Operand a, Operand b, double *results) {
+    if (a.is_uniform == b.is_uniform)
+        return false;
+    if (operation == ARITHMETIC_ADD)
+        run_with_scalar(ARITHMETIC_ADD, count, a, b, results);
+    else if (operation == ARITHMETIC_SUBTRACT)
+        run_with_scalar(ARITHMETIC_SUBTRACT, count, a, b, results);
+    else if (operation == ARITHMETIC_MULTIPLY)
+        run_with_scalar(ARITHMETIC_MULTIPLY, count, a, b, results);
+    else if (operation == ARITHMETIC_DIVIDE)
+        run_with_scalar(ARITHMETIC_DIVIDE, count, a, b, results);
+    else
+        return false;
+    return true;
+}
+
+KERNEL_FN void run_step(Stretch *stretch, const TapeStep *step, bool *is_loaded) {
+    double *results = stretch->registers[step->target].values;
+    bool is_one_row = stretch->x + stretch->count <= stretch->width;
+    bool is_uniform = step->operation < ARITHMETIC_COUNT || step->operation == TAPE_CONSTANT ||
+                      (step->operation == TAPE_Y && is_one_row);
+    Operand operands[3];
+    for (int place = 0; place < 3; place++) {
+        int number = step->operands[place] == OPERAND_LAST ? step[-1].target : step->operands[place];
+        if (number == OPERAND_NONE || number == OPERAND_CONSTANT)
+            operands[place] = (Operand){number == OPERAND_NONE ? results : &step->constant, true};
+        else
+            operands[place] = (Operand){stretch->registers[number].values, stretch->is_uniform[number]};
+        is_uniform &= operands[place].is_uniform;
+    }
+    stretch->is_uniform[step->target] = is_uniform;
+    if (is_uniform && step->operation >= ARITHMETIC_COUNT) {
+        *results = step->operation == TAPE_Y ? stretch->y + stretch->offset_y : step->constant;
+        return;
+    }
+    if (run_cheap_step(step->operation, stretch->count, operands[0], operands[1], results))
+        return;
+    for (int place = 0; place < 3 && step->operands[place] != OPERAND_NONE && !is_uniform; place++) {
+        if (operands[place].is_uniform) {
+            fill(stretch->spread[place].values, PLANE_LENGTH, *operands[place].values);
+            operands[place].values = stretch->spread[place].values;
+        }
+    }
+    if (step->operation < ARITHMETIC_COUNT)
+        arithmetic_run(step->operation, is_uniform ? 1 : (size_t)stretch->count, results, operands[0].values,
+                       operands[1].values, operands[2].values);
+    else
+        run_other_step(stretch, *step, operands[0].values, operands[1].values, is_loaded, results);
 }
 
 KERNEL_FN void run_steps(Stretch *stretch, bool *is_loaded) {
     const Tape *tape = stretch->tape;
-    double *last = stretch->constant.values;
-    for (const TapeStep *step = tape_steps(tape); step < tape_steps(tape) + tape->step_count; step++) {
-        const double *operands[3] = {last, last, last};
-        for (int place = 0; place < 3; place++) {
-            int operand = step->operands[place];
-            if (operand == OPERAND_CONSTANT) {
-                fill(stretch->constant.values, PLANE_LENGTH, step->constant);
-                operands[place] = stretch->constant.values;
-            } else if (operand < OPERAND_LAST) {
-                operands[place] = stretch->registers[operand].values;
-            }
-        }
-        last = stretch->registers[step->target].values;
-        if (step->operation < ARITHMETIC_COUNT)
-            arithmetic_run(step->operation, (size_t)stretch->count, last, operands[0], operands[1],
-                           operands[2]);
-        else
-            run_other_step(stretch, *step, operands[0], operands[1], is_loaded, last);
+    for (uint32_t i = 0; i < tape->step_count; i++)
+        run_step(stretch, &tape_steps(tape)[i], is_loaded);
+    for (int result = 0; result < tape->result_count; result++) {
+        double *values = stretch->registers[tape->results[result]].values;
+        if (stretch->is_uniform[tape->results[result]])
+            fill(values, PLANE_LENGTH, *values);
     }
 }
 

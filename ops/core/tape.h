@@ -165,7 +165,7 @@ KERNEL_FN void tape_arithmetic(Arithmetic operation, int lanes, const double *a,
         EACH_LANE results[lane] = arithmetic(operation, a[lane], b[lane], c[lane], true);
     else
         EACH_LANE results[lane] = tape_slow_arithmetic(operation, a[lane], b[lane]);
-    EACH_LANE results[lane] = is_finite(results[lane]) ? results[lane] : 0;
+    EACH_LANE results[lane] = finite_or_zero(results[lane]);
 }
 
 /* One step for `lanes` pixels of column x, whose rows are in `y`. */

@@ -15,7 +15,7 @@ KERNEL_FN bool run_one_way(Arithmetic operation, bool quick, size_t count, doubl
     for (size_t i = 0; i < count; i++) {
         double result = arithmetic(operation, a[i], b[i], c[i], quick);
         faults |= bits_of_double(is_finite(result) ? 0.0 : 1.0);
-        results[i] = is_finite(result) ? result : 0;
+        results[i] = finite_or_zero(result);
     }
     return !faults;
 }

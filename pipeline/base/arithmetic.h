@@ -47,6 +47,10 @@ KERNEL_FN bool is_finite(double value) {
     return fabs(value) <= 0x1.fffffffffffffp1023;
 }
 
+KERNEL_FN double finite_or_zero(double value) {
+    return is_finite(value) ? value : 0;
+}
+
 KERNEL_FN bool is_whole(double value) {
     return (fabs(value) <= 0x1p53) & (value == floor(value));
 }

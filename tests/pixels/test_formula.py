@@ -112,6 +112,17 @@ def test_random_formulas_agree_with_numpy(draw):
         assert np.abs(image - np.clip(np.mean(points, axis=0), 0, 65535)).max() <= 0.5 + 1e-6, text
 
 
+def test_wide_rows_agree_with_narrow_ones(draw):
+    """The CPU takes a narrow image several rows at a time, and a wide one in parts of a row."""
+    rng = random.Random(5)
+    let = {"u": "x / 3 - y", "level": 2.5}
+    colors = [[random_term(rng, 3).replace("width", "9") + " * 99 % 256" for _ in range(3)] for _ in range(40)]
+    ops = [NEW | {"let": let, "color": color, "samples": 1 + n % 2} for n, color in enumerate(colors)]
+    found = draw(*ops, *(op | {"size": [300, HEIGHT]} for op in ops))
+    for color, narrow, wide in zip(colors, found, found[len(ops) :], strict=False):
+        assert (wide[:, :WIDTH] == narrow).all(), color
+
+
 def test_nothing_fails(draw):
     cases = {
         "100 + 50 / (x - 3)": 100 + np.divide(50, X - 3, out=0 * X, where=X != 3),
