@@ -39,6 +39,8 @@ SECTIONS: dict[str, Callable[[Bench, Table], None]] = {
     "cut-and-paste": recipes.cut_and_paste,
     "on-photos": recipes.cut_and_paste_on_photos,
     "textured-leaves": recipes.textured_leaves,
+    "words": recipes.words,
+    "synthetic-shapes": recipes.synthetic_shapes,
     "arrays": arrays.compare,
     "arrays-memory": arrays.memory,
     "scaling": growth.scaling,

@@ -82,7 +82,7 @@ static bool draw_sheet(RenderTask *task, Error *error) {
     if (!array_count)
         return fail(error, ERROR_INPUT, "the job makes no image");
     sheet->item_count = CLAMP(sheet->wanted / array_count, 1, task->job->job.item_count);
-    bool ok = sheet_canvas_start(&sheet->canvas, sheet->item_count * array_count, error);
+    bool ok = sheet_canvas_start(&sheet->canvas, sheet->item_count * array_count, SHEET_SIDE, error);
     if (ok)
         pool_for(task->context->pool, sheet->item_count, draw_item, task);
     ok = ok && !task->progress.cancelled &&

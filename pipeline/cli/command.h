@@ -28,6 +28,7 @@ typedef enum {
     FLAG_ITEM,
     FLAG_SHEET,
     FLAG_COUNT,
+    FLAG_LABELS,
     FLAG_PIXELS,
     FLAG_TOLERANCE,
     FLAG_MAX_PIXELS,

@@ -26,23 +26,23 @@ int sheet_command(Command *command) {
              *folder && folder[strlen(folder) - 1] == '/' ? "" : "/");
     const char *path = out ? out : usual_path;
     bool piped = strcmp(path, "-") == 0;
-    Arena arena = {0};
-    Buffer images = {0};
+    SheetOptions options = {folder,
+                            wanted,
+                            out ? NULL : SHEET_NAME,
+                            command->flags[FLAG_LABELS] != NULL,
+                            pool,
+                            &command->reporter};
     Buffer png = {0};
+    size_t count = 0;
     Error error;
-    if (!sample_images(folder, wanted, out ? NULL : SHEET_NAME, &arena, &images, &error) ||
-        !write_sheet(folder, BUFFER_ITEMS(&images, SampledImage), BUFFER_COUNT(&images, SampledImage), pool,
-                     writer_to_buffer(&png), &command->reporter, &error) ||
+    if (!write_sheet(&options, writer_to_buffer(&png), &count, &error) ||
         (!piped && !save_file(path, &png, &error)))
         status = command_fail(command, &error);
     else if (piped)
         status = command_print(command, &png, status);
     else
-        messages_say(&command->messages, "%s: %s", path,
-                     count_text(BUFFER_COUNT(&images, SampledImage), "image").text);
+        messages_say(&command->messages, "%s: %s", path, count_text(count, "image").text);
     buffer_free(&png);
-    buffer_free(&images);
-    arena_free(&arena);
     pool_destroy(pool);
     return status;
 }

@@ -39,6 +39,7 @@ const Flag FLAGS[FLAG_KINDS] = {
     [FLAG_MAX_PIXELS] = {"max-pixels", "N", "up to N pixels of an image may differ"},
     [FLAG_MIN_PSNR] = {"min-psnr", "DB", "an image passes if its PSNR is at least this"},
     [FLAG_MAP] = {"out", "FILE.png", "show where the images differ"},
+    [FLAG_LABELS] = {"labels", NULL, "draw the objects' boxes, masks and keypoints over the images"},
     [FLAG_FORMAT] = {"format", "FORMAT", "how to print"},
 };
 
@@ -75,10 +76,10 @@ const Verb VERBS[] = {
      "Lists each op that touched the pixel, the value before and after, and under a launch the block, thread "
      "and warp. Without --op it explains each image that reaches a sink; without --only, item 0.",
      explain_command},
-    {"sheet", "DIR", 1, 1, BIT(SHEET) | BIT(COUNT) | BIT(THREADS) | BIT(QUIET), NULL,
+    {"sheet", "DIR", 1, 1, BIT(SHEET) | BIT(COUNT) | BIT(LABELS) | BIT(THREADS) | BIT(QUIET), NULL,
      "make a contact sheet of a set",
      "Writes a PNG of an even sample of the images, from plain files or tar shards, to DIR/sheet.png by "
-     "default. Instance masks get a colour for each shape.",
+     "default. Masks get a colour for each number.",
      sheet_command},
     {"ops", "[OP]", 0, 1, BIT(FORMAT), FORMATS("text", "markdown", "json"), "list the ops, or show one",
      "For one op, prints its fields, their defaults and an example job.", ops_command},

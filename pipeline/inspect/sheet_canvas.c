@@ -7,13 +7,9 @@
 #include <stdlib.h>
 
 enum {
-    THUMB_SIDE = 160,
     MARGIN = 8,
-    LETTER_WIDTH = 6,
-    LINE_HEIGHT = 10,
     CAPTION_GAP = 3,
-    CELL_WIDTH = THUMB_SIDE + MARGIN,
-    CELL_HEIGHT = THUMB_SIDE + CAPTION_GAP + LINE_HEIGHT + MARGIN,
+    BELOW_THUMBNAIL = CAPTION_GAP + SHEET_LINE_HEIGHT + MARGIN,
     PAPER_LEVEL = 40,
     CLEAR_LEVEL = 128, /* shows through alpha, and hides neither black nor white */
     INK_LEVEL = 224,
@@ -24,13 +20,13 @@ typedef struct {
     uint64_t r, g, b, count;
 } Bin;
 
-bool sheet_canvas_start(SheetCanvas *canvas, size_t cell_count, Error *error) {
+bool sheet_canvas_start(SheetCanvas *canvas, size_t cell_count, int32_t side, Error *error) {
     int32_t columns = (int32_t)MIN(ceil(sqrt((double)cell_count * 1.5)), (double)cell_count);
     int32_t row_count = ((int32_t)cell_count + columns - 1) / columns;
-    Format format =
-        format_make(MARGIN + columns * CELL_WIDTH, MARGIN + row_count * CELL_HEIGHT, IMAGE_RGB, 255);
+    Format format = format_make(MARGIN + columns * (side + MARGIN),
+                                MARGIN + row_count * (side + BELOW_THUMBNAIL), IMAGE_RGB, 255);
     *canvas = (SheetCanvas){surface_make(NULL, format, 0, format.height),
-                            calloc(cell_count, sizeof(SheetCell)), (int32_t)cell_count, columns};
+                            calloc(cell_count, sizeof(SheetCell)), (int32_t)cell_count, columns, side};
     canvas->surface.pixels = malloc(surface_nbytes(&canvas->surface));
     if (!canvas->surface.pixels || !canvas->cells)
         return fail_memory(error);
@@ -51,25 +47,30 @@ static void put_block(const Surface *surface, int32_t left, int32_t top, int32_t
             surface_store(surface, x, y, mean);
 }
 
-/* In a mask, neighbouring numbers get far-apart colours, none of them dark. */
-static Color look_of(Color color, const SheetImage *image) {
-    int32_t number = color.r;
-    if (!image->is_mask)
-        return color_flatten(color_look(color, image->format, 255), color_gray(CLEAR_LEVEL), 255);
+/* Neighbouring numbers get far-apart colours, none of them dark. */
+Color sheet_number_color(int32_t number) {
     return number ? color_make(255 - number * 79 % 176, 80 + number * 131 % 176, 80 + number * 47 % 176)
                   : color_gray(0);
 }
 
+static Color look_of(Color color, const SheetImage *image) {
+    return image->is_mask
+               ? sheet_number_color(color.r)
+               : color_flatten(color_look(color, image->format, 255), color_gray(CLEAR_LEVEL), 255);
+}
+
 /* A large image shrinks by averaging, a row at a time; a small one grows by a whole factor. */
-bool sheet_canvas_draw(SheetCanvas *canvas, size_t cell, SheetImage *image, Error *error) {
+bool sheet_canvas_draw(SheetCanvas *canvas, size_t cell, const SheetImage *image, Error *error) {
     Format format = image->format;
     int32_t longer = MAX(format.width, format.height);
-    int32_t zoom = MAX(THUMB_SIDE / longer, 1);
-    int32_t width = MAX(format.width * MIN(longer, THUMB_SIDE) / longer, 1);
-    int32_t height = MAX(format.height * MIN(longer, THUMB_SIDE) / longer, 1);
-    int32_t left = MARGIN + (int32_t)cell % canvas->columns * CELL_WIDTH + (THUMB_SIDE - width * zoom) / 2;
-    int32_t top = MARGIN + (int32_t)cell / canvas->columns * CELL_HEIGHT + THUMB_SIDE - height * zoom;
-    Bin bins[THUMB_SIDE] = {0};
+    int32_t zoom = MAX(canvas->side / longer, 1);
+    int32_t width = MAX(format.width * MIN(longer, canvas->side) / longer, 1);
+    int32_t height = MAX(format.height * MIN(longer, canvas->side) / longer, 1);
+    int32_t left = MARGIN + (int32_t)cell % canvas->columns * (canvas->side + MARGIN) +
+                   (canvas->side - width * zoom) / 2;
+    int32_t top = MARGIN + (int32_t)cell / canvas->columns * (canvas->side + BELOW_THUMBNAIL) + canvas->side -
+                  height * zoom;
+    Bin bins[LABELLED_SHEET_SIDE] = {0};
     for (int32_t y = 0; y < format.height; y++) {
         const uint8_t *row = image->next_row(image->context, error);
         if (!row)
@@ -77,7 +78,6 @@ bool sheet_canvas_draw(SheetCanvas *canvas, size_t cell, SheetImage *image, Erro
         for (int32_t x = 0; x < format.width; x++) {
             Color color = pixel_load(row + (size_t)x * format.layout.pixel_nbytes, format.layout);
             Color look = look_of(color, image);
-            image->largest = MAX(image->largest, color.r);
             Bin *bin = &bins[x * width / format.width];
             *bin = (Bin){bin->r + (uint64_t)look.r, bin->g + (uint64_t)look.g, bin->b + (uint64_t)look.b,
                          bin->count + 1};
@@ -89,31 +89,56 @@ bool sheet_canvas_draw(SheetCanvas *canvas, size_t cell, SheetImage *image, Erro
             put_block(&canvas->surface, left + x * zoom, top + thumb_y * zoom, zoom, &bins[x]);
         memset(bins, 0, sizeof bins);
     }
-    canvas->cells[cell].height = height * zoom;
+    canvas->cells[cell].box = (Box){left, top, left + width * zoom, top + height * zoom};
     return true;
+}
+
+/* A letter that the built-in font lacks becomes one question mark. */
+static void copy_printable(char *to, const char *from) {
+    for (const char *end = to + CAPTION_LENGTH; *from && to < end; from++)
+        if (((uint8_t)*from & 0xc0) != 0x80)
+            *to++ = (char)(*from >= ' ' && *from <= '~' ? *from : '?');
 }
 
 /* The end of a long path says the most. */
 void sheet_canvas_caption(SheetCanvas *canvas, size_t cell, const char *text) {
     size_t length = strlen(text);
-    const char *shown = text + (length > CAPTION_LENGTH ? length - CAPTION_LENGTH : 0);
-    char *caption = canvas->cells[cell].caption;
-    for (size_t i = 0; shown[i]; i++)
-        caption[i] = (char)(shown[i] >= ' ' && shown[i] <= '~' ? shown[i] : '?');
-    if (shown > text)
-        caption[0] = '<';
+    copy_printable(canvas->cells[cell].caption,
+                   text + (length > CAPTION_LENGTH ? length - CAPTION_LENGTH : 0));
+    if (length > CAPTION_LENGTH)
+        canvas->cells[cell].caption[0] = '<';
 }
 
-/* A space in front keeps the caption from being read as anything but text. */
-static void put_caption_op(Buffer *ops, const char *caption, int32_t left, int32_t top) {
-    left += (THUMB_SIDE - (int32_t)strlen(caption) * LETTER_WIDTH) / 2 - LETTER_WIDTH;
-    buffer_printf(ops, "  - {op: text, at: [%d, %d], color: %d, text: \" ", left, top, INK_LEVEL);
-    for (; *caption; caption++) {
-        if (strchr("{}\"\\", *caption))
-            buffer_putc(ops, (char)(*caption == '{' || *caption == '}' ? *caption : '\\'));
-        buffer_putc(ops, *caption);
+bool sheet_canvas_note(SheetCanvas *canvas, size_t cell, const char *text, int32_t left, int32_t top) {
+    SheetCell *own = &canvas->cells[cell];
+    if (own->note_count == MAX_CELL_NOTES)
+        return false;
+    own->notes[own->note_count] = (SheetNote){left, top};
+    copy_printable(own->notes[own->note_count++].text, text);
+    return true;
+}
+
+/* A space in front keeps the text from being read as anything else. */
+static void put_text_op(Buffer *ops, const char *text, int32_t left, int32_t top, int level) {
+    buffer_printf(ops, "  - {op: text, at: [%d, %d], color: %d, text: \" ", left - SHEET_LETTER_WIDTH, top,
+                  level);
+    for (; *text; text++) {
+        if (strchr("{}\"\\", *text))
+            buffer_putc(ops, (char)(*text == '{' || *text == '}' ? *text : '\\'));
+        buffer_putc(ops, *text);
     }
     buffer_puts(ops, "\"}\n");
+}
+
+/* `rise` is how far the cell moves up, and `bottom` where its thumbnail then ends. */
+static void put_cell_ops(Buffer *ops, const SheetCanvas *canvas, int32_t place, int32_t rise,
+                         int32_t bottom) {
+    const SheetCell *cell = &canvas->cells[place];
+    int32_t indent = (canvas->side - (int32_t)strlen(cell->caption) * SHEET_LETTER_WIDTH) / 2;
+    put_text_op(ops, cell->caption, MARGIN + place % canvas->columns * (canvas->side + MARGIN) + indent,
+                bottom + CAPTION_GAP, INK_LEVEL);
+    for (const SheetNote *note = cell->notes; note < cell->notes + cell->note_count; note++)
+        put_text_op(ops, note->text, note->left, note->top - rise, 0);
 }
 
 /* Moves each row of cells up over the room that its tallest thumbnail leaves. */
@@ -121,18 +146,17 @@ static void close_up_rows(SheetCanvas *canvas, Buffer *caption_ops) {
     Surface *surface = &canvas->surface;
     int32_t bottom = MARGIN;
     for (int32_t first = 0, top = MARGIN; first < canvas->cell_count;
-         first += canvas->columns, top += CELL_HEIGHT) {
+         first += canvas->columns, top += (canvas->side + BELOW_THUMBNAIL)) {
         int32_t end = MIN(first + canvas->columns, canvas->cell_count);
         int32_t tallest = 0;
         for (int32_t cell = first; cell < end; cell++)
-            tallest = MAX(tallest, canvas->cells[cell].height);
+            tallest = MAX(tallest, canvas->cells[cell].box.bottom - canvas->cells[cell].box.top);
+        int32_t spare = canvas->side - tallest;
         for (int32_t cell = first; cell < end; cell++)
-            put_caption_op(caption_ops, canvas->cells[cell].caption, MARGIN + (cell - first) * CELL_WIDTH,
-                           bottom + tallest + CAPTION_GAP);
-        int32_t spare = THUMB_SIDE - tallest;
+            put_cell_ops(caption_ops, canvas, cell, top + spare - bottom, bottom + tallest);
         memmove(surface_row(surface, bottom), surface_row(surface, top + spare),
-                (size_t)(CELL_HEIGHT - spare) * (size_t)surface->pitch);
-        bottom += CELL_HEIGHT - spare;
+                (size_t)((canvas->side + BELOW_THUMBNAIL) - spare) * (size_t)surface->pitch);
+        bottom += (canvas->side + BELOW_THUMBNAIL) - spare;
     }
     surface->rows.bottom = surface->format.height = bottom;
 }

@@ -15,16 +15,16 @@ typedef struct {
     uint64_t first_index, item_weight; /* of the first item with image files */
 } Sampler;
 
-static bool is_image(const char *path) {
+bool is_picture_path(const char *path) {
     FileFormat file = {0};
     Error ignored;
     return file_format_from_path(path, NOWHERE, &file, &ignored) && format_spec(file.kind)->is_picture;
 }
 
 static bool add_image(Sampler *sampler, const char *file, const char *name, uint64_t offset, Error *error) {
-    SampledImage image = {arena_text(sampler->arena, file, strlen(file)),
-                          arena_text(sampler->arena, name, strlen(name)), offset};
-    buffer_append(sampler->images, &image, sizeof image);
+    SetFile image = {arena_text(sampler->arena, file, strlen(file)),
+                     arena_text(sampler->arena, name, strlen(name)), offset};
+    buffer_append(sampler->images, &(SampledImage){image}, sizeof(SampledImage));
     return (image.file && image.name && !sampler->images->failed) || fail_memory(error);
 }
 
@@ -49,7 +49,7 @@ static bool pick_from_archive(Sampler *sampler, const ManifestEntry *entry, Erro
     uint64_t image_count = 0;
     TarMember member = {0};
     while (tar_next_member(file, &member))
-        image_count += is_image(member.path);
+        image_count += is_picture_path(member.path);
     bool ok = true;
     member = (TarMember){0};
     for (uint64_t seen = 0; ok && next_pick(sampler) < sampler->weight_passed + entry->count;
@@ -57,7 +57,7 @@ static bool pick_from_archive(Sampler *sampler, const ManifestEntry *entry, Erro
         uint64_t place = (next_pick(sampler) - sampler->weight_passed) * image_count / entry->count +
                          sampler->picked % MAX(image_count / entry->count, 1);
         while (seen <= place && tar_next_member(file, &member))
-            seen += is_image(member.path);
+            seen += is_picture_path(member.path);
         ok = seen <= place || add_image(sampler, entry->path, member.path, member.offset, error);
     }
     close_quietly(&file);
@@ -77,7 +77,8 @@ static bool pass_over_manifest(Sampler *sampler, Error *error) {
     bool ok = manifest_open_in(&reader, sampler->folder, error);
     sampler->weight_passed = 0;
     while (ok && manifest_next(&reader, &entry, error)) {
-        uint64_t weight = entry.kind == ENTRY_ARCHIVE ? MIN(entry.count, MAX_ITEMS) : is_image(entry.path);
+        uint64_t weight =
+            entry.kind == ENTRY_ARCHIVE ? MIN(entry.count, MAX_ITEMS) : is_picture_path(entry.path);
         if (!sampler->wanted && weight && entry.kind != ENTRY_ARCHIVE)
             weigh_image_file(sampler, &entry);
         if (sampler->avoid && strcmp(entry.path, sampler->avoid) == 0) {

@@ -1,14 +1,26 @@
 #pragma once
 
-#include "pipeline/base/arena.h"
-#include "pipeline/base/buffer.h"
+#include "pipeline/output/sink_list.h"
 
-/* An image of a set: a file, or a member of a tar file. */
+/* A file of a set, or a member of a tar file there. */
 typedef struct {
     const char *file; /* inside the folder */
     const char *name;
-    uint64_t offset;
+    uint64_t offset, nbytes;
+} SetFile;
+
+/* All but `picture` is zero at first; see sheet_items.h and sheet_labels.h. */
+typedef struct {
+    SetFile picture, mask, labels;
+    bool is_mask;
+    ListedKind labels_kind;
+    uint64_t index;
+    int64_t op;     /* that the picture shows, as the list of sinks has it */
+    Buffer objects; /* of SheetLabel */
 } SampledImage;
+
+/* Whether our readers take such a file. */
+bool is_picture_path(const char *path);
 
 /* Picks up to `wanted` images, evenly spread from the first to the last. Fails if the manifest lists `avoid`.
  */

@@ -1,4 +1,5 @@
 #include "pipeline/item/path_clashes.h"
+#include "pipeline/output/sink_list.h"
 #include "pipeline/run/gathering.h"
 
 #include <fcntl.h>
@@ -75,7 +76,7 @@ static bool render_all(Run *run, Error *error) {
         return expected_report_unseen(run, error);
     double start = trace_now(options->trace);
     if (ok && should_commit(run)) {
-        ok = results_commit(run, error);
+        ok = sink_list_write(run->folder, run->job, error) && results_commit(run, error);
         run->status->committed = ok;
     }
     trace_span(options->trace, "sync and write the manifest", start);

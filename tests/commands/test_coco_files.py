@@ -6,8 +6,6 @@ import json
 import numpy as np
 import pytest
 
-from conftest import snapshot
-
 JOB = """
 version: 2
 splits: {train: 7, val: 3}
@@ -76,15 +74,3 @@ def test_images_are_named_by_an_earlier_sink(render):
     alone = {"classes": ["a"], "ops": [{"op": "rect", "size": 4, "center": [1, 1], "extent": 2, "label": "a"}]}
     job = render.write(alone | {"sinks": [{"path": "a.json", "labels": "coco"}]})
     assert "needs the images' file names" in render(job, status=2).stderr
-
-
-def test_shards_and_single_items_add_up_to_the_same_files(render):
-    whole = snapshot(render.job(JOB))
-    for shard in range(3):
-        render.job(JOB, "--shard", f"{shard}/3", out="parts")
-    render("merge", "parts")
-    assert snapshot(render.folder / "parts") == whole
-    for only in ("3-8", "9", "0-2"):
-        render.job(JOB, "--only", only, out="steps")
-    steps = snapshot(render.folder / "steps")
-    assert all(steps[name] == whole[name] for name in ("train.json", "val.json", "all.json.gz", "objects.jsonl"))

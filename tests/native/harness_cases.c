@@ -25,6 +25,7 @@ static const SinkForm IMAGE_SINKS[] = {
 static const SinkForm ALPHA_SINKS[] = {{"png", ""}, {"pam", ""}, {"pam.gz", ""}, {"npy", ""}};
 static const SinkForm SHAPE_SINKS[] = {
     {"png", ", field: instances"}, {"pgm", ", field: instances"}, {"json", ""}};
+static const SinkForm OBJECT_SINKS[] = {{"objects.json", ", labels: objects"}, {"npy", ", field: objects"}};
 static const SinkForm DUMP_SINKS[] = {
     {"txt", ", field: block"}, {"txt", ", field: thread"}, {"txt.gz", ", field: xy"}, {"csv", ""},
     {"png", ", field: block"}, {"ppm", ", field: thread"}, {"pam", ", field: xy"},
@@ -78,8 +79,8 @@ static void add_sinks(Draft *draft, const char *input, const SinkForm *forms, si
     for (size_t i = first; i < first + count; i++) {
         const SinkForm *form = &forms[i % form_count];
         buffer_printf(&draft->sinks, "  - {path: \"%s-%s%zu-{index}.%s\"%s%s%s}\n", input ? input : "last",
-                      forms == SHAPE_SINKS ? "shapes" : "form", i % form_count, form->extension,
-                      input ? ", input: " : "", input ? input : "", form->keys);
+                      forms == SHAPE_SINKS || forms == OBJECT_SINKS ? "shapes" : "form", i % form_count,
+                      form->extension, input ? ", input: " : "", input ? input : "", form->keys);
     }
 }
 
@@ -109,10 +110,11 @@ static void run_example(const OpSpec *spec, CaseRunner *run_case) {
 static void add_input(Draft *draft, const char *id, int number, Canvas canvas) {
     buffer_printf(&draft->ops, "  - {id: %s_noise%d, op: noise", id, number);
     put_canvas(&draft->ops, canvas);
-    buffer_printf(&draft->ops,
-                  "}\n  - {id: %s_in%d, op: rect, repeat: 2, center: [randrange(%d), randrange(%d)], "
-                  "extent: [%d, %d]}\n",
-                  id, number, canvas.width, canvas.height, canvas.width / 3 + 1, canvas.height / 3 + 1);
+    buffer_printf(
+        &draft->ops,
+        "}\n  - {id: %s_in%d, op: rect, repeat: 2, label: input, center: [randrange(%d), randrange(%d)], "
+        "extent: [%d, %d]}\n",
+        id, number, canvas.width, canvas.height, canvas.width / 3 + 1, canvas.height / 3 + 1);
 }
 
 /* What a shape may paint with. A sink of its own keeps it needed if none does. */
@@ -159,8 +161,10 @@ static void add_random_chain(Draft *draft, const OpSpec *spec, const char *id, s
         ADD_SINKS(draft, id, ALPHA_SINKS, random_word(random) % COUNT_OF(ALPHA_SINKS), 1 + turn % 2);
     else
         ADD_SINKS(draft, id, IMAGE_SINKS, random_word(random) % COUNT_OF(IMAGE_SINKS), 1 + turn % 2);
-    if (op_is(spec, OP_DRAWS_SHAPES) || op_is(spec, OP_MOVES_PIXELS))
+    if (op_is(spec, OP_DRAWS_SHAPES) || op_is(spec, OP_MOVES_PIXELS)) {
         ADD_SINKS(draft, id, SHAPE_SINKS, turn, 1);
+        ADD_SINKS(draft, id, OBJECT_SINKS, 0, 1 + turn % 2);
+    }
 }
 
 static void add_sound_chain(Draft *draft, const OpSpec *spec, size_t turn, Random *random) {

@@ -181,6 +181,7 @@ void put_random_fields(Buffer *text, const OpSpec *spec, Canvas canvas, int turn
     /* Now and then more marks than a 32-bit mask or a block of 256 threads holds. */
     bool crowded = canvas.width * canvas.height < 2000 && spec->role == OP_SHAPE && one_in(&pen, 4);
     buffer_printf(text, ", repeat: %d", crowded ? 300 : random_between(random, 1, 6));
+    buffer_puts(text, one_in(&pen, 4) ? "" : ", label: shape");
     if (picture && (op_is(spec, OP_PASTES) || one_in(&pen, 4)))
         buffer_printf(text, ", source: %s", picture);
     else

@@ -239,6 +239,14 @@ static int write_jobs(__attribute__((unused)) void **state) {
     write_file("sweep.yaml", SWEEP);
     write_file("archive.yaml", SWEEP "archive: {path: \"{shard}.tar\", items: 2}\n");
     write_file("bands.yaml", "{ops: [{op: fill, size: [300, 600]}], sinks: [{path: a.png}, {path: a.ppm}]}");
+    write_file("objects.yaml",
+               "classes: [a]\n"
+               "ops:\n"
+               "  - {op: path, size: 20, repeat: 2, d: 'M2 2Q20 {i} 9 18z', label: a}\n"
+               "  - {op: line, from: [0, 0], to: [19, 19]}\n"
+               "  - {op: resize, to: 12}\n"
+               "sinks: [{path: a.png}, {path: b.png, field: classes}, {path: a.json, labels: objects},\n"
+               "        {path: a.txt, labels: yolo}, {path: coco.json, labels: coco}]\n");
     write_file("stream.yaml", "{count: 9, ops: [{op: noise, size: 30}], sinks: [{path: '-', format: ppm}]}");
     run_freely("photo.yaml --out inputs");
     run_freely("sweep.yaml --out first" ON_CPU "1");
@@ -252,6 +260,7 @@ TEST(rendering) {
     try_every_allocation((Trial){"sweep.yaml --out set" ON_CPU "1", .writes_set = true});
     try_every_allocation((Trial){"archive.yaml --out set --keep-going" ON_CPU "3", .writes_set = true});
     try_every_allocation((Trial){"bands.yaml --out set --memory 2M" ON_CPU "2", .writes_set = true});
+    try_every_allocation((Trial){"objects.yaml --out set" ON_CPU "1", .writes_set = true});
     try_every_allocation((Trial){"stream.yaml" ON_CPU "1"});
 }
 

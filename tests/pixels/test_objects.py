@@ -112,7 +112,16 @@ sinks: [{path: "{index}.json", labels: objects}, {path: "{index}.npy", field: ob
 """
 
 
-@pytest.mark.parametrize("last", ["{op: noise}", "{op: resize, to: [97, 50]}", "{op: resize, to: [500, 700]}"])
+@pytest.mark.parametrize(
+    "last",
+    [
+        "{op: noise}",
+        "{op: resize, to: [97, 50]}",
+        "{op: resize, to: [500, 700]}",
+        "{op: warp, transform: {angle: 25, scale: 0.8, about: [225, 310]}, lens: {k1: -0.1}}",
+        "{op: warp, transform: {move: [200, 333]}, to: [500, 400], outside: wrap}",
+    ],
+)
 def test_visible_is_the_share_of_what_an_object_has_alone(render, last):
     out = run_every_way(render, ALONE % last)
     mask = np.load(out / "0.npy")
@@ -124,6 +133,18 @@ def test_visible_is_the_share_of_what_an_object_has_alone(render, last):
         assert [(alone["area"], alone["visible"]) for alone in objects_in(out / f"{number}.json")] == [(area_alone, 1)]
     assert len(together) == 9
     assert sum(each["visible"] < 1 for each in together) >= 4
+
+
+def test_keypoints_follow_a_warp_and_are_unseen_where_it_cuts_them_off(render):
+    job = """
+    ops:
+      - {op: rect, size: 40, center: [9.5, 19.5], extent: [10, 4], label: a}
+      - {op: warp, transform: {scale: 2, angle: 90, move: [60, 0]}, to: [50, 20]}
+    sinks: [{path: a.json, labels: objects}]
+    """
+    (found,) = objects_in(render.job(job) / "a.json")
+    assert found["keypoints"] == [[25, 9, 1], [25, 29, 0], [17, 29, 0], [17, 9, 1]]
+    assert found["bbox"][2:] == [8, 11]
 
 
 def test_thousands_of_objects_and_rows_of_over_65536_pixels(render):
