@@ -90,8 +90,7 @@ CommentKind comment_after(const Source *source, LineCursor *cursor, Position end
     /* With a space after the #, a number alone is as likely an earlier value. */
     if (at > start && (at == words.length || !is_name_letter(words.text[at])))
         return !start ? COMMENT_LIKE_NUMBER : at == words.length ? COMMENT_LIKE_TAG : COMMENT_PLAIN;
-    bool is_one_word = !memchr(words.text, ' ', words.length) && *words.text != '#';
-    return is_one_word || colour_length(rest_of(rest, 1)) ? COMMENT_LIKE_TAG : COMMENT_PLAIN;
+    return !start && *words.text != '#' ? COMMENT_LIKE_TAG : COMMENT_PLAIN;
 }
 
 /* As `#512,`, a number taken out of a list. */
@@ -150,6 +149,9 @@ static const char *lingering_cause(Line line) {
         return "pasted text has left a no-break space; type a plain space";
     if (has_bare_colour(line))
         return "# starts a comment, so quote a colour: \"#ff0000\"";
+    Line comment = comment_of(line);
+    if (comment.length > 1 && is_digit(comment.text[1]) && strchr(",]}", comment.text[comment.length - 1]))
+        return "# starts a comment, so quote text that holds one: \"Item #1\"";
     return has_slash_comment(line) ? "a comment starts with #, not //" : NULL;
 }
 

@@ -69,7 +69,20 @@ Spelling spelling_of_number(const char *text, size_t length, double number) {
     buffer_free(&printed);
     if (same)
         return SPELLING_USUAL;
-    return typed[count_digits(typed)] ? SPELLING_NUMERAL : SPELLING_TEXT;
+    /* Nobody writes a number as 1234e56, but a short hash may look so. */
+    bool is_hash = count_digits(typed) >= 3 && length >= 6 && !typed[strspn(typed, "0123456789e")];
+    return typed[count_digits(typed)] && !is_hash ? SPELLING_NUMERAL : SPELLING_TEXT;
+}
+
+bool is_date_or_range(const char *text) {
+    uint64_t first = 0;
+    uint64_t second = 0;
+    const char *sign = parse_whole(text, &first);
+    if (!sign || (*sign != '-' && *sign != '/') || !parse_whole(sign + 1, &second) ||
+        spelling_of_number(text, strlen(text), 0) != SPELLING_TEXT)
+        return false;
+    bool is_year = first >= 1950 && first < 2048 && second >= 10 && second <= 12;
+    return *sign == '/' || first < second || is_year || sign[1] == '0' || strchr(sign + 1, '-');
 }
 
 bool append_number_hint(const char *word, Error *error) {

@@ -11,6 +11,8 @@ typedef enum {
 
 /* Of text that works out to `number`. */
 Spelling spelling_of_number(const char *text, size_t length, double number);
+/* As 2024-09 or 1-5, which nobody means as a subtraction. */
+bool is_date_or_range(const char *text);
 /* Whether the text is all digits, and `number` is not exactly their value. */
 bool is_rounded_whole(const char *digits, double number);
 /* Says how to mend a word that is nearly a number, as 10px or 0xff. False if it is no such word. */

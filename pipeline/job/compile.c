@@ -3,19 +3,6 @@
 
 #include <stdlib.h>
 
-Compiler loader_compiler(Loader *loader, const char *owner, const char *field) {
-    return (Compiler){.arena = &loader->job->arena,
-                      .names = loader->names,
-                      .name_count = loader->job->first_let,
-                      .owner = owner,
-                      .field = field,
-                      .keying = loader->keying,
-                      .functions = loader->functions,
-                      .files = &loader->files,
-                      .formula = loader->formula,
-                      .has_rows = loader->has_rows};
-}
-
 static const Expr *reported(Loader *loader, const Expr *expr, const Error *error) {
     if (!expr)
         loader_error(loader, error);

@@ -73,7 +73,8 @@ static bool check_names(Loader *loader, const Compiler *compiler, const FieldSpe
 }
 
 static bool takes_words(FieldType type) {
-    return type == FIELD_BOOLEAN || type == FIELD_CHOICE || type == FIELD_COLOR || type >= FIELD_COLORS;
+    return type == FIELD_BOOLEAN || type == FIELD_CHOICE || type == FIELD_COLOR || type == FIELD_COLORS ||
+           type == FIELD_TEMPLATE || type == FIELD_LABEL;
 }
 
 static void check_setting(Loader *loader, const Compiler *compiler, const FieldSpec *spec, Setting setting) {

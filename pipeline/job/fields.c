@@ -261,6 +261,10 @@ static void hash_colors(Value value, Hasher *hasher) {
     }
 }
 
+static bool is_two_numbers(FieldType type) {
+    return type == FIELD_POINT || type == FIELD_PAIR || type == FIELD_SIZE || type == FIELD_SHAPE;
+}
+
 void field_hash(const FieldSpec *spec, Value value, Hasher *hasher) {
     Error ignored;
     Reading reading = {.spec = spec, .error = &ignored};
@@ -271,8 +275,7 @@ void field_hash(const FieldSpec *spec, Value value, Hasher *hasher) {
     } else if ((spec->type == FIELD_BOOLEAN || spec->type == FIELD_CHOICE) &&
                read_choice(&reading, value, &choice)) {
         value_hash(choice, hasher);
-    } else if (spec->type >= FIELD_POINT && spec->type <= FIELD_SHAPE &&
-               read_point(&reading, value, &point)) {
+    } else if (is_two_numbers(spec->type) && read_point(&reading, value, &point)) {
         value_hash(point.x, hasher);
         value_hash(point.y, hasher);
     } else {

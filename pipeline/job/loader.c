@@ -42,6 +42,19 @@ const char *loader_format(Loader *loader, const char *format, ...) {
     return text;
 }
 
+Compiler loader_compiler(Loader *loader, const char *owner, const char *field) {
+    return (Compiler){.arena = &loader->job->arena,
+                      .names = loader->names,
+                      .name_count = loader->job->first_let,
+                      .owner = owner,
+                      .field = field,
+                      .keying = loader->keying,
+                      .functions = loader->functions,
+                      .files = &loader->files,
+                      .formula = loader->formula,
+                      .has_rows = loader->has_rows};
+}
+
 bool expect_kind(Loader *loader, const YamlNode *node, YamlKind kind, const char *what) {
     static const char *const WANTED[] = {[YAML_TEXT] = "a single value",
                                          [YAML_LIST] = "a list, with - before each entry or inside [ ]",

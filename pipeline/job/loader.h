@@ -11,7 +11,7 @@ typedef struct {
     bool used;
 } Override;
 
-/* What slips.c remembers. */
+/* What the checks of slips.h remember. */
 typedef struct {
     KeyTable given;              /* the warnings so far */
     uint32_t least_maxval;       /* of the job's images, or 1 if that is unclear */
@@ -70,6 +70,8 @@ const YamlEntry *find_entry(const YamlNode *map, const char *key);
 const YamlNode *find_value(const YamlNode *map, const char *key);
 void check_keys(Loader *loader, const YamlNode *map, const char *const *known, const char *what);
 
+Compiler loader_compiler(Loader *loader, const char *owner, const char *field);
+
 /* For what no item changes. */
 static inline Scope fixed_scope(Job *job) {
     return (Scope){
@@ -77,7 +79,6 @@ static inline Scope fixed_scope(Job *job) {
 }
 
 /* compile.c. Functions that return an expression return NULL after reporting. */
-Compiler loader_compiler(Loader *loader, const char *owner, const char *field);
 /* With `lenient`, as for a param, a mapping is a row, and text that is plainly no expression is a word. */
 const Expr *compile_value(Loader *loader, Compiler *compiler, const YamlNode *node, bool lenient);
 /* For a field that knows some words. */

@@ -198,3 +198,12 @@ def test_version_1_warns_once_when_a_new_value_moves_the_draws(render):
     assert "warning" not in messages() + messages(seed=1)
     assert messages(matrix={"side": [2, 4, 8], "kind": ["gray", "rgb"]}).count("under per, or write version: 2") == 1
     assert "under per" not in messages(per=["side", "kind"])
+
+
+def test_rows_and_typed_text_as_labels_and_classes(render):
+    dot = {"op": "rect", "center": [1, 1], "extent": 1}
+    ops = [dot | {"size": 4, "repeat": 70, "let": {"row": {"n": "i"}}, "label": "row"}, dot | {"label": "id"}]
+    job = {"version": 2, "params": {"id": "007"}, "ops": ops}
+    assert [shape["label"] for shape in labels(render, job)[0]["shapes"]] == [*({"n": n} for n in range(70)), "007"]
+    job |= {"classes": ["7", "007"], "ops": [ops[1] | {"size": 4}], "sinks": [{"path": "a.txt", "labels": "yolo"}]}
+    assert (render.job(job) / "a.txt").read_text().split()[0] == "1"
