@@ -16,6 +16,7 @@ from pathlib import Path
 
 import arrays
 import encoder
+import formulas
 import growth
 import one_thread
 import recipes
@@ -43,6 +44,7 @@ SECTIONS: dict[str, Callable[[Bench, Table], None]] = {
     "synthetic-shapes": recipes.synthetic_shapes,
     "arrays": arrays.compare,
     "arrays-memory": arrays.memory,
+    "formulas": formulas.compare,
     "scaling": growth.scaling,
     "auto": speed.auto,
 }

@@ -66,6 +66,9 @@ static uint32_t find_needs(Worker *worker, Pending *pending, bool *has_records) 
             if (!usable)
                 run_fail(run, &error, 1);
         }
+        if (found == FOUND_OTHER)
+            warn_of_moved_draws(&pending->item, sink, run->folder, &run->looked_for_moved_draws,
+                                run->options->reporter);
         records[sink].count = found == FOUND_INTACT;
         pending->needs[sink] = (Need){usable && found != FOUND_INTACT, found == FOUND_OTHER};
         wanted_count += pending->needs[sink].wanted;
