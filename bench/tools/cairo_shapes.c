@@ -1,5 +1,5 @@
-/* smooth.yaml as a Cairo user would write it, with the hash and the write.
- * usage: cairo-smooth FOLDER COUNT [side=N] [opacity=X] [outline=WIDTH] */
+/* The antialiased workloads as a Cairo user would write them, with the hash and the write.
+ * usage: cairo-shapes smooth|ovals|outlines FOLDER COUNT [side=N] [opacity=X] */
 #include <cairo.h>
 #include <math.h>
 #include <openssl/sha.h>
@@ -11,7 +11,8 @@
 enum { SHAPE_COUNT = 1000 };
 
 typedef struct {
-    double side, opacity, outline;
+    const char *workload;
+    double side, opacity;
 } Settings;
 
 static double uniform(double low, double high) {
@@ -20,6 +21,22 @@ static double uniform(double low, double high) {
 
 static void pick_color(cairo_t *cairo, const Settings *settings) {
     cairo_set_source_rgba(cairo, drand48(), drand48(), drand48(), settings->opacity);
+}
+
+static void paint_path(cairo_t *cairo, const Settings *settings) {
+    cairo_close_path(cairo);
+    pick_color(cairo, settings);
+    cairo_set_line_width(cairo, 3);
+    (strcmp(settings->workload, "outlines") == 0 ? cairo_stroke : cairo_fill)(cairo);
+}
+
+static void draw_ellipse(cairo_t *cairo, const Settings *settings) {
+    cairo_translate(cairo, uniform(0, settings->side), uniform(0, settings->side));
+    cairo_rotate(cairo, uniform(0, 2 * M_PI));
+    cairo_scale(cairo, uniform(8, 64), uniform(8, 64));
+    cairo_arc(cairo, 0, 0, 1, 0, 2 * M_PI);
+    cairo_identity_matrix(cairo);
+    paint_path(cairo, settings);
 }
 
 static void draw_polygon(cairo_t *cairo, const Settings *settings) {
@@ -32,10 +49,7 @@ static void draw_polygon(cairo_t *cairo, const Settings *settings) {
         double turn = angle + 2 * M_PI * corner / sides;
         cairo_line_to(cairo, x + radius * sin(turn), y - radius * cos(turn));
     }
-    cairo_close_path(cairo);
-    pick_color(cairo, settings);
-    cairo_set_line_width(cairo, settings->outline);
-    (settings->outline > 0 ? cairo_stroke : cairo_fill)(cairo);
+    paint_path(cairo, settings);
 }
 
 static void draw_line(cairo_t *cairo, const Settings *settings) {
@@ -51,9 +65,9 @@ static void draw(cairo_t *cairo, const Settings *settings) {
     cairo_paint(cairo);
     cairo_set_line_cap(cairo, CAIRO_LINE_CAP_SQUARE);
     for (int i = 0; i < SHAPE_COUNT; i++)
-        draw_polygon(cairo, settings);
+        (strcmp(settings->workload, "ovals") == 0 ? draw_ellipse : draw_polygon)(cairo, settings);
     for (int i = 0; i < SHAPE_COUNT; i++)
-        draw_line(cairo, settings);
+        (strcmp(settings->workload, "smooth") == 0 ? draw_line : draw_ellipse)(cairo, settings);
 }
 
 /* `file` has a byte to spare. Returns the size. */
@@ -77,22 +91,21 @@ static double setting(char **words, const char *prefix, double fallback) {
 }
 
 int main(int count, char **words) {
-    if (count < 3)
+    if (count < 4)
         return 2;
-    Settings settings = {setting(words, "side=", 1024), setting(words, "opacity=", 1),
-                         setting(words, "outline=", 0)};
+    Settings settings = {words[1], setting(words, "side=", 1024), setting(words, "opacity=", 1)};
     int side = (int)settings.side;
     cairo_surface_t *surface = cairo_image_surface_create(CAIRO_FORMAT_RGB24, side, side);
     cairo_t *cairo = cairo_create(surface);
     uint8_t *bytes = malloc((size_t)side * (size_t)side * 3 + 64);
     int status = !bytes;
-    for (long index = 0, end = strtol(words[2], NULL, 10); !status && index < end; index++) {
+    for (long index = 0, end = strtol(words[3], NULL, 10); !status && index < end; index++) {
         draw(cairo, &settings);
         size_t nbytes = make_ppm(surface, bytes);
         uint8_t digest[SHA256_DIGEST_LENGTH];
         SHA256(bytes, nbytes, digest);
         char path[4096];
-        snprintf(path, sizeof path, "%s/%05ld.ppm", words[1], index);
+        snprintf(path, sizeof path, "%s/%05ld.ppm", words[2], index);
         FILE *file = fopen(path, "wb");
         status = !file || (fwrite(bytes, 1, nbytes, file) != nbytes) + (fclose(file) != 0);
     }
