@@ -152,7 +152,9 @@ typedef struct {
     const ShownMark *shown; /* NULL for all */
     size_t count;
     const uint64_t *args;
-    const Surface *target;
+    uint8_t *corner; /* the box's top left pixel */
+    Layout layout;
+    ptrdiff_t pitch;
     Box box;
     ChordFinder *find_chords;
     BrushRows *otherwise;
@@ -160,9 +162,8 @@ typedef struct {
 
 KERNEL_FN void paint_shape(const MarkRun *run, const Mark *mark, Box part, Layout layout, Isa isa) {
     const void *args = run->args + mark->args;
-    ptrdiff_t pitch = run->target->pitch;
-    Brush brush =
-        brush_start(mark, surface_pixel(run->target, part.left, part.top), layout, pitch, part, part);
+    ptrdiff_t pitch = run->pitch;
+    Brush brush = brush_start(mark, run->corner, layout, pitch, run->box, part);
     Pen pen;
     Chords chords;
     pen_start(&pen, &brush, run->box.right, isa);
@@ -176,7 +177,10 @@ KERNEL_FN void paint_shape(const MarkRun *run, const Mark *mark, Box part, Layou
                             row_count * SUBROWS};
         ChordForm form = run->find_chords(args, &lines, &chords);
         if (form == CHORDS_NONE) {
-            Brush own = brush;
+            Brush own = pen.brush;
+            own.left = part.left;
+            own.right = part.right;
+            own.y = y;
             run->otherwise(args, &own, part.bottom, pitch);
             return;
         }
@@ -211,19 +215,32 @@ KERNEL_FN void paint_run(const MarkRun *run, Layout layout, Isa isa) {
 }
 
 AVX512_FN __attribute__((flatten)) static void paint_run_avx512(const MarkRun *run) {
-    paint_run(run, run->target->format.layout, ISA_AVX512);
+    paint_run(run, run->layout, ISA_AVX512);
 }
 
 AVX2_FN __attribute__((flatten)) static void paint_run_avx2(const MarkRun *run) {
     Layout rgb = layout_make(IMAGE_RGB, 255, false);
-    if (same_layout(run->target->format.layout, rgb))
+    if (same_layout(run->layout, rgb))
         paint_run(run, rgb, ISA_AVX2);
     else
-        paint_run(run, run->target->format.layout, ISA_AVX2);
+        paint_run(run, run->layout, ISA_AVX2);
 }
 
 __attribute__((noinline)) static void paint_run_portable(const MarkRun *run) {
-    paint_run(run, run->target->format.layout, ISA_PORTABLE);
+    paint_run(run, run->layout, ISA_PORTABLE);
+}
+
+static void paint_marks(const MarkRun *run) {
+    (isa_has_avx512() ? paint_run_avx512 : isa_has_avx2() ? paint_run_avx2 : paint_run_portable)(run);
+}
+
+void paint_rows_by_chords(const void *args, const Brush *brush, int32_t bottom, ptrdiff_t pitch,
+                          ChordFinder *find_chords) {
+    Mark mark = {
+        {brush->left, brush->y, brush->right, bottom}, 0, brush->opacity, .flags = (uint8_t)brush->flags};
+    mark_set_color(&mark, brush->color);
+    paint_marks(
+        &(MarkRun){&mark, NULL, 1, args, brush->pixels, brush->layout, pitch, mark.bounds, find_chords});
 }
 
 size_t paint_by_chords(const Mark *marks, size_t count, const uint64_t *args, const Surface *target, Box box,
@@ -231,10 +248,19 @@ size_t paint_by_chords(const Mark *marks, size_t count, const uint64_t *args, co
     size_t like = 1;
     while (like < count && marks[like].kernel == marks->kernel && !(marks[like].flags & MARK_PICTURE))
         like++;
-    MarkRun run = {marks, NULL, like, args, target, box, find_chords, otherwise};
+    MarkRun run = {marks,
+                   NULL,
+                   like,
+                   args,
+                   surface_pixel(target, box.left, box.top),
+                   target->format.layout,
+                   target->pitch,
+                   box,
+                   find_chords,
+                   otherwise};
     ShownMark *shown = find_shown_marks(marks, &run.count, args, box, find_chords);
     run.shown = shown;
-    (isa_has_avx512() ? paint_run_avx512 : isa_has_avx2() ? paint_run_avx2 : paint_run_portable)(&run);
+    paint_marks(&run);
     free(shown);
     return like;
 }

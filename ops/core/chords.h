@@ -16,7 +16,8 @@ typedef struct {
  * may reach past the last. */
 typedef struct {
     _Alignas(64) int32_t left[MAX_LINES + LINE_BLOCK];
-    int32_t right[MAX_LINES + LINE_BLOCK], hole_left[MAX_LINES], hole_right[MAX_LINES];
+    int32_t right[MAX_LINES + LINE_BLOCK], hole_left[MAX_LINES + LINE_BLOCK],
+        hole_right[MAX_LINES + LINE_BLOCK];
 } Chords;
 
 /* Says which of the chords were set: none, those of the whole shape, or also those of a hole. */

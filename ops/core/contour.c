@@ -26,7 +26,7 @@ Point contours_place(Contours *contours, Point point) {
     return contours->failed ? (Point){0, 0} : point;
 }
 
-static void note_turn(Convexity *shape, Point side) {
+static void note_turn(Course *shape, Point side) {
     double turn = shape->last_side.x * side.y - shape->last_side.y * side.x;
     shape->turns_left |= turn < 0;
     shape->turns_right |= turn > 0;
@@ -34,14 +34,14 @@ static void note_turn(Convexity *shape, Point side) {
     shape->last_side = side;
 }
 
-static void note_side(Convexity *shape, Point from, Point to, int winding) {
+static void note_side(Course *shape, Point from, Point to) {
     Point side = {to.x - from.x, to.y - from.y};
     if (side.x == 0 && side.y == 0)
         return;
-    if (!shape->winding)
-        *shape = (Convexity){from, side, side, winding};
-    shape->ruled_out |= from.x != shape->end.x || from.y != shape->end.y || winding != shape->winding ||
-                        MAX(fabs(side.x), fabs(side.y)) > SHORT_EDGE;
+    if (!shape->started)
+        *shape = (Course){from, side, side, .started = true};
+    shape->ruled_out |=
+        from.x != shape->end.x || from.y != shape->end.y || MAX(fabs(side.x), fabs(side.y)) > SHORT_EDGE;
     note_turn(shape, side);
     int heading = (side.y > 0) - (side.y < 0);
     shape->reversals += heading * shape->heading < 0;
@@ -49,9 +49,21 @@ static void note_side(Convexity *shape, Point from, Point to, int winding) {
     shape->end = to;
 }
 
-static bool is_convex(Convexity shape) {
-    note_turn(&shape, shape.first_side);
-    return !shape.ruled_out && shape.reversals <= 2 && shape.turns_left != shape.turns_right;
+static EdgesForm find_form(Course outer, const Course *hole) {
+    note_turn(&outer, outer.first_side);
+    if (outer.ruled_out || outer.reversals > 2 || hole->ruled_out || hole->reversals > 2)
+        return EDGES_ANY;
+    return !hole->started && outer.turns_left != outer.turns_right ? EDGES_CONVEX : EDGES_RING;
+}
+
+/* Turning all windings round changes no pixel. The sum is twice the area, less than 0 if 1 is on the left. */
+static void put_winding_of_one_on_left(Edge *edges, int32_t count, EdgesForm form, const Course *outer) {
+    double sum = 0;
+    for (const Edge *edge = edges; form == EDGES_RING && edge < edges + count; edge++)
+        sum += (double)(2 * edge->x + edge->dx) * (double)(edge->bottom - edge->top) * edge->winding;
+    int32_t sign = (form == EDGES_RING ? sum > 0 : outer->turns_right) ? -1 : 1;
+    for (Edge *edge = edges; edge < edges + count; edge++)
+        edge->winding *= sign;
 }
 
 static Edge *edges_so_far(const Contours *contours) {
@@ -79,18 +91,14 @@ void contours_add_edge(Contours *contours, Point from, Point to, int winding) {
     contours->high = (Point){MAX(contours->high.x, from.x), MAX(contours->high.y, from.y)};
     int64_t x[] = {to_subpixels(from.x), to_subpixels(to.x)};
     int64_t y[] = {to_subpixels(from.y), to_subpixels(to.y)};
-    if (!contours->convexity.ruled_out)
-        note_side(&contours->convexity, (Point){(double)x[0], (double)y[0]},
-                  (Point){(double)x[1], (double)y[1]}, winding);
+    Course *course = &contours->courses[winding < 0];
+    if (!contours->courses[0].ruled_out && !course->ruled_out)
+        note_side(course, (Point){(double)x[0], (double)y[0]}, (Point){(double)x[1], (double)y[1]});
     if (y[0] == y[1])
         return;
     int top = y[1] < y[0];
-    Edge edge = {x[top],
-                 x[!top] - x[top],
-                 y[top],
-                 y[!top],
-                 (1 - 2 * top) * (int64_t)winding,
-                 (double)(x[1] - x[0]) / (double)(y[1] - y[0])};
+    double slope = (double)(x[1] - x[0]) / (double)(y[1] - y[0]);
+    Edge edge = {x[top], x[!top] - x[top], y[top], y[!top], slope, (1 - 2 * top) * winding, winding < 0};
     if (contours->cancels && cancel_recent_edge(contours, &edge))
         return;
     Edge *room = buffer_extend(contours->context->args, sizeof edge);
@@ -115,16 +123,14 @@ bool contours_finish(const Contours *contours, FillRule rule) {
         return false;
     if (context->args->failed)
         return fail_memory(context->error);
-    const Convexity *shape = &contours->convexity;
-    EdgeList list = {0, 0, contours->edge_count, rule == FILL_EVENODD ? 1 : -1, is_convex(*shape)};
+    EdgesForm form = find_form(contours->courses[0], &contours->courses[1]);
+    EdgeList list = {0, 0, contours->edge_count, rule == FILL_EVENODD ? 1 : -1, (int32_t)form};
     if (list.count) {
         list.top = to_subpixels(contours->low.y);
         list.bottom = to_subpixels(contours->high.y);
     }
-    Edge *edges = edges_so_far(contours);
-    /* Going clockwise, the edges that run down are on the right. */
-    for (int32_t i = 0; list.is_convex && i < list.count; i++)
-        edges[i].winding *= shape->turns_right ? -shape->winding : shape->winding;
+    if (form != EDGES_ANY)
+        put_winding_of_one_on_left(edges_so_far(contours), list.count, form, contours->courses);
     memcpy(context->args->bytes + contours->list_offset, &list, sizeof list);
     context->mark->kernel = KERNEL_OF_edges;
     op_set_bounds(context, contours->low, contours->high);
@@ -154,7 +160,7 @@ static void add_join(Contours *contours, Point corner, Point in, Point out, doub
 
 void contours_add_stroke(Contours *contours, const Point *points, size_t count, double width, bool closed) {
     Point previous = {0, 0};
-    contours->cancels = contours->convexity.ruled_out = true;
+    contours->cancels = contours->courses[0].ruled_out = true;
     /* The first lap only finds the direction in which the contour comes back to its start. */
     for (int lap = !closed; lap < 2; lap++) {
         for (size_t i = 0; i + !closed < count; i++) {

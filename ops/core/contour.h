@@ -6,12 +6,12 @@
 
 typedef enum { FILL_NONZERO, FILL_EVENODD } FillRule;
 
-/* What shows whether the edges so far could be the sides of one convex polygon. Points are in 1/256 pixel. */
+/* How the edges so far run, if they follow each other round one contour. Points are in 1/256 pixel. */
 typedef struct {
     Point end, first_side, last_side;
-    int winding, heading, reversals; /* `heading` is 1 for down the image, and -1 for up */
-    bool turns_left, turns_right, ruled_out;
-} Convexity;
+    int heading, reversals; /* `heading` is 1 for down the image, and -1 for up */
+    bool started, turns_left, turns_right, ruled_out;
+} Course;
 
 /* A shape of several closed contours, under way. Nothing else may add arguments until it is finished. */
 typedef struct {
@@ -19,8 +19,8 @@ typedef struct {
     size_t list_offset;
     int32_t edge_count;
     Point low, high;
-    Convexity convexity;
-    bool cancels; /* an edge that undoes a recent one removes it */
+    Course courses[2]; /* of the edges that were added with a winding of 1, and of -1 */
+    bool cancels;      /* an edge that undoes a recent one removes it */
     bool failed;
 } Contours;
 

@@ -1,8 +1,9 @@
-/* The CPU's painter for edge lists: convex ones by their chords, and others by their winding numbers. */
+/* The CPU's painter for edge lists: by chords where it can, and otherwise by winding numbers. */
 #include "ops/core/edges.h"
 
 #include "ops/core/chord_painter.h"
 #include "ops/core/registry.h"
+#include "ops/core/trapezoids.h"
 #include "ops/core/winding_painter.h"
 
 #ifdef __x86_64__
@@ -58,36 +59,81 @@ KERNEL_FN void set_crossings(const Edge *edge, const Lines *lines, int32_t *cros
         crossings[line] = edge_run_next(&run);
 }
 
-KERNEL_FN void clear_blocks(Chords *chords, int32_t first, int32_t end) {
+KERNEL_FN void clear_blocks(int32_t *left, int32_t *right, int32_t first, int32_t end) {
     for (ptrdiff_t block = first & -LINE_BLOCK; block < end; block += LINE_BLOCK) {
-        memset(chords->left + block, NO_CHORD, LINE_BLOCK * sizeof(int32_t));
-        memset(chords->right + block, NO_CHORD, LINE_BLOCK * sizeof(int32_t));
+        memset(left + block, NO_CHORD, LINE_BLOCK * sizeof *left);
+        memset(right + block, NO_CHORD, LINE_BLOCK * sizeof *right);
     }
+}
+
+KERNEL_FN bool ring_is_in_order(const Chords *chords, int32_t count) {
+    int32_t disorder = 0;
+    for (size_t i = 0; i < (size_t)count / LINE_BLOCK * LINE_BLOCK; i++) {
+        int32_t left = chords->left[i];
+        int32_t right = chords->right[i];
+        int32_t start = chords->hole_left[i];
+        int32_t end = chords->hole_right[i];
+        disorder |= (right - left) | (start < 0 ? 0 : (start - left) | (end - start) | (right - end));
+    }
+    return disorder >= 0;
 }
 
 KERNEL_FN ChordForm edges_chords(const void *args, const Lines *given, Chords *chords, Isa isa) {
     const EdgeList *list = args;
-    if (!list->is_convex)
+    if (list->form == EDGES_ANY)
         return CHORDS_NONE;
     Lines lines = *given;
-    Rows inside = lines_between(&lines, list->top, list->bottom);
-    clear_blocks(chords, 0, inside.top);
-    clear_blocks(chords, inside.bottom, (int32_t)round_up((size_t)lines.count, LINE_BLOCK));
+    int32_t whole_count = (int32_t)round_up((size_t)lines.count, LINE_BLOCK);
+    bool is_ring = list->form == EDGES_RING;
+    Rows inside = is_ring ? (Rows){0, 0} : lines_between(&lines, list->top, list->bottom);
+    clear_blocks(chords->left, chords->right, 0, inside.top);
+    clear_blocks(chords->left, chords->right, inside.bottom, whole_count);
+    clear_blocks(chords->hole_left, chords->hole_right, 0, is_ring ? whole_count : 0);
     int64_t last = lines.top + (int64_t)(lines.count - 1) * lines.step;
     EdgeSet set = edges_near(list, (int32_t)((lines.top + SUBPIXELS / 2) >> 8),
                              (int32_t)((last + SUBPIXELS / 2) >> 8) + 1);
+    int32_t *sides[2][2] = {{chords->right, chords->left}, {chords->hole_left, chords->hole_right}};
     for (uint32_t i = 0; i < set.count; i++) {
         const Edge *edge = edge_in(set, i);
-        set_crossings(edge, &lines, edge->winding > 0 ? chords->left : chords->right, isa);
+        set_crossings(edge, &lines, sides[edge->of_hole][edge->winding > 0], isa);
     }
-    return CHORDS_CONVEX;
+    return !is_ring ? CHORDS_CONVEX : ring_is_in_order(chords, whole_count) ? CHORDS_HOLED : CHORDS_NONE;
 }
 
 CHORD_FINDERS(edges_chords)
 
+static void paint_trapezoid(const Edge *sides, const Brush *brush, int32_t bottom, ptrdiff_t pitch) {
+    struct {
+        EdgeList list;
+        Edge edges[2];
+    } args = {{MAX(sides[0].top, sides[1].top), MIN(sides[0].bottom, sides[1].bottom), 2, -1, EDGES_CONVEX},
+              {sides[0], sides[1]}};
+    paint_rows_by_chords(&args, brush, bottom, pitch, edges_chords_finder());
+}
+
+/* Between the corners of an outline or a star, its rows are a few trapezoids. */
+static void paint_any_edges(const void *args, Brush *brush, int32_t bottom, ptrdiff_t pitch) {
+    while (brush->y < bottom) {
+        Trapezoids found;
+        trapezoids_find(args, (Rows){brush->y, bottom}, &found);
+        if (brush->y < found.rows.top)
+            paint_by_winding(args, brush, found.rows.top, pitch);
+        if (found.rows.top == bottom)
+            return;
+        brush->pixels += (found.rows.top - brush->y) * pitch;
+        brush->y = found.rows.top;
+        for (int32_t i = 0; i < found.count; i++)
+            paint_trapezoid(found.sides[i], brush, found.rows.bottom, pitch);
+        if (found.rows.bottom == bottom)
+            return;
+        brush->pixels += (found.rows.bottom - brush->y) * pitch;
+        brush->y = found.rows.bottom;
+    }
+}
+
 static size_t edges_paint(const Mark *marks, size_t count, const uint64_t *args, const Surface *target,
                           Box box) {
-    return paint_by_chords(marks, count, args, target, box, edges_chords_finder(), paint_by_winding);
+    return paint_by_chords(marks, count, args, target, box, edges_chords_finder(), paint_any_edges);
 }
 
 MarkPainter *const EDGES_PAINTER = edges_paint;

@@ -7,9 +7,18 @@
 /* From (x, top) down to (x + dx, bottom). Two shapes that share an edge store it alike, whichever way they
  * run. The winding is 1 or -1. */
 typedef struct {
-    int64_t x, dx, top, bottom, winding;
+    int64_t x, dx, top, bottom;
     double slope; /* dx over the height */
+    int32_t winding;
+    int32_t of_hole; /* in an EDGES_RING */
 } Edge;
+
+/* What is known of a list, so that it can be painted more quickly. In the last two, all edges are short. */
+typedef enum {
+    EDGES_ANY,
+    EDGES_CONVEX, /* a line that meets it crosses an edge of winding 1, and then one of -1 */
+    EDGES_RING,   /* it crosses two, and perhaps two of a hole; most likely as 1, -1, 1, -1 */
+} EdgesForm;
 
 /* The edges follow. A long list then has an index by bands of rows, in uint32_t: where each band's part
  * starts and where the last one ends, then those parts, which hold the numbers of the edges that meet a band.
@@ -18,7 +27,7 @@ typedef struct {
     int64_t top, bottom; /* of all the edges */
     int32_t count;
     int32_t winding_mask; /* a point is inside if its winding number has one of these bits */
-    int32_t is_convex;    /* all edges are short, and a line crosses one of winding 1 and then one of -1 */
+    int32_t form;
     int32_t band_top, band_shift, band_count; /* row y is in band (y - band_top) >> band_shift */
 } EdgeList;
 
@@ -27,6 +36,10 @@ typedef struct {
  */
 enum { SHORT_EDGE = 1 << 21 };
 #define ALMOST_ONE (1 - 0.5 / SHORT_EDGE)
+
+KERNEL_FN bool edge_is_short(const Edge *edge) {
+    return edge->bottom - edge->top <= SHORT_EDGE && MAX(edge->dx, -edge->dx) <= SHORT_EDGE;
+}
 
 KERNEL_FN const Edge *edges_of(const EdgeList *list) {
     return (const Edge *)(const void *)(list + 1);
@@ -113,7 +126,7 @@ KERNEL_FN Rows edge_subrows(const Edge *edge, int64_t top) {
 /* In a convex shape each crossing enters or leaves, so the edges can be added one by one. */
 KERNEL_FN void add_convex_edge(const Edge *edge, int64_t top, Interval window, int32_t *cells) {
     Rows subrows = edge_subrows(edge, top);
-    int32_t sign = (int32_t)edge->winding;
+    int32_t sign = edge->winding;
     if (subrows.top >= subrows.bottom || edge->x + MIN(edge->dx, 0) >= window.end)
         return;
     if (edge->x + MAX(edge->dx, 0) <= window.start) {
@@ -159,7 +172,7 @@ KERNEL_FN int32_t walk_sparse(LineWalk *walk, int32_t start, int32_t limit) {
             continue;
         int32_t x = place_within(edge_crossing(edge, walk->y), walk->window);
         if (x <= start) {
-            winding += (int32_t)edge->winding;
+            winding += edge->winding;
         } else if (x < limit) {
             int32_t key = 2 * x + (edge->winding > 0);
             UNROLL
@@ -195,7 +208,7 @@ KERNEL_FN int32_t walk_dense(LineWalk *walk, int32_t start, int32_t limit) {
             continue;
         int32_t x = place_within(edge_crossing(edge, walk->y), walk->window) - start;
         if (x <= 0) {
-            winding += (int32_t)edge->winding;
+            winding += edge->winding;
         } else if (x < width) {
             changes[x] = (int16_t)(changes[x] + edge->winding);
             found++;
@@ -231,7 +244,7 @@ KERNEL_FN void edges_crossings(const void *args, int64_t top, Interval window, i
     const EdgeList *list = (const EdgeList *)args;
     int32_t row = (int32_t)first_pixel_from(top);
     EdgeSet set = edges_near(list, row, row + 1);
-    if (list->is_convex)
+    if (list->form == EDGES_CONVEX)
         for (uint32_t i = 0; i < set.count; i++)
             add_convex_edge(edge_in(set, i), top, window, cells);
     else
@@ -265,7 +278,7 @@ KERNEL_FN void winding_centres(EdgeSet set, int32_t winding_mask, const Brush *b
     for (uint32_t i = 0; i < set.count; i++) {
         const Edge *edge = edge_in(set, i);
         if (edge_spans(edge, (int64_t)brush->y * SUBPIXELS))
-            changes[edge_pixel(edge, brush->y, interval_make(left, left + count))] += (int32_t)edge->winding;
+            changes[edge_pixel(edge, brush->y, interval_make(left, left + count))] += edge->winding;
     }
     for (int32_t i = 0, winding = 0; i < count; i++) {
         winding += changes[i];
@@ -281,7 +294,7 @@ KERNEL_FN void edges_row(const void *args, const Brush *brush) {
         return;
     }
     EdgeSet set = edges_near(list, brush->y, brush->y + 1);
-    if (list->is_convex)
+    if (list->form == EDGES_CONVEX)
         convex_centres(set, brush);
     else
         for (int32_t left = brush->left; left < brush->right; left += COVERAGE_WINDOW)

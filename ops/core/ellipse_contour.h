@@ -10,7 +10,7 @@ typedef struct {
     double offset;
 } ParallelCurve;
 
-/* Draws what lies inside `outer` and not inside `hole`, to within 1/64 pixel. A hole that its offset or a
+/* Draws what lies inside `outer` and not inside `hole`, to within 1/50 pixel. A hole that its offset or a
  * radius of 0 closes is none. Both are in the op's coordinates, and go through the context's transform. */
 bool ellipse_contour_draw(OpContext *context, Point center, double degrees, ParallelCurve outer,
                           ParallelCurve hole);

@@ -6,12 +6,6 @@
 
 #include <math.h>
 
-#ifdef __CUDACC__
-#define RARE_KERNEL_FN static __device__ __attribute__((noinline))
-#else
-#define RARE_KERNEL_FN static __attribute__((noinline, unused))
-#endif
-
 /* A kernel that paints this gray level on 0 leaves each pixel's coverage there. */
 enum { WHOLE_COVERAGE = 8192 };
 /* A pixel that shrinks more than this many pixels of the picture skips some, to bound its time. */

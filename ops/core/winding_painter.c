@@ -97,7 +97,7 @@ KERNEL_FN void find_crossings(const RowScan *scan, const RowEdge *piece, int32_t
     const Edge *edge = piece->edge;
     Rows subrows = piece->subrows;
     int32_t rises = edge->winding > 0;
-    if (edge->bottom - edge->top > SHORT_EDGE || llabs(edge->dx) > SHORT_EDGE) {
+    if (!edge_is_short(edge)) {
         _Alignas(64) int32_t far[SUBROWS];
         for (int32_t line = 0; line < SUBROWS; line++)
             far[line] = line >= subrows.top && line < subrows.bottom
@@ -290,7 +290,7 @@ static void paint_with(const EdgeList *list, const Brush *brush, int32_t bottom,
         paint_rows(list, brush, bottom, pitch, scratch, ISA_PORTABLE);
 }
 
-void paint_by_winding(const void *args, Brush *brush, int32_t bottom, ptrdiff_t pitch) {
+void paint_by_winding(const void *args, const Brush *brush, int32_t bottom, ptrdiff_t pitch) {
     const EdgeList *list = args;
     size_t most = 0;
     for (int32_t y = brush->y; y < bottom; y++)
@@ -310,7 +310,7 @@ void paint_by_winding(const void *args, Brush *brush, int32_t bottom, ptrdiff_t 
             (Scratch){edges, keys, keys + most, keys + 2 * most, (int32_t *)(void *)(keys + 3 * most)});
     }
     /* The kernel body needs no memory. */
-    for (; !edges && brush->y < bottom; brush->y++, brush->pixels += pitch)
-        edges_row(list, brush);
+    for (Brush row = *brush; !edges && row.y < bottom; row.y++, row.pixels += pitch)
+        edges_row(list, &row);
     free(edges);
 }

@@ -19,6 +19,7 @@ SHAPES = {
     "discs": {"op": "ellipse", "center": GRID_POINT, "radius": "randrange(24) / 2"},
     "ovals": {"op": "ellipse", "radius": ["uniform(0, 30)", "uniform(0, 9)"]} | PLACED,
     "rings": {"op": "ellipse", "center": POINT, "radius": "uniform(0, 20)", "width": "uniform(0, 5)"},
+    "outlines": {"op": "ellipse", "radius": ["uniform(0, 40)", "uniform(0, 20)"], "width": "uniform(0, 9)"} | PLACED,
     "upright": {"op": "rect", "center": GRID_POINT, "extent": ["randrange(40)", "randrange(20)"]},
     "regular": {"op": "polygon", "radius": "uniform(0, 14)", "sides": "randrange(3, 40)"} | PLACED,
     "tangles": {"op": "polygon", "points": [POINT, GRID_POINT, POINT, GRID_POINT]},
