@@ -5,13 +5,34 @@
 #define DENSE_PATTERN_NS_PER_PIXEL 25.0
 #define FILTER_NS_PER_PIXEL 12.0
 #define FILTER_NS_PER_TAP 2.5
-#define SHAPE_NS_PER_ROW 15.0
-#define SMOOTH_SHAPE_NS_PER_ROW 1000.0
+#define SHAPE_NS 25.0
+#define SHAPE_NS_PER_ARGS_WORD 8.0
+#define SHAPE_NS_PER_ROW 8.0
+#define SMOOTH_SHAPE_NS_PER_ROW 40.0
+/* Where shapes lie deeper than the first of these, only about the second is painted. */
+#define DEEP_LAYERS 16.0
+#define SHOWN_LAYERS 8.0
 #define DEFLATE_NS_PER_BYTE 0.9
 #define TEXT_NS_PER_SYMBOL 1.2
 #define DEFLATED_TEXT_NS_PER_SYMBOL 12.0
 /* How much of a drawn image's raster is left after compression. */
 #define USUAL_COMPRESSED_SHARE 0.1
+
+static double shapes_nanoseconds(const Scene *scene, const SceneOp *drawn) {
+    double layout = 0;
+    double painting = 0;
+    double layers = 0;
+    for (uint32_t i = drawn->first_mark; i < drawn->first_mark + drawn->mark_count; i++) {
+        const Mark *mark = scene_mark(scene, i);
+        double rows = MAX(mark->bounds.bottom - mark->bounds.top, 0);
+        layout += SHAPE_NS + SHAPE_NS_PER_ARGS_WORD * scene_note(scene, i)->args_words;
+        painting += rows * (mark->flags & MARK_ANTIALIAS ? SMOOTH_SHAPE_NS_PER_ROW : SHAPE_NS_PER_ROW);
+        if (mark->opacity == OPAQUE && !(mark->flags & MARK_STEPWISE))
+            layers +=
+                rows * (mark->bounds.right - mark->bounds.left) / drawn->format.width / drawn->format.height;
+    }
+    return layout + painting * (layers > DEEP_LAYERS ? SHOWN_LAYERS / layers : 1);
+}
 
 static double op_nanoseconds(const Item *item, uint32_t place) {
     const Op *op = &item->job->ops[place];
@@ -28,13 +49,7 @@ static double op_nanoseconds(const Item *item, uint32_t place) {
     }
     if (!op_is(op->spec, OP_DRAWS_SHAPES))
         return pixels * (op_is(op->spec, OP_DENSE) ? DENSE_PATTERN_NS_PER_PIXEL : PATTERN_NS_PER_PIXEL);
-    double nanoseconds = 0;
-    for (uint32_t i = 0; i < drawn->mark_count; i++) {
-        const Mark *mark = scene_mark(&item->scene, drawn->first_mark + i);
-        nanoseconds += MAX(mark->bounds.bottom - mark->bounds.top, 0) *
-                       (mark->flags & MARK_ANTIALIAS ? SMOOTH_SHAPE_NS_PER_ROW : SHAPE_NS_PER_ROW);
-    }
-    return nanoseconds;
+    return shapes_nanoseconds(&item->scene, drawn);
 }
 
 static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cost) {
