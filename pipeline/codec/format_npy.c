@@ -17,4 +17,4 @@ static void put_header(FileFormat file, Format image, const Raster *raster, Buff
         out->bytes[sizeof START - 2] = (uint8_t)(out->size - sizeof START);
 }
 
-const FormatSpec npy_format = {HOLDS_IMAGE, .put_header = put_header};
+const FormatSpec npy_format = {HOLDS_IMAGE, .is_picture = true, .put_header = put_header};

@@ -221,6 +221,7 @@ static bool describe_raster(FileFormat file, Format image, Raster *raster, Error
 
 const FormatSpec y4m_format = {HOLDS_IMAGE,
                                .gathers = true,
+                               .is_picture = true,
                                .gather_style = GATHER_FRAMES,
                                .fields = FIELDS,
                                .describe_raster = describe_raster,

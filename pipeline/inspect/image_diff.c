@@ -101,6 +101,17 @@ static bool finish_stream(PictureReader *reader, uint64_t *image_count, Error *e
                                              picture_name(reader), picture_omission(reader));
 }
 
+/* Video is compared by its code values, since turning those into RGB would hide differences. */
+static bool check_codings(PictureReader *a, PictureReader *b, Error *error) {
+    const char *codings[] = {picture_coding(a) ? picture_coding(a) : "a still image",
+                             picture_coding(b) ? picture_coding(b) : "a still image"};
+    picture_keep_codes(a);
+    picture_keep_codes(b);
+    return strcmp(codings[0], codings[1]) == 0 ||
+           fail(error, ERROR_INPUT, "cannot compare %s, which is %s, with %s, which is %s", picture_name(a),
+                codings[0], picture_name(b), codings[1]);
+}
+
 /* The map is of the first image that differs, or else of the last. */
 static bool compare_streams(Comparison work, ImageDiff *diff, Error *error) {
     if (!compare_image(&work, diff, error))
@@ -120,7 +131,8 @@ static bool compare_streams(Comparison work, ImageDiff *diff, Error *error) {
 
 bool diff_pictures(PictureReader *a, PictureReader *b, DiffRules rules, DiffMap *map, ImageDiff *diff,
                    Error *error) {
-    bool ok = a && b && compare_streams((Comparison){a, b, rules, map}, diff, error);
+    bool ok =
+        a && b && check_codings(a, b, error) && compare_streams((Comparison){a, b, rules, map}, diff, error);
     picture_close(a);
     picture_close(b);
     return ok;

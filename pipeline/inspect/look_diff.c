@@ -183,7 +183,7 @@ bool diff_folders_by_look(const FolderComparison *comparison, DiffRules rules, D
          (look.pairs.size || fail(error, ERROR_INPUT, "neither folder holds a netpbm, PNG or JPEG image"));
     if (ok && left_out)
         report(comparison->reporter, SEVERITY_NOTE, NOWHERE,
-               "files that only one folder has, and that are no netpbm, PNG or JPEG, are left out: %ju",
+               "files that only one folder has, and that are no image that diff reads, are left out: %ju",
                (uintmax_t)left_out);
     Pair worst = ok ? compare_pairs(&look, comparison, totals) : (Pair){0};
     ImageDiff diff;

@@ -35,7 +35,8 @@ static bool paint_file(Sheet *sheet, size_t cell, const SetFile *picture, CellPa
     PictureReader *reader = file < 0 ? NULL : picture_open_file(file, TO_END_OF_FILE, path, &error);
     if (reader)
         *image = (SheetImage){picture_format(reader), image->is_mask, next_row, reader};
-    bool ok = reader && paint(&sheet->canvas, cell, image, &error);
+    bool ok = reader && picture_skip_frames(reader, picture->frame, &error) &&
+              paint(&sheet->canvas, cell, image, &error);
     picture_close(reader);
     if (!ok)
         report(sheet->options->reporter, SEVERITY_WARNING, NOWHERE, "%s", error.text);

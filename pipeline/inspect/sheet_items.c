@@ -93,12 +93,20 @@ static void add_archive(Finder *finder, int root, const ManifestEntry *entry) {
     finish_item(finder);
 }
 
-static void add_gathered(Finder *finder, const char *path, Buffer *gathered) {
+static void add_gathered(Finder *finder, const ManifestEntry *entry, Buffer *gathered) {
+    const char *path = entry->path;
     for (const ListedSink *sink = finder->list->sinks; sink < finder->list->sinks + finder->list->count;
-         sink++)
-        if (sink->gathers && sink->kind > LISTED_MASK && fnmatch(sink->pattern, path, 0) == 0)
+         sink++) {
+        if (!sink->gathers || fnmatch(sink->pattern, path, 0) != 0)
+            continue;
+        if (sink->kind > LISTED_MASK)
             buffer_append(gathered, &(GatheredLabels){kept(finder, (SetFile){path, path}).file, sink},
                           sizeof(GatheredLabels));
+        for (; finder->next < finder->end && strcmp(finder->next->picture.file, path) == 0; finder->next++) {
+            finder->next->index = entry->index + finder->next->picture.frame;
+            finder->next->op = sink->image;
+        }
+    }
 }
 
 static void walk_manifest(Finder *finder, ManifestReader *reader, const char *folder, Buffer *gathered,
@@ -111,7 +119,7 @@ static void walk_manifest(Finder *finder, ManifestReader *reader, const char *fo
         if (entry.kind == ENTRY_FILE)
             add_file(finder, (SetFile){entry.path, entry.path, 0, entry.nbytes});
         else if (entry.kind != ENTRY_ARCHIVE)
-            add_gathered(finder, entry.path, gathered);
+            add_gathered(finder, &entry, gathered);
         else if (finder->next < finder->end && strcmp(finder->next->picture.file, entry.path) == 0)
             add_archive(finder, root, &entry);
     }

@@ -4,13 +4,14 @@
 #include "pipeline/output/tar.h"
 
 #include <fcntl.h>
+#include <limits.h>
 
 typedef struct {
     const char *folder, *avoid;
     int root;
     Arena *arena;
     Buffer *images;
-    /* An image file weighs 1, and an archive as much as its items. */
+    /* An image file weighs 1, and an archive or a video as much as its items. */
     uint64_t total_weight, weight_passed, wanted, picked;
     uint64_t first_index, item_weight; /* of the first item with image files */
 } Sampler;
@@ -64,6 +65,26 @@ static bool pick_from_archive(Sampler *sampler, const ManifestEntry *entry, Erro
     return ok;
 }
 
+static bool pick_from_video(Sampler *sampler, const ManifestEntry *entry, Error *error) {
+    for (; next_pick(sampler) < sampler->weight_passed + entry->count; sampler->picked++) {
+        uint64_t frame = next_pick(sampler) - sampler->weight_passed;
+        char name[PATH_MAX];
+        snprintf(name, sizeof name, "%s #%ju", entry->path, (uintmax_t)frame);
+        if (!add_image(sampler, entry->path, name, 0, error))
+            return false;
+        BUFFER_ITEMS(sampler->images, SampledImage)
+        [BUFFER_COUNT(sampler->images, SampledImage) - 1].picture.frame = frame;
+    }
+    return true;
+}
+
+static bool pick_from(Sampler *sampler, const ManifestEntry *entry, Error *error) {
+    if (entry->kind != ENTRY_FILE)
+        return (entry->kind == ENTRY_ARCHIVE ? pick_from_archive : pick_from_video)(sampler, entry, error);
+    sampler->picked++;
+    return add_image(sampler, entry->path, entry->path, 0, error);
+}
+
 static void weigh_image_file(Sampler *sampler, const ManifestEntry *entry) {
     if (!sampler->item_weight)
         sampler->first_index = entry->index;
@@ -77,17 +98,14 @@ static bool pass_over_manifest(Sampler *sampler, Error *error) {
     bool ok = manifest_open_in(&reader, sampler->folder, error);
     sampler->weight_passed = 0;
     while (ok && manifest_next(&reader, &entry, error)) {
-        uint64_t weight =
-            entry.kind == ENTRY_ARCHIVE ? MIN(entry.count, MAX_ITEMS) : is_picture_path(entry.path);
-        if (!sampler->wanted && weight && entry.kind != ENTRY_ARCHIVE)
+        uint64_t weight = entry.kind == ENTRY_ARCHIVE || is_picture_path(entry.path);
+        weight *= entry.kind == ENTRY_FILE ? 1 : MIN(entry.count, MAX_ITEMS);
+        if (!sampler->wanted && weight && entry.kind == ENTRY_FILE)
             weigh_image_file(sampler, &entry);
         if (sampler->avoid && strcmp(entry.path, sampler->avoid) == 0) {
             ok = fail(error, ERROR_INPUT, "the set has its own %s; name the sheet with --out", entry.path);
         } else if (next_pick(sampler) < sampler->weight_passed + weight) {
-            bool archive = entry.kind == ENTRY_ARCHIVE;
-            ok = archive ? pick_from_archive(sampler, &entry, error)
-                         : add_image(sampler, entry.path, entry.path, 0, error);
-            sampler->picked += !archive;
+            ok = pick_from(sampler, &entry, error);
         }
         sampler->weight_passed += weight;
     }

@@ -7,6 +7,7 @@ typedef struct {
     const char *file; /* inside the folder */
     const char *name;
     uint64_t offset, nbytes;
+    uint64_t frame; /* of a video */
 } SetFile;
 
 /* All but `picture` is zero at first; see sheet_items.h and sheet_labels.h. */

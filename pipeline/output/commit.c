@@ -168,7 +168,10 @@ static bool tidy_state(const Ledger *ledger, const CommitRequest *request, Error
     Folder *folder = ledger->folder;
     Pruning pruning = {request->pruned_count && !request->header.failed_count,
                        selection_fills_shard(request->selection), ledger->journal_name.text};
-    bool ok = folder->shard.count || prune_leftovers(folder, &pruning, request->reporter, error);
+    bool is_as_before =
+        ledger->covers_all && !ledger->changed && !request->header.failed_count && !pruning.deletes;
+    bool ok =
+        folder->shard.count || is_as_before || prune_leftovers(folder, &pruning, request->reporter, error);
     if (request->pruned_count)
         *request->pruned_count = pruning.deleted_count;
     if (selection_fills_shard(request->selection))

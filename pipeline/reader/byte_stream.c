@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { BLOCK_NBYTES = 32768, GZIP_MAGIC_0 = 0x1f, GZIP_MAGIC_1 = 0x8b, GZIP_WINDOW_BITS = 16 + MAX_WBITS };
 
@@ -113,4 +114,17 @@ bool stream_read(ByteStream *stream, uint8_t *bytes, size_t nbytes) {
         nbytes -= part;
     }
     return !nbytes;
+}
+
+void stream_skip(ByteStream *stream, uint64_t nbytes) {
+    while (nbytes && stream_peek(stream) >= 0) {
+        size_t part = MIN(nbytes, (size_t)(stream->end - stream->next));
+        stream->next += part;
+        nbytes -= part;
+        if (!stream->is_gzip && nbytes <= stream->nbytes_left &&
+            lseek(stream->file, (off_t)nbytes, SEEK_CUR) >= 0) {
+            stream->nbytes_left -= nbytes;
+            return;
+        }
+    }
 }

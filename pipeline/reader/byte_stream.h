@@ -31,6 +31,9 @@ bool stream_refill(ByteStream *stream);
 /* False if there are fewer. */
 bool stream_read(ByteStream *stream, uint8_t *bytes, size_t nbytes);
 
+/* A later read tells if there were fewer. */
+void stream_skip(ByteStream *stream, uint64_t nbytes);
+
 /* These give -1 if there is no more. */
 static inline int stream_peek(ByteStream *stream) {
     return stream->next < stream->end || stream_refill(stream) ? *stream->next : -1;

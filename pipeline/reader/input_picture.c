@@ -6,7 +6,11 @@
 
 bool decode_picture(Decoding *decoding, Surface *image, Error *error) {
     PictureReader *reader = picture_open_memory(decoding->bytes, decoding->nbytes, decoding->path, error);
-    bool ok = reader && picture_read_whole(reader, image, error);
+    bool ok =
+        reader &&
+        (!picture_coding(reader) ||
+         fail(error, ERROR_INPUT, "cannot read %s: it is a video; save its frames as PNG", decoding->path)) &&
+        picture_read_whole(reader, image, error);
     if (ok && picture_has_next(reader))
         error_set(&decoding->warning, ERROR_INPUT, NOWHERE,
                   "%s holds more than one image, and only the first is read; pamsplit parts them",

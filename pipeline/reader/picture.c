@@ -9,7 +9,8 @@
 /* Past this, memory grows with the rows that arrive, so that a header alone cannot claim it. */
 #define MAX_TRUSTED_NBYTES MIB(64)
 
-static const PictureDecoder *const DECODERS[] = {&NETPBM_DECODER, &PNG_DECODER, &JPEG_DECODER};
+static const PictureDecoder *const DECODERS[] = {&NETPBM_DECODER, &PNG_DECODER, &JPEG_DECODER, &NPY_DECODER,
+                                                 &Y4M_DECODER};
 
 static void forget_image(PictureReader *reader) {
     if (reader->state && reader->decoder->free_state)
@@ -24,8 +25,13 @@ static void forget_image(PictureReader *reader) {
 }
 
 bool picture_start_next(PictureReader *reader, Error *error) {
-    forget_image(reader);
     reader->error = error;
+    if (reader->decoder && reader->decoder->read_next) {
+        reader->next_y = 0;
+        reader->has_next = false;
+        return reader->decoder->read_next(reader);
+    }
+    forget_image(reader);
     int first = stream_peek(&reader->stream);
     for (size_t i = 0; i < COUNT_OF(DECODERS); i++)
         if (DECODERS[i]->first_byte == first)
@@ -99,6 +105,23 @@ bool picture_has_next(const PictureReader *reader) {
     return reader->has_next;
 }
 
+const char *picture_coding(const PictureReader *reader) {
+    return *reader->coding ? reader->coding : NULL;
+}
+
+void picture_keep_codes(PictureReader *reader) {
+    reader->keeps_codes = true;
+}
+
+bool picture_skip_frames(PictureReader *reader, uint64_t count, Error *error) {
+    for (; count && reader->decoder->skip_image; count--) {
+        reader->decoder->skip_image(reader);
+        if (!picture_start_next(reader, error))
+            return false;
+    }
+    return true;
+}
+
 const char *picture_omission(const PictureReader *reader) {
     return *reader->omission ? reader->omission : NULL;
 }
@@ -106,7 +129,7 @@ const char *picture_omission(const PictureReader *reader) {
 /* Damaged gzip data often just looks too long, and only the checksum at its end tells. */
 static bool read_end(PictureReader *reader) {
     ByteStream *stream = &reader->stream;
-    if (!reader->decoder->read_end(reader))
+    if (reader->decoder->read_end && !reader->decoder->read_end(reader))
         return false;
     if (reader->has_next)
         return true;

@@ -1,4 +1,5 @@
-/* Reads image files: P1 to P7, PNG and JPEG, gzipped or not, told apart by content. Alpha comes as it is. */
+/* Reads image files: P1 to P7, PNG, JPEG, .npy and .y4m, gzipped or not, told apart by content. Alpha comes
+ * as it is. */
 #pragma once
 
 #include "pipeline/base/error.h"
@@ -29,3 +30,10 @@ bool picture_has_next(const PictureReader *reader);
 bool picture_start_next(PictureReader *reader, Error *error);
 /* After the last row: what the file holds that the rows do not show, as "it is an animated PNG"; or NULL. */
 const char *picture_omission(const PictureReader *reader);
+
+/* Of a video, what its code values are, as "10-bit limited-range Y'CbCr"; NULL for any other file. */
+const char *picture_coding(const PictureReader *reader);
+/* A video's rows then hold those values in place of RGB. */
+void picture_keep_codes(PictureReader *reader);
+/* Before any row of a video's frame is read. */
+bool picture_skip_frames(PictureReader *reader, uint64_t count, Error *error);

@@ -1,7 +1,5 @@
 #include "pipeline/reader/picture_decoder.h"
 
-#include "pipeline/base/io.h"
-
 #include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -17,8 +15,11 @@ bool reader_fail(PictureReader *reader, const char *format, ...) {
 
 bool reader_fail_short(PictureReader *reader) {
     errno = reader->stream.code;
-    if (reader->stream.state == STREAM_UNREADABLE)
-        return fail_reading(reader->error, reader->name);
+    if (reader->stream.state == STREAM_UNREADABLE) {
+        error_set_system(reader->error, "cannot read %s", reader->name);
+        reader->error->kind = ERROR_INPUT; /* so that diff's status is not that of a difference */
+        return false;
+    }
     if (reader->stream.state == STREAM_NO_MEMORY)
         return fail_memory(reader->error);
     if (reader->stream.state == STREAM_DAMAGED)

@@ -10,11 +10,14 @@ typedef struct {
     size_t state_nbytes;
     bool (*read_header)(PictureReader *reader); /* calls reader_set_format */
     bool (*read_row)(PictureReader *reader, uint8_t *row);
-    bool (*read_end)(PictureReader *reader); /* takes all that belongs to the image */
+    bool (*read_end)(PictureReader *reader); /* takes all that belongs to the image; may be NULL */
     void (*free_state)(void *state);         /* what it points to; may be NULL */
+    /* Video only, whose frames share the first header and its state. */
+    bool (*read_next)(PictureReader *reader);
+    void (*skip_image)(PictureReader *reader);
 } PictureDecoder;
 
-extern const PictureDecoder NETPBM_DECODER, PNG_DECODER, JPEG_DECODER;
+extern const PictureDecoder NETPBM_DECODER, PNG_DECODER, JPEG_DECODER, NPY_DECODER, Y4M_DECODER;
 
 struct PictureReader {
     ByteStream stream;
@@ -25,7 +28,8 @@ struct PictureReader {
     Format format; /* zeroed until the header is read */
     int32_t next_y;
     uint8_t *row;
-    bool has_next;
+    bool has_next, keeps_codes;
+    char coding[40];
     char omission[200];
 };
 

@@ -22,6 +22,7 @@ typedef struct {
     Buffer files; /* of GatheredFile *: the wanted ones, in order */
     size_t current;
     bool is_started, has_failed;
+    uint32_t first_index;
     uint64_t new_count; /* of its entries, those that this run made */
     GatherWriter writer;
     GatherReader old;
@@ -134,6 +135,9 @@ static bool finish_file(Run *run, Series *series, GatheredFile *file, Error *err
         return false;
     file->is_partial = series->new_count < file->items.end - file->items.first;
     Record record = gathered_record(run, file, series->writer.entry_count);
+    /* Frames do not say whose they are, so the manifest tells where --only began. */
+    if (series->new_count && format_spec(file->format.kind)->gather_style == GATHER_FRAMES)
+        record.index = series->first_index;
     uint64_t slot = (uint64_t)(file - BUFFER_ITEMS(&run->gathered, GatheredFile));
     return result_publish(run, &run->gathering->parent, &series->writer.file, file->replaces, slot, &record,
                           error);
@@ -164,7 +168,8 @@ static void write_entry(Run *run, EntryHead head, const uint8_t *entry) {
                          !gather_writer_put(&series->writer, entry, head.nbytes, &error);
     if (series->has_failed)
         run_fail(run, &error, 1);
-    series->new_count++;
+    if (!series->new_count++)
+        series->first_index = head.index;
     file->recipe_sum += head.term;
 }
 

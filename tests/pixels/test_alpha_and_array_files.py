@@ -90,3 +90,24 @@ def test_bits_with_alpha(render):
     out = copy_of(render, samples, 1, [{"path": "a.pam"}, {"path": "a.png"}], tuple_type="BLACKANDWHITE_ALPHA")
     assert (out / "a.pam").read_bytes() == write_pam(samples, 1, "BLACKANDWHITE_ALPHA")
     assert np.array_equal(np.asarray(Image.open(out / "a.png")), 255 * samples)
+
+
+@pytest.mark.parametrize(("depth", "maxval"), [(1, 255), (2, 65535), (3, 65535), (4, 255)])
+def test_npy_is_read_back(render, depth, maxval):
+    out = copy_of(render, flat_and_noisy(depth, maxval), maxval, [{"path": "a.npy"}])
+    render("diff", "in.pam", out / "a.npy")
+
+
+@pytest.mark.parametrize(
+    "array",
+    [
+        np.zeros((2, 2)),
+        np.zeros(4, "u1"),
+        np.zeros((1, 2, 2, 3), "u1"),
+        np.zeros((2, 3), "u1").T,
+        np.zeros((2, 2), ">u2"),
+    ],
+)
+def test_an_array_that_is_no_image_is_refused(render, array):
+    np.save(render.folder / "a.npy", array)
+    assert "uint8 or uint16, in C order" in render("diff", "a.npy", "a.npy", status=2).stderr

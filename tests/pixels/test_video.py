@@ -7,6 +7,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
+from PIL import Image
 from pixel_cases import tool
 
 RED, BLUE = Fraction("0.2126"), Fraction("0.0722")
@@ -126,3 +127,45 @@ def test_what_a_video_cannot_hold_is_refused(render, op, sink, words):
     done = render(render.write(job), "--out", "out", status=None)
     assert done.returncode in (1, 2) and words in done.stderr
     assert not (render.folder / "out/a.y4m").exists()
+
+
+CLIP = {"count": 4, "ops": [{"op": "bars", "size": [64, 48]}, {"op": "rect", "center": ["9 * index", 9], "extent": 9}]}
+
+
+def test_diff_gates_a_video_codec(render):
+    original = render.job(CLIP | {"sinks": [{"path": "a.y4m", "chroma": 444}]}) / "a.y4m"
+    coded, back = render.folder / "coded.mkv", render.folder / "back.y4m"
+    tool("ffmpeg", "-v", "error", "-i", original, "-c:v", "libx264", "-crf", 30, coded)
+    tool("ffmpeg", "-v", "error", "-i", coded, back)
+    error = np.array(codes_of(original, 8)) - codes_of(back, 8)
+    found = json.loads(render("diff", original, back, "--min-psnr", 25, "--json").stdout)
+    assert found["images"] == [4, 4] and found["psnr"] == pytest.approx(
+        10 * np.log10(255**2 / np.mean(error**2)), abs=1e-3
+    )
+    render("diff", original, back, status=1)
+
+
+def test_diff_sees_every_code_value_of_a_video(render):
+    sinks = [{"path": "a.y4m"}, {"path": "full.y4m", "range": "full"}, {"path": "{index}.png"}]
+    out = render.job(CLIP | {"ops": [{"op": "noise", "size": [5, 3], "maxval": 1023}], "sinks": sinks})
+    data = (out / "a.y4m").read_bytes()
+    (out / "b.y4m").write_bytes(data[:-2] + bytes([data[-2] ^ 1, data[-1]]))
+    assert (
+        "from image 3 on, 1 of 60 pixels differ; the first is 4,2"
+        in render("diff", out / "a.y4m", out / "b.y4m", status=1).stdout
+    )
+    (out / "b.y4m").write_bytes(data[:-1])
+    for other, words in (("b.y4m", "cut off"), ("full.y4m", "full-range"), ("0.png", "a still image")):
+        assert words in render("diff", out / "a.y4m", out / other, status=2).stderr
+    job = {"ops": [{"op": "image", "path": "out/a.y4m"}], "sinks": [{"path": "a.png"}]}
+    assert "it is a video" in render(render.write(job), status=2).stderr
+
+
+@pytest.mark.parametrize(("path", "form"), [("a.y4m", {}), ("a.y4m.gz", {"maxval": 1023})])
+def test_a_sheet_shows_frames(render, path, form):
+    colors = [[200, 30, 30], [30, 200, 30], [30, 30, 200]]
+    job = {"count": 5, "params": {"inks": ["#c81e1e", "#1ec81e", "#1e1ec8"]}, "sinks": [{"path": path}]}
+    out = render.job(job | {"ops": [{"op": "fill", "size": 320, "color": "inks[index // 2]"} | form]})
+    render("sheet", out, "--count", 3)
+    sheet = np.asarray(Image.open(out / "sheet.png")).astype(int)
+    assert np.abs(sheet[80, [88, 256, 424]] - colors).max() <= 1
