@@ -68,6 +68,7 @@ ROWS = [
     *dense_rows("blur", 40, BLURS, {"sigma": 16}),
     *dense_rows("shrink", 400, {"OpenCV resize": "shrink"}, {}, GRAY, DEEP, ODD_SIZE, BILINEAR | ODD_SIZE),
     *dense_rows("shrink", 100, {"OpenCV resize": "shrink"}, BILINEAR | {"to_w": 2560, "to_h": 1440}),
+    *dense_rows("warp", 100, {"OpenCV warpPerspective": "warp"}, {}, GRAY, DEEP),
     *dense_rows("rings", 100, {"NumPy, float32": "rings"}, {}, GRAY, DEEP),
     *dense_rows("radial", 100, {"NumPy, float32": "radial"}, {}, GRAY, DEEP),
     *chart_rows("star"),

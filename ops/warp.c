@@ -135,8 +135,7 @@ static Rows input_rows(const void *args, Rows rows) {
 /* A point that has no place is put just off the image. */
 #define OFF_THE_IMAGE ((Point){-1, -1})
 
-static Point map_point(const void *args, Point point) {
-    const WarpArgs *warp = args;
+static Point landing_of(const WarpArgs *warp, Point point) {
     const Lens *lens = &warp->lens;
     if (!(transform_depth(&warp->to_output, point) > 0))
         return OFF_THE_IMAGE;
@@ -146,6 +145,24 @@ static Point map_point(const void *args, Point point) {
     point = lens_from_pixel(lens, point);
     return squared_length(point) < lens->fold ? lens_to_pixel(lens, lens_distort(lens, point))
                                               : OFF_THE_IMAGE;
+}
+
+static bool is_on_result(const WarpArgs *warp, Point point) {
+    return point.x >= -0.5 && point.x <= warp->width - 0.5 && point.y >= -0.5 &&
+           point.y <= warp->height - 0.5;
+}
+
+/* Under wrap, a point that leaves the result gives way to its copy nearest to the middle. */
+static Point map_point(const void *args, Point point) {
+    const WarpArgs *warp = args;
+    Point own = landing_of(warp, point);
+    if (warp->outside != OUTSIDE_WRAP || is_on_result(warp, own))
+        return own;
+    WarpSpot middle = warp_spot(warp, (Point){(warp->width - 1) / 2.0, (warp->height - 1) / 2.0});
+    point.x += round_half_up((middle.at.x - point.x) / warp->input_width) * warp->input_width;
+    point.y += round_half_up((middle.at.y - point.y) / warp->input_height) * warp->input_height;
+    Point copy = landing_of(warp, point);
+    return middle.seen && is_on_result(warp, copy) ? copy : own;
 }
 
 static Point source_point(const void *args, Point point) {

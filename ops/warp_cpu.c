@@ -4,11 +4,12 @@
 
 #include "ops/core/constant_layout.h"
 #include "ops/core/planes.h"
+#include "ops/warp_cpu_avx512.h"
 #include "pipeline/base/isa.h"
 
 #include <string.h>
 
-enum { RUN = 64, MOST_PAIR_WORDS = 4 };
+enum { RUN = 64, MOST_PAIR_WORDS = 4, ROWS_AHEAD = 8 };
 
 /* The Neighbors of a run along one axis. */
 typedef struct {
@@ -18,6 +19,7 @@ typedef struct {
 
 typedef struct {
     RunAxis x, y;
+    ptrdiff_t ahead; /* bytes from a pixel's neighbours to those of the pixel ROWS_AHEAD below it */
     /* For the upper and the lower row: each pixel's left and right neighbour, as they lie in memory. */
     uint32_t pairs[2][RUN * MOST_PAIR_WORDS];
 } Run;
@@ -100,6 +102,9 @@ KERNEL_FN bool gather_inside(const Surface *input, Run *restrict run, Layout lay
         return false;
     const uint8_t *pixels = input->pixels;
     ptrdiff_t words = pair_words(layout);
+    ptrdiff_t last = (ptrdiff_t)surface_nbytes(input) - 1;
+    for (ptrdiff_t i = 0; i < RUN; i += 8)
+        __builtin_prefetch(pixels + CLAMP(offsets[i] + run->ahead, 0, last));
     UNROLL
     for (ptrdiff_t i = 0; i < RUN; i++) {
         memcpy(run->pairs[0] + i * words, pixels + offsets[i], 4 * (size_t)words);
@@ -111,12 +116,12 @@ KERNEL_FN bool gather_inside(const Surface *input, Run *restrict run, Layout lay
 KERNEL_FN void gather_anywhere(const WarpArgs *warp, const Surface *input, Run *restrict run, Layout layout) {
     _Alignas(8) uint8_t outside[8];
     pixel_store(outside, layout, warp->color);
-    memset(run->pairs, 0, sizeof run->pairs);
     for (int lower = 0; lower < 2; lower++) {
         for (ptrdiff_t i = 0; i < RUN; i++) {
             int32_t y = lower ? run->y.second[i] : run->y.first[i];
             const uint8_t *row = surface_row(input, CLAMP(y, input->rows.top, input->rows.bottom - 1));
             uint8_t *pair = (uint8_t *)(run->pairs[lower] + i * pair_words(layout));
+            memset(pair, 0, 4 * (size_t)pair_words(layout));
             UNROLL
             for (ptrdiff_t right = 0; right < 2; right++) {
                 ptrdiff_t x = right ? run->x.second[i] : run->x.first[i];
@@ -186,17 +191,60 @@ ISA_CLONES(sample_run,
            (const WarpArgs *warp, const Surface *input, Run *run, Planes *planes, ptrdiff_t first),
            (warp, input, run, planes, first))
 
+/* The hardware does not foresee a walk across the input's rows. */
+static ptrdiff_t bytes_ahead(const WarpArgs *warp, const Surface *input, int32_t x, int32_t y) {
+    Point here = warp_undo_transform(warp, (Point){x, y}).at;
+    Point below = warp_undo_transform(warp, (Point){x, y + ROWS_AHEAD}).at;
+    return (ptrdiff_t)CLAMP(below.y - here.y, -256.0, 256.0) * input->pitch +
+           (ptrdiff_t)CLAMP(below.x - here.x, -256.0, 256.0) * input->format.layout.pixel_nbytes;
+}
+
+#ifdef __x86_64__
+static bool is_well_inside(const WarpArgs *warp, int32_t x, int32_t y) {
+    WarpSpot spot = warp_undo_transform(warp, (Point){x, y});
+    return spot.seen && spot.at.x > 0.5 && spot.at.x < warp->input_width - 4 && spot.at.y > 0.5 &&
+           spot.at.y < warp->input_height - 1.5;
+}
+#endif
+
+/* A transform keeps a stretch of a row straight, so its ends tell whether it is all inside. */
+static bool warp_if_inside(const WarpArgs *warp, const Surface *input, Box stretch, ptrdiff_t ahead,
+                           Planes *planes, ptrdiff_t first) {
+#ifdef __x86_64__
+    if (isa_has_avx512() && !warp->has_lens && !warp->takes_nearest && !input->format.layout.alpha &&
+        surface_nbytes(input) <= INT32_MAX && is_well_inside(warp, stretch.left, stretch.top) &&
+        is_well_inside(warp, stretch.right - 1, stretch.top)) {
+        warp_inside_avx512(warp, input, stretch, ahead, planes, first);
+        return true;
+    }
+#else
+    (void)warp, (void)input, (void)stretch, (void)ahead, (void)planes, (void)first;
+#endif
+    return false;
+}
+
+static void warp_stretch(const WarpArgs *warp, const Surface *input, Box stretch, Planes *planes) {
+    Run run;
+    run.ahead = bytes_ahead(warp, input, stretch.left, stretch.top);
+    bool whole = (stretch.right - stretch.left) % RUN == 0;
+    if (whole && warp_if_inside(warp, input, stretch, run.ahead, planes, 0))
+        return;
+    for (int32_t x = stretch.left; x < stretch.right; x += RUN) {
+        Box part = {x, stretch.top, MIN(x + RUN, stretch.right), stretch.bottom};
+        if (part.right - x == RUN && warp_if_inside(warp, input, part, run.ahead, planes, x - stretch.left))
+            continue;
+        locate_run(warp, x, stretch.top, &run);
+        sample_run(warp, input, &run, planes, x - stretch.left);
+    }
+}
+
 /* In columns of planes, as a turned row touches many rows of the input, which the next one needs again. */
 bool warp_filter(const void *args, const Surface *inputs, const Surface *target, Rows rows) {
-    Run run;
     Planes planes;
     for (int32_t left = 0; left < target->format.width; left += PLANE_LENGTH) {
         int32_t count = MIN(PLANE_LENGTH, target->format.width - left);
         for (int32_t y = rows.top; y < rows.bottom; y++) {
-            for (int32_t first = 0; first < count; first += RUN) {
-                locate_run(args, left + first, y, &run);
-                sample_run(args, inputs, &run, &planes, first);
-            }
+            warp_stretch(args, inputs, (Box){left, y, left + count, y + 1}, &planes);
             planes_store(&planes, count, surface_pixel(target, left, y), target->format.layout);
         }
     }

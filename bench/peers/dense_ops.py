@@ -74,6 +74,16 @@ def shrink() -> Maker:
     return lambda index: cv2.resize(board(index), size, out, interpolation=ways[PARAMS.get("filter", "box")])
 
 
+def warp() -> Maker:
+    board, out = checker(), np.empty(SHAPE, SAMPLE)
+
+    def make(index: int) -> Image:
+        matrix = np.array([[1.02, 0.08, index % 10 - 40], [-0.05, 1.04, 30], [0.00002, 0.00003, 1]])
+        return cv2.warpPerspective(board(index), matrix, (WIDTH, HEIGHT), out)
+
+    return make
+
+
 def rings() -> Maker:
     y, x = np.ogrid[:HEIGHT, :WIDTH]
     squares = ((x - (WIDTH - 1) / 2) ** 2 + (y - (HEIGHT - 1) / 2) ** 2).astype(np.float32)
@@ -110,6 +120,7 @@ WORKLOADS: dict[str, Callable[[], Maker]] = {
     "GaussianBlur": lambda: blur(separable=False),
     "sepFilter2D": lambda: blur(separable=True),
     "shrink": shrink,
+    "warp": warp,
     "rings": rings,
     "radial": radial,
 }

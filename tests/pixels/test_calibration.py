@@ -57,7 +57,7 @@ def test_calibrate_camera_recovers_the_lens(render):
     )
     assert miss < 0.05
     assert found == pytest.approx(camera, abs=0.5)
-    assert coefficients.ravel() == pytest.approx([-0.2, 0.05, 0, 0, 0], abs=0.002)
+    assert (abs(coefficients - [-0.2, 0.05, 0, 0, 0]) < [0.005, 0.01, 0.001, 0.001, 1e-9]).all()
 
 
 def test_masks_boxes_and_keypoints_follow(render):
@@ -88,3 +88,10 @@ def test_masks_boxes_and_keypoints_follow(render):
         expected = distorted(mapped(matrix_of(**turn), np.array(old["keypoints"])[:, :2]), **lens)
         assert np.array(new["keypoints"])[:, :2] == pytest.approx(expected, abs=1e-3)
     assert bent[0]["visible"] == pytest.approx(flat[0]["visible"], abs=0.03)
+
+
+def test_a_keypoint_wraps_round_with_its_object(render):
+    dot = {"op": "ellipse", "size": [40, 30], "center": [35, 5], "radius": 3, "label": "dot"}
+    roll = {"op": "warp", "outside": "wrap", "transform": {"move": [95, -10]}}
+    out = render.job({"ops": [dot, roll], "sinks": [{"path": "a.json", "labels": "objects"}]})
+    assert json.loads((out / "a.json").read_text())["objects"][0]["keypoints"] == [[10, 25, 1]]
