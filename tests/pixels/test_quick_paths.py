@@ -47,6 +47,15 @@ def test_gradients_and_boards_that_repeat(render):
     agree(render, cases)
 
 
+def test_warp(render):
+    rng = Random(5)
+    turns = [{"angle": angle, "scale": rng.uniform(0.4, 3), "about": [200, 30]} for angle in (0, 3, -20, 90, 175)]
+    agree(
+        render,
+        [[*speckled(rng, form, [400, 60]), {"op": "warp", "transform": turn}] for form in FORMS for turn in turns],
+    )
+
+
 def test_blur(render):
     rng = Random(3)
     blurs = [([1100, 5], 0.4), ([1030, 9], 2.2), ([70, 140], 0.7), ([40, 90], 5)]
