@@ -79,7 +79,13 @@ static Rows rows_read(const Packing *packing, const Node *node, uint32_t input, 
     if (!spec->input_rows || !item->scene.ops[node->last_op].mark_count)
         return rows;
     const Mark *mark = scene_mark(&item->scene, item->scene.ops[node->last_op].first_mark);
-    return spec->input_rows(scene_args(&item->scene) + mark->args, rows);
+    Rows read = spec->input_rows(scene_args(&item->scene) + mark->args, rows);
+    /* A launch starts from a copy of the input, for the pixels that it misses. */
+    const SceneOp *drawn = item->scene.ops;
+    if (node->kind == NODE_LITERAL &&
+        same_format(drawn[node->last_op].format, drawn[item->job->ops[node->last_op].inputs[input]].format))
+        return (Rows){MIN(read.top, rows.top), MAX(read.bottom, rows.bottom)};
+    return read;
 }
 
 /* Backwards from the sinks, each node takes the rows that its readers need. */

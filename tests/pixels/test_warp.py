@@ -127,3 +127,15 @@ def test_opencv_maps_pixels_alike(render):
     camera = np.array([[170, 0, 70.5], [0, 160, 21], [0, 0, 1]])
     straightened = cv2.undistort(bent, camera, np.array([LENS[key] for key in ("k1", "k2", "p1", "p2", "k3")]))
     assert cv2.absdiff(straightened, plain)[4:-4, 4:-4].max() <= 4
+
+
+def test_a_partial_launch_keeps_rows_that_the_warp_does_not_read(render):
+    noise = {"op": "noise", "size": [20, 300], "seed": 1}
+    lift = {
+        "op": "warp",
+        "transform": {"move": [0, -200]},
+        "launch": {"block": [10, 8], "grid": [1, 5], "partial": True},
+    }
+    plain, lifted = (picture.samples for picture in pictures(render, [[noise], [noise, lift]]))
+    plain[:40, :10] = plain[200:240, :10]
+    assert np.array_equal(lifted, plain)
