@@ -12,5 +12,5 @@ ops:
     avoid: {distance: 10}
     ops:
       - {op: rect, center: spot, extent: 11, label: "{ink} square"}
-      - {op: ellipse, center: spot, radius: 5, label: "{ink} disc"}
+      - {op: ellipse, center: spot, radius: 5.5, label: "{ink} disc"}
 sinks: [{path: "{split}/{index:05}.png"}, {path: "{split}.jsonl", labels: objects}]

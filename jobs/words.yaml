@@ -1,6 +1,6 @@
 # yaml-language-server: $schema=../schemas/job.schema.json
 # Word images for text recognition.
-# The fonts are those of the package fonts-dejavu-core.
+# The fonts are those of the package fonts-dejavu-core, and of fonts-dejavu-extra where that is installed.
 version: 2
 count: 100000
 archive: {path: "words-{shard:02}.tar"}

@@ -39,6 +39,8 @@ set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION graphics)
 # Debian's raster3d also has bin/render and its man page.
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS raster3d)
+# For jobs/words.yaml.
+set(CPACK_DEBIAN_PACKAGE_DEPENDS fonts-dejavu-core)
 # cudart is static and finds a driver at run time, so the package depends on nothing from NVIDIA.
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_SOURCE_GENERATOR "")

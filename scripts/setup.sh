@@ -26,16 +26,16 @@ need_packages() {
   "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -qq -y --no-install-recommends "${missing[@]}"
 }
 
-# Any further packages are installed in the same step.
+# The fonts are for jobs/words.yaml. Any further packages are installed in the same step.
 need_build_packages() {
   need_packages build-essential cmake pkg-config libyaml-dev zlib1g-dev libssl-dev libpng-dev libjansson-dev \
-    libdeflate-dev libjpeg-dev libfreetype-dev libharfbuzz-dev libfribidi-dev "$@"
+    libdeflate-dev libjpeg-dev libfreetype-dev libharfbuzz-dev libfribidi-dev fonts-dejavu-core "$@"
 }
 
 need_test_packages() {
   need_build_packages libcmocka-dev python3-pytest python3-numpy python3-pil python3-jsonschema python3-yaml \
-    netpbm pngcheck libdeflate-tools graphviz groff-base strace ffmpeg webp libavif-bin librsvg2-bin python3-freetype python3-fonttools \
-    fonts-dejavu-core "$@"
+    netpbm pngcheck libdeflate-tools graphviz groff-base strace ffmpeg webp libavif-bin librsvg2-bin \
+    python3-freetype python3-fonttools "$@"
 }
 
 # usage: need_python_packages FOLDER REQUIREMENTS [PIP FLAG]...

@@ -162,7 +162,8 @@ bool identify_images(const char *folder, bool for_labels, Arena *arena, Buffer *
         drop_repeats(images);
     return !for_labels || sinks->count ||
            fail(error, ERROR_INPUT,
-                "%s has no labels of objects and no masks that render knows of; run its job with a sink such "
+                "%s has no labels of objects and no masks that render knows of; run its job again, with a "
+                "sink such "
                 "as "
                 "{path: labels.jsonl, labels: objects}",
                 folder);
