@@ -1,5 +1,5 @@
-/* A thread blurs a run of samples along a row or a column, through a window that slides in registers. So a
- * load serves a whole run of taps. */
+/* A thread blurs a run of samples along a row or a column, through two windows that slide outwards in
+ * registers. So a load serves a whole run, and a multiplication serves the taps on both sides. */
 #pragma once
 
 #include "ops/blur.h"
@@ -20,26 +20,32 @@ template <typename Sample> KERNEL_FN uint32_t line_sample(const SampleLine *line
 template <typename Sample>
 KERNEL_FN void blur_run(const uint32_t *weights, int32_t radius, const SampleLine *line, int32_t first,
                         uint32_t *sums) {
-    uint32_t window[BLUR_RUN + BLUR_TAP_GROUP];
+    uint32_t before[BLUR_TAP_GROUP + BLUR_RUN];
+    uint32_t after[BLUR_RUN + BLUR_TAP_GROUP];
+    weights += radius;
     UNROLL
     for (int i = 0; i < BLUR_RUN; i++) {
-        window[i] = line_sample<Sample>(line, first - radius + i);
-        sums[i] = weights[0] * window[i];
+        before[BLUR_TAP_GROUP + i] = after[i] = line_sample<Sample>(line, first + i);
+        sums[i] = weights[0] * after[i];
     }
-    for (int32_t tap = 0; tap < 2 * radius; tap += BLUR_TAP_GROUP) {
+    for (int32_t reach = 0; reach < radius; reach += BLUR_TAP_GROUP) {
         UNROLL
-        for (int k = 0; k < BLUR_TAP_GROUP; k++)
-            window[BLUR_RUN + k] = line_sample<Sample>(line, first - radius + tap + BLUR_RUN + k);
-        UNROLL
-        for (int k = 1; k <= BLUR_TAP_GROUP; k++) {
-            uint32_t weight = weights[tap + k];
-            UNROLL
-            for (int i = 0; i < BLUR_RUN; i++)
-                sums[i] += weight * window[i + k];
+        for (int k = 0; k < BLUR_TAP_GROUP; k++) {
+            before[BLUR_TAP_GROUP - 1 - k] = line_sample<Sample>(line, first - reach - 1 - k);
+            after[BLUR_RUN + k] = line_sample<Sample>(line, first + reach + BLUR_RUN + k);
         }
         UNROLL
-        for (int i = 0; i < BLUR_RUN; i++)
-            window[i] = window[i + BLUR_TAP_GROUP];
+        for (int k = 1; k <= BLUR_TAP_GROUP; k++) {
+            uint32_t weight = weights[reach + k];
+            UNROLL
+            for (int i = 0; i < BLUR_RUN; i++)
+                sums[i] += weight * (before[BLUR_TAP_GROUP + i - k] + after[i + k]);
+        }
+        UNROLL
+        for (int i = 0; i < BLUR_RUN; i++) {
+            before[BLUR_TAP_GROUP + BLUR_RUN - 1 - i] = before[BLUR_RUN - 1 - i];
+            after[i] = after[i + BLUR_TAP_GROUP];
+        }
     }
 }
 
