@@ -184,19 +184,23 @@ KERNEL_FN void place_discs_body(const DiscBlock *block, size_t count, Format for
     int64_t x[DISC_BLOCK];
     int64_t y[DISC_BLOCK];
     double reach[DISC_BLOCK];
-    Box bounds[DISC_BLOCK];
+    int32_t sides[4][DISC_BLOCK];
     for (size_t i = 0; i < count; i++) {
         double radius = block->radius[i];
         double snapped = floor(radius * SUBPIXELS + 0.5);
         x[i] = (int64_t)floor(block->x[i] * SUBPIXELS + 0.5);
         y[i] = (int64_t)floor(block->y[i] * SUBPIXELS + 0.5);
         reach[i] = snapped * snapped;
-        bounds[i] = bounds_around((Point){block->x[i] - radius, block->y[i] - radius},
-                                  (Point){block->x[i] + radius, block->y[i] + radius}, format);
+        Box bounds = bounds_around((Point){block->x[i] - radius, block->y[i] - radius},
+                                   (Point){block->x[i] + radius, block->y[i] + radius}, format);
+        sides[0][i] = bounds.left;
+        sides[1][i] = bounds.top;
+        sides[2][i] = bounds.right;
+        sides[3][i] = bounds.bottom;
     }
     for (size_t i = 0; i < count; i++) {
         discs[i] = (DiscArgs){x[i], y[i], reach[i]};
-        marks[i].bounds = bounds[i];
+        marks[i].bounds = (Box){sides[0][i], sides[1][i], sides[2][i], sides[3][i]};
     }
 }
 
