@@ -187,9 +187,9 @@ KERNEL_FN void place_discs_body(const DiscBlock *block, size_t count, Format for
     int32_t sides[4][DISC_BLOCK];
     for (size_t i = 0; i < count; i++) {
         double radius = block->radius[i];
-        double snapped = floor(radius * SUBPIXELS + 0.5);
-        x[i] = (int64_t)floor(block->x[i] * SUBPIXELS + 0.5);
-        y[i] = (int64_t)floor(block->y[i] * SUBPIXELS + 0.5);
+        double snapped = (double)to_subpixels(radius);
+        x[i] = to_subpixels(block->x[i]);
+        y[i] = to_subpixels(block->y[i]);
         reach[i] = snapped * snapped;
         Box bounds = bounds_around((Point){block->x[i] - radius, block->y[i] - radius},
                                    (Point){block->x[i] + radius, block->y[i] + radius}, format);

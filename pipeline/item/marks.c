@@ -91,6 +91,12 @@ static void paint_run(Mark *restrict marks, Mark like, uint32_t args_words, cons
         marks[i].opacity = to_alpha(run->opacities[i]);
 }
 
+/* The scenes of a batch outgrow the cache. The next run's room is fetched while its numbers are drawn. */
+static void fetch_room(const Buffer *buffer, size_t nbytes) {
+    for (size_t at = buffer->size; at < MIN(buffer->size + nbytes, buffer->capacity); at += 64)
+        __builtin_prefetch(buffer->bytes + at, 1, 2);
+}
+
 bool add_mark_run(MarkMaker *maker, const Op *op, const Style *style, const ShapeRun *run) {
     Scene *scene = maker->scene;
     OpContext *context = &maker->context;
@@ -108,7 +114,9 @@ bool add_mark_run(MarkMaker *maker, const Op *op, const Style *style, const Shap
     uint32_t args_words = (uint32_t)((scene->args.size - before.args) / 8 / run->count);
     Mark like = {.args = (uint32_t)(before.args / 8), .kernel = (uint8_t)op->kind};
     start_shape(&like, op, style, context->format.layout);
+    fetch_room(&scene->args, scene->args.size - before.args);
     paint_run(marks, like, args_words, run);
+    fetch_room(&scene->marks, run->count * sizeof(Mark));
     scene_add_note(scene, (MarkNote){op, args_words, 0, run->first_repetition, maker->object}, run->count);
     if (scene->notes.failed) {
         scene_shrink(scene, before);

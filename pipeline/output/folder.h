@@ -31,6 +31,7 @@ typedef struct {
     int root, state, work, lock;
     atomic_uint_fast64_t temp_count;
     atomic_uint_fast64_t open_file_count;
+    atomic_bool cannot_link; /* unnamed files do not work here */
     uint64_t max_open_files; /* that may stay open between writes */
     bool is_locked;          /* false where the file system has no locks */
 } Folder;

@@ -1,5 +1,6 @@
 #include "pipeline/output/out_file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -7,6 +8,10 @@
 
 /* Small enough that the write finds in the cache what the hash has just read. */
 enum { STEP_NBYTES = 256 * 1024, HELD_NBYTES = 128 * 1024 };
+/* Making a file under one name and renaming it takes the locks of two folders, which bounds a run of small
+ * files however many threads it has. So after this many, a small file is made without a name, and linked in.
+ */
+enum { MANY_FILES = 256 };
 
 int create_temp(Folder *folder, ShortName *name) {
     snprintf(name->text, sizeof name->text, TEMP_PREFIX "%" PRIuFAST64, folder->temp_count++);
@@ -43,20 +48,24 @@ static bool reopen(OutFile *file, Error *error) {
     return file->is_open || take_descriptor(file, openat(file->folder->work, file->temp.text, flags), error);
 }
 
+static bool start_temp(OutFile *file, Error *error) {
+    file->in_memory = false;
+    file->has_temp = take_descriptor(file, create_temp(file->folder, &file->temp), error);
+    return file->has_temp && close_if_crowded(file, error);
+}
+
 bool out_file_start(OutFile *file, Folder *folder, const char *path, Error *error) {
     out_file_drop(file);
     *file = (OutFile){.folder = folder, .path = path, .held = file->held};
     buffer_clear(&file->held);
     hasher_start(&file->hasher);
-    if (!folder)
-        return true;
-    file->has_temp = take_descriptor(file, create_temp(folder, &file->temp), error);
-    return file->has_temp && close_if_crowded(file, error);
+    file->in_memory = folder && folder->temp_count >= MANY_FILES && !folder->cannot_link;
+    return !folder || file->in_memory || start_temp(file, error);
 }
 
 static bool write_through(void *context, const void *bytes, size_t nbytes, Error *error) {
     OutFile *file = context;
-    if (file->folder && !reopen(file, error))
+    if ((file->in_memory && !start_temp(file, error)) || (file->folder && !reopen(file, error)))
         return false;
     for (size_t done = 0; done < nbytes; done += STEP_NBYTES) {
         size_t step = MIN(nbytes - done, STEP_NBYTES);
@@ -91,13 +100,40 @@ Digest out_file_digest_so_far(const OutFile *file) {
 }
 
 bool out_file_close(OutFile *file, Error *error) {
-    if (!flush(file, error))
+    if ((file->in_memory && !start_temp(file, error)) || !flush(file, error))
         return false;
     file->digest = hasher_finish(&file->hasher);
     return close_descriptor(file) || cannot_write(file, error);
 }
 
+bool out_file_finish(OutFile *file, Error *error) {
+    if (!file->in_memory || file->held.failed)
+        return out_file_close(file, error);
+    file->digest = out_file_digest_so_far(file);
+    return true;
+}
+
+/* False on any fault, which the usual way then meets and reports. */
+static bool link_in(OutFile *file, int parent, const char *name) {
+    int unnamed = openat(file->folder->work, ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, 0666);
+    char link[32];
+    snprintf(link, sizeof link, "/proc/self/fd/%d", unnamed);
+    bool linked = unnamed >= 0 && write_fully(unnamed, file->held.bytes, file->held.size) &&
+                  linkat(AT_FDCWD, link, parent, name, AT_SYMLINK_FOLLOW) == 0;
+    if (!linked && errno != EEXIST)
+        file->folder->cannot_link = true;
+    if (unnamed >= 0 && close(unnamed) != 0 && linked) {
+        unlinkat(parent, name, 0);
+        return false;
+    }
+    return linked;
+}
+
 bool out_file_move(OutFile *file, int parent, const char *name, Error *error) {
+    if (file->in_memory && link_in(file, parent, name))
+        return true;
+    if (file->in_memory && !out_file_close(file, error))
+        return false;
     file->has_temp = renameat(file->folder->work, file->temp.text, parent, name) != 0;
     return !file->has_temp || cannot_write(file, error);
 }

@@ -11,6 +11,7 @@ typedef struct {
     ShortName temp;
     int descriptor;
     bool is_open, has_temp;
+    bool in_memory; /* all its bytes are in `held`, and it has no file yet */
     Hasher hasher;
     Buffer held;
     uint64_t nbytes;
@@ -22,6 +23,8 @@ bool out_file_start(OutFile *file, Folder *folder, const char *path, Error *erro
 Writer out_file_writer(OutFile *file);
 Digest out_file_digest_so_far(const OutFile *file);
 bool out_file_close(OutFile *file, Error *error);
+/* The same, but a small file may stay in memory until it is moved. */
+bool out_file_finish(OutFile *file, Error *error);
 bool out_file_move(OutFile *file, int parent, const char *name, Error *error);
 /* Removes the temporary file, if there still is one. */
 void out_file_drop(OutFile *file);

@@ -31,7 +31,7 @@ static void note_difference(Run *run, const char *path, const char *how) {
 
 bool result_publish(Run *run, ParentCache *parent, OutFile *file, bool replaces, uint64_t slot,
                     Record *record, Error *error) {
-    if (!out_file_close(file, error))
+    if (!out_file_finish(file, error))
         return false;
     record->nbytes = file->nbytes;
     record->sha256 = file->digest;

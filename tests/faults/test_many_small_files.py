@@ -1,0 +1,34 @@
+"""After its first few hundred, a run writes small files without a name and links them in. Not every disk can."""
+
+import shutil
+import subprocess
+
+import pytest
+from fault_kit import CHANGE, assert_finished, clean_set, make_job, run
+
+from conftest import RENDER
+
+
+@pytest.mark.parametrize("fault", [None, "error=EXDEV", "error=EEXIST", "signal=KILL:when=20"])
+def test_the_set_is_the_same_whatever_becomes_of_the_links(render, fault):
+    if not shutil.which("strace"):
+        pytest.skip("no strace")
+    render.write(make_job(count=200))
+    clean = clean_set(render)
+    tracer = ["strace", "-f", "-o", "calls", "-e", "trace=linkat", *(["-e", f"inject=linkat:{fault}"] if fault else [])]
+    command = [*tracer, RENDER, "job.yaml", "--out", "out", "--backend", "cpu", "--threads", "2"]
+    status = subprocess.run(command, cwd=render.folder, capture_output=True, check=False).returncode
+    assert "linkat(" in (render.folder / "calls").read_text()
+    assert bool(status) == ("KILL" in (fault or ""))
+    if status:
+        assert run(render)["skipped"] > 256
+    assert_finished(render.folder / "out", clean)
+    render("verify", "out")
+
+
+def test_linked_files_replace_older_ones(render):
+    render.write(make_job(count=200))
+    run(render)
+    run(render, *CHANGE)
+    assert_finished(render.folder / "out", clean_set(render, *CHANGE))
+    assert run(render, *CHANGE)["written"] == 0
