@@ -146,6 +146,7 @@ typedef struct {
     EdgeSet set;
     int64_t y;
     Interval window;
+    int32_t left_winding; /* of edges left of the window that the set lacks */
     int32_t winding_mask, inside;
     int32_t *cells;
 } LineWalk;
@@ -165,7 +166,7 @@ KERNEL_FN int32_t walk_sparse(LineWalk *walk, int32_t start, int32_t limit) {
     UNROLL
     for (int i = 0; i < SORTED_CROSSINGS; i++)
         keys[i] = 2 * limit;
-    int32_t winding = 0;
+    int32_t winding = walk->left_winding;
     for (uint32_t number = 0; number < walk->set.count; number++) {
         const Edge *edge = edge_in(walk->set, number);
         if (!edge_spans(edge, walk->y))
@@ -200,7 +201,7 @@ KERNEL_FN int32_t walk_dense(LineWalk *walk, int32_t start, int32_t limit) {
     int32_t width = MIN(limit - start, (int32_t)SUBPIXELS);
     for (int32_t i = 0; i < width; i++)
         changes[i] = 0;
-    int32_t winding = 0;
+    int32_t winding = walk->left_winding;
     int32_t found = 0;
     for (uint32_t number = 0; number < walk->set.count; number++) {
         const Edge *edge = edge_in(walk->set, number);
@@ -221,11 +222,64 @@ KERNEL_FN int32_t walk_dense(LineWalk *walk, int32_t start, int32_t limit) {
     return found;
 }
 
+enum { NEAR_EDGES = 64 };
+
+/* A row's edges inside a window, sorted out once so that each line sees only those that it crosses. */
+typedef struct {
+    uint32_t numbers[NEAR_EDGES];
+    uint64_t toggles[SUBROWS + 1];     /* by line: a bit for each of those that starts or ends there */
+    int32_t left_changes[SUBROWS + 1]; /* and what the edges left of the window add to the winding there */
+} NearEdges;
+
+/* False if there are too many. */
+KERNEL_FN bool find_near_edges(EdgeSet set, int64_t top, Interval window, NearEdges *near) {
+    for (int32_t line = 0; line <= SUBROWS; line++) {
+        near->toggles[line] = 0;
+        near->left_changes[line] = 0;
+    }
+    uint32_t count = 0;
+    for (uint32_t i = 0; i < set.count; i++) {
+        const Edge *edge = edge_in(set, i);
+        Rows lines = edge_subrows(edge, top);
+        if (lines.top >= lines.bottom || edge->x + MIN(edge->dx, 0) >= window.end)
+            continue;
+        if (edge->x + MAX(edge->dx, 0) <= window.start) {
+            near->left_changes[lines.top] += edge->winding;
+            near->left_changes[lines.bottom] -= edge->winding;
+            continue;
+        }
+        if (count == NEAR_EDGES)
+            return false;
+        near->toggles[lines.top] ^= UINT64_C(1) << count;
+        near->toggles[lines.bottom] ^= UINT64_C(1) << count;
+        near->numbers[count++] = (uint32_t)(edge - set.edges);
+    }
+    return true;
+}
+
+KERNEL_FN uint32_t pick_edges(const uint32_t *numbers, uint32_t bits, uint32_t *picks, uint32_t count) {
+    for (; bits; bits &= bits - 1)
+        picks[count++] = numbers[lowest_bit(bits)];
+    return count;
+}
+
 RARE_KERNEL_FN void walk_lines(EdgeSet set, int32_t winding_mask, int64_t top, Interval window,
                                int32_t *cells) {
     int32_t limit = (int32_t)(window.end - window.start);
-    for (int64_t y = top; y < top + SUBPIXELS; y += SUBROW_STEP) {
-        LineWalk walk = {set, y, window, winding_mask, 0, NULL};
+    NearEdges near;
+    uint32_t picks[NEAR_EDGES];
+    bool has_near = find_near_edges(set, top, window, &near);
+    uint64_t crossed = 0;
+    int32_t left_winding = 0;
+    for (int32_t line = 0; line < SUBROWS; line++) {
+        if (has_near) {
+            crossed ^= near.toggles[line];
+            left_winding += near.left_changes[line];
+            set.picks = picks;
+            set.count = pick_edges(near.numbers, (uint32_t)crossed, picks, 0);
+            set.count = pick_edges(near.numbers + 32, (uint32_t)(crossed >> 32), picks, set.count);
+        }
+        LineWalk walk = {set, top + (int64_t)line * SUBROW_STEP, window, left_winding, winding_mask, 0, NULL};
         walk.cells = cells;
         bool dense = false;
         for (int32_t start = 0, stop = 0; start < limit; start = stop) {
