@@ -7,7 +7,7 @@
 /* A batch costs several calls to CUDA, which threads make in turn, so a light one takes this much at least.
  */
 #define LEAST_GPU_TABLE_NBYTES (64.0 * 1024)
-enum { LEAST_GPU_PART = 32, CPU_PARTS_PER_THREAD = 4 };
+enum { LEAST_GPU_PART = 24, CPU_PARTS_PER_THREAD = 4 };
 
 typedef struct {
     RenderArray *arrays;

@@ -1,6 +1,7 @@
 #include "cuda/cuda_backend.h"
 #include "pipeline/cli/loaded_job.h"
 #include "pipeline/cli/plan_view.h"
+#include "pipeline/inspect/forecast.h"
 
 #include <stdio.h>
 
@@ -38,9 +39,9 @@ static bool choose_backend(PlanView *view, const RendererOptions *options, const
         length = snprintf(reason, room, "the job has a launch");
     else
         length =
-            snprintf(reason, room, "about %s of work on %s %s CUDA's start",
-                     duration_text(cost->cpu_seconds * (double)view->item_count / core_count).text,
-                     count_text((uint64_t)core_count, "thread").text, wanted ? "repays" : "does not repay");
+            snprintf(reason, room, "about %s of work on %s, whose drawing and encoding %s CUDA's start",
+                     duration_text(view->cpu_seconds).text, count_text((uint64_t)core_count, "thread").text,
+                     wanted ? "repays" : "does not repay");
     if (wanted)
         snprintf(reason + length, room - (size_t)length, found ? ", and there is an %.150s" : ", but %.150s",
                  found ? device : error.text);
@@ -60,35 +61,6 @@ static uint64_t count_files(const LoadedJob *loaded, const ItemCost *cost) {
     return count;
 }
 
-/* Sizes in a sweep may differ, so the estimates are of items spread over the selection. */
-static bool estimate(PlanView *view, const LoadedJob *loaded, bool gpu, Error *error) {
-    enum { MAX_TRIED_ITEMS = 257, MAX_TRIED_MARKS = 2 * 1000 * 1000 };
-    Item item = {0};
-    bool ok = true;
-    double total = 0;
-    size_t tried = 0;
-    size_t marks = BUFFER_COUNT(&loaded->sample.scene.marks, Mark) + loaded->job.op_count;
-    uint64_t turn_count = MIN(view->item_count, CLAMP(MAX_TRIED_MARKS / marks, 1, MAX_TRIED_ITEMS));
-    for (uint64_t turn = 0; ok && turn < turn_count; turn++) {
-        uint64_t index =
-            selection_item(&loaded->selection, (2 * turn + 1) * view->item_count / (2 * turn_count));
-        if (!item_load(&item, &loaded->job, index, error) || !item_prepare(&item, NULL, error)) {
-            ok = error->kind == ERROR_INPUT;
-            continue;
-        }
-        ItemCost cost = estimate_item(&item);
-        total += cost.file_nbytes;
-        tried++;
-        view->peak_nbytes =
-            MAX(view->peak_nbytes,
-                size_run(&loaded->options.renderer, &cost, view->item_count, gpu, SIZE_MAX).peak_nbytes);
-    }
-    view->file_nbytes = total / (double)MAX(tried, 1) * (double)view->item_count;
-    view->peak_nbytes += (double)view->plan.shared_nbytes;
-    item_free(&item);
-    return ok;
-}
-
 static int print_plan(Command *command, const LoadedJob *loaded, int format) {
     static void (*const PRINTERS[])(Buffer *, const PlanView *) = {plan_print_text, plan_print_dot,
                                                                    plan_print_json};
@@ -97,18 +69,25 @@ static int print_plan(Command *command, const LoadedJob *loaded, int format) {
     PlanView view = {.sample = &loaded->sample,
                      .item_count = loaded->selection.item_count,
                      .file_count = count_files(loaded, &cost)};
+    Forecast forecast;
+    Error error;
+    if (!forecast_run(view.sample, &loaded->selection, options, &forecast, &error))
+        return command_fail(command, &error);
+    view.cpu_seconds = forecast.seconds;
+    view.file_nbytes = forecast.file_nbytes;
     bool gpu = choose_backend(&view, options, &cost,
                               size_run(options, &cost, view.item_count, false, SIZE_MAX).core_count);
     Sizing sizing = size_run(options, &cost, view.item_count, gpu, SIZE_MAX);
     view.backend = gpu ? "cuda" : "cpu";
+    view.peak_nbytes = gpu ? MAX(sizing.peak_nbytes, forecast.peak_nbytes) : forecast.peak_nbytes;
     Buffer text = {0};
-    Error error;
     int status = EXIT_DONE;
-    if (plan_make(&view.plan, view.sample, plan_options(options, &sizing, view.item_count), &error) &&
-        estimate(&view, loaded, gpu, &error))
+    if (plan_make(&view.plan, view.sample, plan_options(options, &sizing, view.item_count), &error)) {
+        view.peak_nbytes += (double)view.plan.shared_nbytes;
         PRINTERS[format](&text, &view);
-    else
+    } else {
         status = command_fail(command, &error);
+    }
     plan_free(&view.plan);
     return command_print(command, &text, status);
 }

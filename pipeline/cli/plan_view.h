@@ -8,7 +8,7 @@ typedef struct {
     const Item *sample;
     Plan plan;
     uint64_t item_count, file_count;
-    double file_nbytes, peak_nbytes;
+    double cpu_seconds, file_nbytes, peak_nbytes;
     const char *backend;
     char reason[320];
 } PlanView;

@@ -89,8 +89,7 @@ static bool reserve(Queue *handle, size_t table_nbytes, size_t work_nbytes, Queu
     memory->staging = memory->tables = make_room(&queue->tables, table_nbytes);
     memory->work = make_room(&queue->work, work_nbytes);
     if (!memory->tables || !memory->work)
-        return fail(error, ERROR_SYSTEM,
-                    "out of memory: a batch needs %zu MiB; try a lower --memory or fewer --threads",
+        return fail(error, ERROR_SYSTEM, "out of memory: a batch needs %zu MiB",
                     (table_nbytes + work_nbytes) >> 20);
     if (queue->backend->options.poisons)
         memset(memory->work, POISON_BYTE, work_nbytes);

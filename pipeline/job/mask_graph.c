@@ -11,6 +11,7 @@ typedef struct {
     Mask *mask;          /* NULL for one of instances */
     uint32_t *stand_ins; /* by op: its own mirror, or else its input's */
     uint32_t earlier_shapes;
+    uint32_t *known; /* by op: 1 + its latest mirror in a mask of instances, or 0 */
 } Mirroring;
 
 static bool changes_mask(const Mirroring *mirroring, const Op *op) {
@@ -20,6 +21,18 @@ static bool changes_mask(const Mirroring *mirroring, const Op *op) {
             inputs_agree && mirroring->stand_ins[op->inputs[i]] == mirroring->stand_ins[op->inputs[0]];
     return op_is(op->spec, OP_DRAWS_SHAPES) ||
            (op_is(op->spec, OP_MOVES_PIXELS) && !(mirroring->mask && inputs_agree));
+}
+
+/* Masks along a chain share their beginnings, or a thousand of them would be half a million ops. */
+static uint32_t find_or_add(const Mirroring *mirroring, Op op) {
+    Loader *loader = mirroring->loader;
+    uint32_t known = mirroring->known[op.mirrors];
+    const Op *twin = known && !op.mask ? loader_op(loader, known - 1) : NULL;
+    if (twin && twin->spec == op.spec && twin->earlier_shapes == op.earlier_shapes &&
+        memcmp(twin->inputs, op.inputs, op.input_count * sizeof *op.inputs) == 0)
+        return known - 1;
+    op.title = loader_format(loader, "%s, %s", op.title, mirroring->mask ? "objects" : "instances");
+    return add_op(loader, op, op.mask != NULL);
 }
 
 static uint32_t add_mirror(Mirroring *mirroring, uint32_t place) {
@@ -36,7 +49,6 @@ static uint32_t add_mirror(Mirroring *mirroring, uint32_t place) {
         op.input_count = op.side_count = 0;
         op.common[COMMON_BLOCK].expr = NULL;
     }
-    op.title = loader_format(loader, "%s, %s", op.title, mirroring->mask ? "objects" : "instances");
     op.hidden = true;
     op.labelled = false;
     op.mirrors = place;
@@ -44,7 +56,7 @@ static uint32_t add_mirror(Mirroring *mirroring, uint32_t place) {
     op.earlier_shapes = is_shape || op.mask ? mirroring->earlier_shapes : NO_OP;
     if (op.earlier_shapes != NO_OP)
         uses_merge(&op.uses, &loader_op(loader, op.earlier_shapes)->uses);
-    uint32_t mirror = add_op(loader, op, op.mask != NULL);
+    uint32_t mirror = find_or_add(mirroring, op);
     if (is_shape)
         mirroring->earlier_shapes = mirror;
     if (op.mask)
@@ -53,11 +65,19 @@ static uint32_t add_mirror(Mirroring *mirroring, uint32_t place) {
 }
 
 static uint32_t add_mask(Loader *loader, OpList upstream, Mask *mask) {
-    Mirroring mirroring = {loader, mask, calloc(BUFFER_COUNT(&loader->ops, Op), sizeof(uint32_t)), NO_OP};
+    uint32_t op_count = (uint32_t)BUFFER_COUNT(&loader->ops, Op);
+    Mirroring mirroring = {loader, mask, calloc(op_count, 2 * sizeof(uint32_t)), NO_OP};
     uint32_t last = NO_OP;
     if (!mirroring.stand_ins)
         loader_out_of_memory(loader);
-    for (uint32_t i = 0; mirroring.stand_ins && i < upstream.count; i++) {
+    else
+        mirroring.known = mirroring.stand_ins + op_count;
+    for (uint32_t place = 0; mirroring.known && place < op_count; place++) {
+        const Op *op = loader_op(loader, place);
+        if (op->mirrors != NO_OP && !op->mask)
+            mirroring.known[op->mirrors] = place + 1;
+    }
+    for (uint32_t i = 0; mirroring.known && i < upstream.count; i++) {
         Op *op = loader_op(loader, upstream.items[i]);
         op->needed = true;
         op->has_objects = op->has_objects || mask;

@@ -148,7 +148,9 @@ bool matrix_number(Matrix *matrix, const Exclusion *exclusions, size_t exclusion
     key_table_free(&builder.known);
     if (builder.work > MAX_EXCLUSION_WORK)
         return fail_at(error, at,
-                       "exclude splits the matrix too many ways; use fewer entries, or several jobs");
+                       "exclude is over the limit of %d steps, as it splits the matrix too many ways; use "
+                       "fewer entries, or several jobs",
+                       MAX_EXCLUSION_WORK);
     if (!matrix->root)
         return fail_memory(error);
     matrix->count = matrix->root->count;

@@ -60,6 +60,12 @@ static bool has_buffer(const BatchBuilder *builder, const Node *node) {
            !(node->feeds_encoder && builder->backend->paints_on_demand);
 }
 
+static const Surface *ready_image(const Packing *packing, const Node *node) {
+    const Surface *ready = packing->slice->ready;
+    return ready && node->kind == NODE_ENCODE && !is_empty(ready[node->output].rows) ? &ready[node->output]
+                                                                                     : NULL;
+}
+
 static void need_rows(Surface *window, Rows rows) {
     rows = (Rows){MAX(rows.top, 0), MIN(rows.bottom, window->format.height)};
     if (!is_empty(window->rows))
@@ -104,7 +110,8 @@ static void find_rows(Packing *packing) {
     }
     for (uint32_t place = plan->node_count; place-- > 0;) {
         const Node *node = &plan->nodes[place];
-        for (uint32_t i = 0; runs_now(packing, place) && i < node->input_count; i++)
+        for (uint32_t i = 0; runs_now(packing, place) && !ready_image(packing, node) && i < node->input_count;
+             i++)
             need_rows(&windows[node->inputs[i]], rows_read(packing, node, i, windows[place].rows));
     }
 }
@@ -142,7 +149,8 @@ static void place_buffers(Packing *packing) {
         Surface *window = &builder->windows[place];
         if (runs_now(packing, place) && has_buffer(builder, node))
             window->pixels = work_at(packing, offsets[node->buffer]);
-        else if (runs_now(packing, place) && (node->kind == NODE_COPY || node->fills_array))
+        else if (packing->memory.work && runs_now(packing, place) &&
+                 (node->kind == NODE_COPY || node->fills_array))
             window->pixels = surface_row(&packing->slice->arrays[node->output], window->rows.top);
     }
 }
@@ -402,12 +410,27 @@ static void add_copy(Packing *packing, uint32_t place) {
         add_task(packing, place, &(Task){.target = builder->windows[place], .base = builder->windows[input]});
 }
 
+static Surface find_source(Packing *packing, uint32_t place) {
+    const Node *node = &packing->builder->plan->nodes[place];
+    const Surface *ready = ready_image(packing, node);
+    if (!ready)
+        return packing->builder->windows[node->inputs[0]];
+    Surface copy = *ready;
+    copy.rows = rows_read(packing, node, 0, packing->slice->rows[node->output]);
+    take_table(packing, WORK_MARGIN);
+    copy.pixels = put_table(packing, packing->memory.staging ? surface_row(ready, copy.rows.top) : NULL,
+                            surface_nbytes(&copy));
+    take_table(packing, WORK_MARGIN);
+    return copy;
+}
+
 static void add_chunks(Packing *packing, uint32_t sink) {
     BatchBuilder *builder = packing->builder;
     const Output *output = &packing->slice->item->outputs[sink];
     uint32_t place = builder->encoders[sink];
     uint32_t input = builder->plan->nodes[place].inputs[0];
     Rows rows = packing->slice->rows[sink];
+    Surface source = find_source(packing, place);
     for (int32_t top = rows.top; top < rows.bottom; top += output->chunk_rows) {
         Rows chunk_rows = {top, MIN(top + output->chunk_rows, rows.bottom)};
         int32_t row_count = chunk_rows.bottom - top;
@@ -421,9 +444,8 @@ static void add_chunks(Packing *packing, uint32_t sink) {
             packing->output_nbytes += round_up(bound, PIECE_ALIGNMENT);
         uint32_t chunk = builder->steps[place].first + builder->filled[place]++;
         if (packing->chunks) {
-            packing->chunks[chunk] =
-                (ChunkTask){builder->windows[input], output->raster, chunk_rows, work_at(packing, offset),
-                            builder->steps[input].first + builder->filled[input] - 1};
+            packing->chunks[chunk] = (ChunkTask){source, output->raster, chunk_rows, work_at(packing, offset),
+                                                 builder->steps[input].first + builder->filled[input] - 1};
             packing->chunk_order[packing->chunk_count] = chunk;
         }
         packing->chunk_count++;

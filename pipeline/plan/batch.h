@@ -8,6 +8,7 @@ typedef struct {
     const Item *item;
     const Rows *rows;      /* by output; of a sink, whole chunks. NULL asks for the shared nodes instead */
     const Surface *arrays; /* by output, in a plan of arrays */
+    const Surface *ready; /* by sink, or NULL: an image with rows is in the host's memory, and only encoded */
 } Slice;
 
 typedef struct {

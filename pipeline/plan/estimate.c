@@ -1,10 +1,10 @@
 #include "pipeline/plan/estimate.h"
 
 /* Nanoseconds on a server core, from bench/ profiles. */
-#define PATTERN_NS_PER_PIXEL 2.5
-#define DENSE_PATTERN_NS_PER_PIXEL 25.0
-#define FILTER_NS_PER_PIXEL 12.0
-#define FILTER_NS_PER_TAP 2.5
+#define PATTERN_NS_PER_PIXEL 0.6
+#define DENSE_PATTERN_NS_PER_PIXEL 5.0
+#define FILTER_NS_PER_PIXEL 3.0
+#define FILTER_NS_PER_TAP 0.6
 #define SHAPE_NS 25.0
 #define SHAPE_NS_PER_ARGS_WORD 8.0
 #define SHAPE_NS_PER_ROW 8.0
@@ -61,7 +61,7 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
     double raw_nbytes = symbols * raster->symbol_nbytes;
     double plain_nbytes = raw_nbytes * (text ? 0.9 : 1);
     if (sink->role == SINK_LABELS)
-        plain_nbytes = sink->mask ? 128.0 * (item->scene.ops[sink->input].instances + 1)
+        plain_nbytes = sink->mask ? OBJECT_LABEL_NBYTES * (item->scene.ops[sink->input].instances + 1)
                                   : (double)item->scene.labels.size + 64;
     cost->file_count += !sink->gathers && !sink->to_stdout;
     if (!sink->to_stdout)
@@ -78,7 +78,8 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
 
 ItemCost estimate_item(const Item *item) {
     const Job *job = item->job;
-    ItemCost cost = {.table_nbytes = (double)scene_nbytes(&item->scene)};
+    ItemCost cost = {.table_nbytes = (double)scene_nbytes(&item->scene),
+                     .input_nbytes = (double)item->scene.files.held_nbytes};
     double image_nbytes = 0;
     bool noisy = false;
     for (uint32_t place = 0; place < job->op_count; place++) {

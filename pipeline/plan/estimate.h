@@ -8,6 +8,7 @@ typedef struct {
     double cpu_seconds; /* on one core, of the work that a GPU would take over */
     double cpu_nbytes, gpu_nbytes;
     double table_nbytes;
+    double input_nbytes; /* the part of that which is decoded files, and which a GPU keeps */
     bool has_launch, uses_zlib;
 } ItemCost;
 
@@ -17,3 +18,4 @@ bool worth_a_gpu(const ItemCost *cost, double item_count, int thread_count);
 
 /* With the first allocations and the exit, which come on top of creating the context. */
 #define CUDA_START_SECONDS 0.5
+#define OBJECT_LABEL_NBYTES 128.0

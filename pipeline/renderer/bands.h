@@ -4,9 +4,9 @@
 
 #include "pipeline/renderer/lanes.h"
 
-/* Renders slice `place` of the request, which would take `whole_nbytes` in one go. */
+/* Renders slice `place` of the request. `ready` is as a Slice's. */
 bool render_in_bands(Renderer *renderer, Lane *lane, const Request *request, size_t place,
-                     size_t whole_nbytes, Error *error);
+                     const Surface *ready, Error *error);
 
 static inline bool request_goes_on(const Request *request, Error *error) {
     return !request->cancelled || !*request->cancelled || fail(error, ERROR_CANCELLED, "stopped");

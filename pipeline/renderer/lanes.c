@@ -201,12 +201,40 @@ Lane *lane_take_spare(Renderer *renderer, const Lane *beside) {
     return NULL;
 }
 
+bool lane_borrow(Renderer *renderer, Lane *lane, size_t nbytes, bool waits) {
+    Device *device = lane->device;
+    if (nbytes <= lane->batch_nbytes)
+        return true;
+    pthread_mutex_lock(&renderer->lock);
+    bool has_room = false;
+    while (!(has_room =
+                 !device->borrowed_nbytes || device->borrowed_nbytes + nbytes <= device->sizing.ceiling) &&
+           waits)
+        pthread_cond_wait(&renderer->lane_freed, &renderer->lock);
+    lane->borrowed_nbytes = has_room ? nbytes : 0;
+    device->borrowed_nbytes += lane->borrowed_nbytes;
+    pthread_mutex_unlock(&renderer->lock);
+    return has_room;
+}
+
 void lane_return(Renderer *renderer, Lane *lane) {
     if (!lane)
         return;
+    Device *device = lane->device;
+    size_t borrowed_nbytes = lane->borrowed_nbytes;
+    /* Little is lost by keeping a small loan's memory, and a squeezed lane must remember its limits. */
+    bool closes = borrowed_nbytes > 2 * lane->batch_nbytes && !lane->squeezed;
+    lane->borrowed_nbytes = 0;
+    if (closes)
+        close_lane(lane);
     pthread_mutex_lock(&renderer->lock);
-    lane->next_free = lane->device->free_lanes;
-    lane->device->free_lanes = lane;
+    device->borrowed_nbytes -= borrowed_nbytes;
+    if (closes) {
+        device->lane_count--;
+    } else {
+        lane->next_free = device->free_lanes;
+        device->free_lanes = lane;
+    }
     pthread_cond_broadcast(&renderer->lane_freed);
     pthread_mutex_unlock(&renderer->lock);
 }

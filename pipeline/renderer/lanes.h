@@ -11,6 +11,7 @@ typedef struct Lane {
     BatchBuilder builder;
     size_t batch_nbytes, band_nbytes; /* these shrink when the GPU runs short */
     bool squeezed;
+    size_t borrowed_nbytes;
 } Lane;
 
 /* A back end that is ready to run the job. */
@@ -21,6 +22,8 @@ typedef struct Device {
     Lane *shared; /* holds the images that all items use */
     Lane *free_lanes;
     int lane_count;
+    size_t borrowed_nbytes;
+    Renderer *for_shrunk; /* draws the images that are far smaller than what they are made from */
 } Device;
 
 struct Renderer {
@@ -34,12 +37,17 @@ struct Renderer {
     Device gpu, cpu;
     _Atomic(Device *) current;
     Error start_error;
+    uint32_t *sink_inputs;
 };
 
 /* Of the current back end, which the first call starts. Waits while all are lent. */
 Lane *lane_take(Renderer *renderer, Error *error);
 /* One more of the same back end, if there is one to spare; else NULL. */
 Lane *lane_take_spare(Renderer *renderer, const Lane *beside);
+/* For bands larger than the lane's share. All such stay under the ceiling together, or else go one at a time.
+ * False if it would have to wait, and may not. */
+bool lane_borrow(Renderer *renderer, Lane *lane, size_t nbytes, bool waits);
+/* A lane that has borrowed much is closed, to give its memory back. */
 void lane_return(Renderer *renderer, Lane *lane);
 /* After a GPU error. True if the work should be tried again, in smaller batches or on the CPU. */
 bool lane_recover(Renderer *renderer, Lane *lane, const Error *error);

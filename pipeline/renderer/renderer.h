@@ -69,6 +69,16 @@ bool renderer_run(Renderer *renderer, const Request *request, Error *error);
 /* The same for one item's arrays. Each has its op's format, no gaps between rows, and any run of the rows. */
 bool renderer_draw(Renderer *renderer, const Item *item, const Surface *arrays, Error *error);
 
+/* The back end's memory for all of an item's sinks. */
+typedef struct {
+    size_t whole_nbytes; /* if it went in one batch */
+    size_t nbytes;       /* on one lane, as it will go */
+    size_t least_nbytes; /* in the thinnest bands */
+    uint64_t band_count;
+} Footprint;
+
+bool renderer_measure(Renderer *renderer, const Item *item, Footprint *footprint, Error *error);
+
 const RendererSetup *renderer_setup(const Renderer *renderer); /* with the pool filled in */
 const ItemCost *renderer_cost(const Renderer *renderer);       /* of the sample */
 const Sizing *renderer_sizing(const Renderer *renderer);       /* for the back end that it expects to use */

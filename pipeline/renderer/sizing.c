@@ -4,10 +4,11 @@
 #define CPU_MEMORY_PER_THREAD MIB(4)
 #define CPU_BATCH_NBYTES MIB(4)
 #define CPU_BAND_NBYTES MIB(8)
+#define CPU_CEILING MIB(2048)
 #define GPU_MEMORY MIB(4096)
 #define GPU_ALL_BANDS_NBYTES MIB(768)
 /* Tables go through pinned memory, which is slow to get. */
-#define GPU_TABLE_NBYTES MIB(4)
+#define GPU_TABLE_NBYTES MIB(16)
 /* Scenes should still be in the core's cache when they are painted. */
 #define CPU_TABLE_NBYTES (MIB(1) / 2)
 /* Writing more than this in one go leaves threads idle at the end of a run. */
@@ -30,11 +31,16 @@ Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t i
     size_t usual_memory =
         gpu ? GPU_MEMORY : MAX(CPU_MEMORY, (size_t)sizing.core_count * CPU_MEMORY_PER_THREAD);
     sizing.memory = MIN(options->memory ? options->memory : usual_memory, spare_nbytes);
+    sizing.ceiling = options->memory || gpu ? sizing.memory : MAX(sizing.memory, CPU_CEILING);
     /* A thread sleeps while its batch is on the GPU, so a few more than the cores keep those busy. */
     size_t lanes = (size_t)sizing.core_count;
     lanes += gpu && !options->threads ? (lanes + 3) / 4 : 0;
     lanes = MAX(MIN(lanes, sizing.memory / LEAST_LANE_NBYTES), 1);
+    /* Each thread holds a scene, and a copy of it in its batch. */
+    if (item_count > 1)
+        lanes = (size_t)CLAMP((double)sizing.ceiling / (2 * cost->table_nbytes + 1), 1, (double)lanes);
     sizing.lane_count = (int)lanes;
+    sizing.has_spare_lanes = item_count < lanes || lanes == 1;
     item_count = MAX(item_count, 1);
     size_t batch_memory = item_count > 1 ? sizing.memory / 8 * 7 : sizing.memory;
     /* Bands would repeat a launch, so a job that has one keeps its images whole where it can. */
@@ -43,7 +49,8 @@ Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t i
 
     double item_nbytes = gpu ? cost->gpu_nbytes : cost->cpu_nbytes;
     double fit = (double)(gpu ? sizing.lane_nbytes : MIN(sizing.lane_nbytes, CPU_BATCH_NBYTES)) / item_nbytes;
-    fit = MIN(fit, (double)(gpu ? GPU_TABLE_NBYTES : CPU_TABLE_NBYTES) / cost->table_nbytes);
+    fit = MIN(fit, gpu ? GPU_TABLE_NBYTES / (cost->table_nbytes - cost->input_nbytes + 1)
+                       : (double)CPU_TABLE_NBYTES / cost->table_nbytes);
     fit = MIN(fit, CLAIM_FILE_NBYTES / (cost->file_nbytes + 1));
     fit = MIN(fit, (double)item_count / (4.0 * (double)lanes));
     sizing.claim_size = (uint32_t)CLAMP(fit, 1.0, (double)MAX_CLAIM_SIZE);

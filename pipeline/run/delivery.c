@@ -4,6 +4,7 @@
 #include "pipeline/item/object_labels.h"
 #include "pipeline/output/gathered.h"
 #include "pipeline/output/tar.h"
+#include "pipeline/renderer/one_file.h"
 #include "pipeline/run/gathering.h"
 
 static bool goes_in_order(const Worker *worker, uint32_t sink) {
@@ -74,25 +75,15 @@ static bool begin(Worker *worker, Delivery *delivery, const Item *item, uint32_t
         regions_start(&delivery->regions, item, place);
         return true;
     }
-    labels_put_item(&delivery->text, run->job, sink, item->values, &item->scene);
-    return writer_put_buffer(container_plain_writer(&delivery->container), &delivery->text, error);
-}
-
-static bool write_deflated(void *container, const void *bytes, size_t nbytes, Error *error) {
-    return container_put_deflated(container, bytes, nbytes, error);
+    return labels_write_item(container_plain_writer(&delivery->container), &delivery->text, item, sink,
+                             error);
 }
 
 static bool take_piece(Delivery *delivery, SinkRole role, const Rendered *rendered, Error *error) {
     Container *container = &delivery->container;
-    if (rendered_chunk(rendered)->raster.deflates)
-        return container_begin_piece(container, rendered_piece(rendered), error) &&
-               rendered_read(rendered, (Writer){write_deflated, container}, error) &&
-               container_end_piece(container, error);
     if (role == SINK_IMAGE)
-        return rendered_read(rendered,
-                             is_frame(delivery) ? writer_to_buffer(&delivery->cells)
-                                                : container_plain_writer(container),
-                             error);
+        return is_frame(delivery) ? rendered_read(rendered, writer_to_buffer(&delivery->cells), error)
+                                  : rendered_put(rendered, container, error);
     if (role == SINK_LABELS)
         return rendered_read(rendered, writer_to_buffer(&delivery->regions.piece), error) &&
                regions_take_piece(&delivery->regions, error);

@@ -1,6 +1,7 @@
 #include "pipeline/item/path_clashes.h"
 #include "pipeline/output/sink_list.h"
 #include "pipeline/run/gathering.h"
+#include "pipeline/run/memory_need.h"
 
 #include <fcntl.h>
 #include <sys/statvfs.h>
@@ -124,6 +125,7 @@ bool run_job(const Item *sample, const Selection *selection, const RunOptions *o
     Error error;
     RendererSetup setup = {options->renderer, sample, selection->item_count, .trace = options->trace,
                            .reporter = options->reporter};
+    warn_of_memory_need(&setup, selection);
     run.renderer = renderer_open(&setup, &error);
     if (!run.renderer) {
         report_error(options->reporter, &error);

@@ -47,7 +47,7 @@ class Loader:
         seed: int = 0,
         indices: Sequence[int] | None = None,
         keys: Collection[str] | None = None,
-        prefetch: int = 4,
+        prefetch: int | None = None,
         rank: int | None = None,
         world_size: int | None = None,
     ) -> None:
@@ -56,6 +56,8 @@ class Loader:
         self.world_size = (
             world_size if world_size is not None else torch.distributed.get_world_size() if distributed else 1
         )
+        if prefetch is None:
+            prefetch = 2 if device_number(device) == _native.HOST else 8
         if batch_size < 1 or prefetch < 0:
             raise ValueError(f"batch_size must be 1 or more and prefetch 0 or more, not {batch_size} and {prefetch}")
         if not 0 <= self.rank < self.world_size:

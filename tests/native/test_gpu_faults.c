@@ -233,12 +233,13 @@ TEST(a_gpu_without_memory_is_given_up) {
     }
 }
 
-/* Its estimate is enough for `auto` to take the GPU on two threads. */
+/* Its estimate is enough for `auto` to take the GPU on two threads, as it counts the unseen shapes too. */
 static const char SWEEP[] =
     "count: 48\n"
     "ops:\n"
     "  - {op: rect, size: [4, 1000], repeat: 30, center: [randrange(4), 500], extent: [1, 999],\n"
     "     color: [index, i, 0], antialias: true}\n"
+    "  - {op: rect, repeat: 900, center: [1, 500], extent: [1, 999], opacity: 0, antialias: true}\n"
     "sinks: [{path: \"{index}.png\"}]\n";
 
 static Outcome sweep_outcome;
