@@ -31,7 +31,8 @@ KernelShape fused_shape(void);
 KernelShape filter_shape(int kernel);
 KernelShape literal_shape(int block_threads);
 
-cudaError_t launch_fused(const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream);
+cudaError_t launch_fused(const Task *tasks, uint32_t count, Extent extent, bool has_pictures,
+                         cudaStream_t stream);
 cudaError_t launch_filter(int kernel, const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream);
 /* `task` is a host pointer. */
 cudaError_t launch_literal(const Task *task, cudaStream_t stream);

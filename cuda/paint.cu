@@ -9,6 +9,7 @@ enum {
     TILE_ROW_NBYTES = 192,
     TILE_ROW_WORDS = TILE_ROW_NBYTES / 4,
     TILE_PITCH_WORDS = TILE_ROW_WORDS + 1, /* odd, so that a column's pixels lie in different banks */
+    PLANE_PITCH = TILE_MAX_WIDTH + 2,      /* likewise */
 };
 
 /* The warp copies a tile between an image and shared memory, by words where the image's rows allow it. */
@@ -45,14 +46,90 @@ KERNEL_FN bool boxes_meet(Box a, Box b) {
     return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
 }
 
+/* A tile, and beside it a 16-bit plane through which pictures are laid on. The plane holds one mark's
+ * coverage. Or, for marks that hide what is under them, it holds each pixel's last mark, which is then the
+ * only one whose picture is read. */
+typedef struct {
+    uint8_t *tile;
+    uint16_t *plane;
+    Box box;
+    Layout layout;
+    const Mark *first_numbered; /* NULL unless the plane holds numbers */
+} PictureTile;
+
+KERNEL_FN Color color_at(const PicturePaint *paint, const Surface *picture, int32_t x, int32_t y) {
+    Layout cut_out = layout_make(IMAGE_RGB, 255, true);
+    Layout rgb = layout_make(IMAGE_RGB, 255, false);
+    if (same_layout(picture->format.layout, cut_out))
+        return picture_color(paint, picture, cut_out, x, y);
+    if (same_layout(picture->format.layout, rgb))
+        return picture_color(paint, picture, rgb, x, y);
+    return picture_color(paint, picture, picture->format.layout, x, y);
+}
+
+/* The lanes share out the pixels of `part`, so that their loads lie side by side, and leave the plane zeroed.
+ */
+RARE_KERNEL_FN void lay_pictures(const Task *task, const PictureTile work, const Mark *covered, Box part) {
+    uint32_t width = (uint32_t)(part.right - part.left);
+    uint32_t count = width * (uint32_t)(part.bottom - part.top);
+    __syncwarp();
+    for (uint32_t at = threadIdx.x % WARP; at < count; at += WARP) {
+        int32_t x = part.left + (int32_t)(at % width);
+        int32_t y = part.top + (int32_t)(at / width);
+        ptrdiff_t row = y - work.box.top;
+        ptrdiff_t column = x - work.box.left;
+        uint32_t value = work.plane[row * PLANE_PITCH + column];
+        if (!value)
+            continue;
+        work.plane[row * PLANE_PITCH + column] = 0;
+        const Mark *mark = covered ? covered : work.first_numbered + (value - 1);
+        const PicturePaint *paint = mark_picture_paint(mark, task->args);
+        const Surface picture = *paint_picture(paint, task_pictures(task));
+        paint_picture_color(mark, color_at(paint, &picture, x, y), picture.format.layout,
+                            covered ? value : (uint32_t)WHOLE_COVERAGE,
+                            work.tile + row * TILE_PITCH_WORDS * 4 + column * work.layout.pixel_nbytes,
+                            work.layout);
+    }
+    __syncwarp();
+}
+
+KERNEL_FN void lay_numbered_pictures(const Task *task, PictureTile *work) {
+    if (work->first_numbered)
+        lay_pictures(task, *work, NULL, work->box);
+    work->first_numbered = NULL;
+}
+
+/* Returns false for a mark of one colour, once the tile is ready for it. */
+KERNEL_FN bool paint_if_picture(const Task *task, PictureTile *work, const Mark *mark, uint32_t lane) {
+    bool hides = picture_mark_hides(mark, task->args, task_pictures(task));
+    if (!hides || (work->first_numbered && mark - work->first_numbered >= MAX_MAXVAL))
+        lay_numbered_pictures(task, work);
+    if (!(mark->flags & MARK_PICTURE))
+        return false;
+    Mark plain = coverage_mark(mark);
+    if (hides) {
+        work->first_numbered = work->first_numbered ? work->first_numbered : mark;
+        mark_set_color(&plain, color_gray((int32_t)(mark - work->first_numbered) + 1));
+    }
+    Box row = {work->box.left, work->box.top + (int32_t)lane, work->box.right,
+               work->box.top + (int32_t)lane + 1};
+    Box part = box_overlap(row, mark->bounds);
+    if (!box_is_empty(part)) {
+        Brush brush = brush_start(&plain, (uint8_t *)(work->plane + (size_t)lane * PLANE_PITCH),
+                                  layout_make(IMAGE_GRAY, MAX_MAXVAL, false), 0, row, part);
+        paint_shape_row(plain.kernel, task->args + plain.args, &brush);
+    }
+    if (!hides)
+        lay_pictures(task, *work, mark, box_overlap(work->box, mark->bounds));
+    return true;
+}
+
 /* A warp owns a tile and each lane one of its rows, so paint order needs no atomics. The warp bins 32 marks
- * at a time with a ballot, whose bits keep the job's order. */
-__global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *tasks) {
-    __shared__ uint32_t tiles[TILE_WARPS][WARP * TILE_PITCH_WORDS];
+ * at a time with a ballot, whose bits keep the job's order. `plane` is NULL if no mark has a picture. */
+KERNEL_FN void paint_tile(const Task *tasks, uint32_t *tile, uint16_t *plane) {
     const Task *task = &tasks[blockIdx.y];
     const Surface target = task->target;
     uint32_t lane = threadIdx.x % WARP;
-    uint32_t *tile = tiles[threadIdx.x / WARP];
     Layout layout = target.format.layout;
     int32_t tile_width = MIN(TILE_ROW_NBYTES / layout.pixel_nbytes, (int)TILE_MAX_WIDTH);
     int32_t across = (target.format.width + tile_width - 1) / tile_width;
@@ -69,7 +146,10 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *
     else
         for (uint32_t at = lane; at < WARP * TILE_PITCH_WORDS; at += WARP)
             tile[at] = 0;
+    for (uint32_t at = lane; plane && at < WARP * PLANE_PITCH; at += WARP)
+        plane[at] = 0;
     __syncwarp();
+    PictureTile work = {(uint8_t *)tile, plane, box, layout, NULL};
     uint8_t *row = (uint8_t *)(tile + (size_t)lane * TILE_PITCH_WORDS);
     const Mark *marks = task->marks;
     const uint64_t *args = task->args;
@@ -77,13 +157,27 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *
         uint32_t hits =
             __ballot_sync(~0U, first + lane < count && boxes_meet(marks[first + lane].bounds, box));
         for (; hits; hits &= hits - 1) {
-            paint_mark(&marks[first + lowest_bit(hits)], args, task_pictures(task), row, layout, box.left,
-                       box.right, box.top + (int32_t)lane);
+            const Mark *mark = &marks[first + lowest_bit(hits)];
+            if (!plane || !paint_if_picture(task, &work, mark, lane))
+                paint_solid_mark(mark, args, row, layout, box.left, box.right, box.top + (int32_t)lane);
             __syncwarp();
         }
     }
+    if (plane)
+        lay_numbered_pictures(task, &work);
     __syncwarp();
     move_tile(tile, &target, box, true, lane);
+}
+
+__global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *tasks) {
+    __shared__ uint32_t tiles[TILE_WARPS][WARP * TILE_PITCH_WORDS];
+    paint_tile(tasks, tiles[threadIdx.x / WARP], NULL);
+}
+
+__global__ void __launch_bounds__(TILE_WARPS *WARP, 4) fused_picture_kernel(const Task *tasks) {
+    __shared__ uint32_t tiles[TILE_WARPS][WARP * TILE_PITCH_WORDS];
+    __shared__ uint16_t planes[TILE_WARPS][WARP * PLANE_PITCH];
+    paint_tile(tasks, tiles[threadIdx.x / WARP], planes[threadIdx.x / WARP]);
 }
 
 /* A job may ask for any block that CUDA allows. */
@@ -96,12 +190,15 @@ static uint32_t parts(int32_t whole, int32_t part) {
     return (uint32_t)((whole + part - 1) / part);
 }
 
-cudaError_t launch_fused(const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream) {
+cudaError_t launch_fused(const Task *tasks, uint32_t count, Extent extent, bool has_pictures,
+                         cudaStream_t stream) {
     uint32_t across = MAX(parts(extent.width, TILE_MAX_WIDTH), parts(extent.row_nbytes, TILE_ROW_NBYTES));
     void *arguments[] = {&tasks};
-    return cudaLaunchKernel((const void *)fused_kernel,
-                            dim3((across * parts(extent.rows, WARP) - 1) / TILE_WARPS + 1, count),
-                            dim3(TILE_WARPS * WARP), arguments, 0, stream);
+    dim3 grid((across * parts(extent.rows, WARP) - 1) / TILE_WARPS + 1, count);
+    if (has_pictures)
+        return cudaLaunchKernel((const void *)fused_picture_kernel, grid, dim3(TILE_WARPS * WARP), arguments,
+                                0, stream);
+    return cudaLaunchKernel((const void *)fused_kernel, grid, dim3(TILE_WARPS * WARP), arguments, 0, stream);
 }
 
 cudaError_t launch_literal(const Task *task, cudaStream_t stream) {

@@ -171,13 +171,21 @@ static bool enqueue_encode(const CudaQueue *queue, const Batch *batch, const Ste
            (batch->plan->job->rules->encoder < 2 || CUDA(launch_search, chunks, step->count, pieces, stream));
 }
 
+static bool paints_pictures(const Plan *plan, uint32_t place) {
+    uint32_t op = plan->nodes[place].first_op;
+    while (op != NO_OP && !plan->job->ops[op].paints_pictures)
+        op = plan->next_op[op];
+    return op != NO_OP;
+}
+
 static bool enqueue_work(CudaQueue *queue, const Batch *batch, Span span, cudaStream_t stream, Error *error) {
     uint32_t place = span.place;
     const Step *step = &batch->steps[place];
     Extent extent = {step->max_width, step->max_row_nbytes, step->max_rows};
     switch (batch->plan->nodes[place].kind) {
     case NODE_FUSED:
-        return CUDA(launch_fused, on_device(batch, batch->tasks + step->first), step->count, extent, stream);
+        return CUDA(launch_fused, on_device(batch, batch->tasks + step->first), step->count, extent,
+                    paints_pictures(batch->plan, place), stream);
     case NODE_FILTER:
         return CUDA(launch_filter, batch->plan->job->ops[batch->plan->nodes[place].last_op].kind,
                     on_device(batch, batch->tasks + step->first), step->count, extent, stream);
@@ -190,7 +198,7 @@ static bool enqueue_work(CudaQueue *queue, const Batch *batch, Span span, cudaSt
         return batch->plan->downloads_arrays
                    ? enqueue_downloads(batch->tasks + step->first, step->count, stream, error)
                    : CUDA(launch_fused, on_device(batch, batch->tasks + step->first), step->count, extent,
-                          stream);
+                          false, stream);
     default:
         for (const Task *task = batch->tasks + span.first; task < batch->tasks + span.first + span.count;
              task++)

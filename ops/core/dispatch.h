@@ -52,42 +52,33 @@ KERNEL_FN void paint_row(int kernel, const void *args, const Brush *brush) {
     }
 }
 
-/* Finds the coverage first, and then lays the picture on through it. `pixels` is that of column part.left.
- * Out of line, so that marks of one colour do not pay for its registers. */
-RARE_KERNEL_FN void paint_picture_row(const Mark *mark, const uint64_t *all_args, Pictures pictures,
-                                      uint8_t *pixels, Layout layout, Box part) {
-    enum { WINDOW = 64 };
-    const PicturePaint *paint = mark_picture_paint(mark, all_args);
-    const Surface picture = *paint_picture(paint, pictures);
-    Mark plain = coverage_mark(mark);
-    for (int32_t left = part.left; left < part.right; left += WINDOW) {
-        uint16_t coverage[WINDOW];
-        Box window = {left, part.top, MIN(left + WINDOW, part.right), part.bottom};
-        for (int32_t x = left; x < window.right; x++)
-            coverage[x - left] = 0;
-        Brush brush = brush_start(&plain, (uint8_t *)coverage, layout_make(IMAGE_GRAY, MAX_MAXVAL, false), 0,
-                                  window, window);
-        paint_shape_row(plain.kernel, all_args + plain.args, &brush);
-        for (int32_t x = left; x < window.right; x++, pixels += layout.pixel_nbytes)
-            if (coverage[x - left])
-                paint_picture_color(mark, picture_color(paint, &picture, picture.format.layout, x, part.top),
-                                    picture.format.layout, coverage[x - left], pixels, layout);
-    }
-}
-
-/* Paints the part of a mark that lies in one stretch of one row. `pixels` is that of column `left`. */
-KERNEL_FN void paint_mark(const Mark *mark, const uint64_t *__restrict__ all_args, Pictures pictures,
-                          uint8_t *__restrict__ pixels, Layout layout, int32_t left, int32_t right,
-                          int32_t y) {
+/* Paints the part of a mark of one colour that lies in one stretch of one row. `pixels` is that of column
+ * `left`. */
+KERNEL_FN void paint_solid_mark(const Mark *mark, const uint64_t *__restrict__ all_args,
+                                uint8_t *__restrict__ pixels, Layout layout, int32_t left, int32_t right,
+                                int32_t y) {
     Box stretch = {left, y, right, y + 1};
     Box part = box_overlap(stretch, mark->bounds);
     if (box_is_empty(part))
         return;
     Brush brush = brush_start(mark, pixels, layout, 0, stretch, part);
-    if (mark->flags & MARK_PICTURE)
-        paint_picture_row(mark, all_args, pictures, brush.pixels, layout, part);
-    else
-        paint_row(mark->kernel, all_args + mark->args, &brush);
+    paint_row(mark->kernel, all_args + mark->args, &brush);
+}
+
+/* Any mark, on one pixel. With a picture, the coverage is found first and the picture laid on through it. */
+KERNEL_FN void paint_pixel(const Mark *mark, const uint64_t *all_args, Pictures pictures, uint8_t *pixel,
+                           Layout layout, int32_t x, int32_t y) {
+    bool has_picture = mark->flags & MARK_PICTURE;
+    uint16_t coverage[4] = {0}; /* room for any pixel, as the compiler cannot see that one sample will do */
+    Mark solid = has_picture ? coverage_mark(mark) : *mark;
+    paint_solid_mark(&solid, all_args, has_picture ? (uint8_t *)coverage : pixel,
+                     has_picture ? layout_make(IMAGE_GRAY, MAX_MAXVAL, false) : layout, x, x + 1, y);
+    if (!coverage[0])
+        return;
+    const PicturePaint *paint = mark_picture_paint(mark, all_args);
+    const Surface *picture = paint_picture(paint, pictures);
+    Layout from = picture->format.layout;
+    paint_picture_color(mark, picture_color(paint, picture, from, x, y), from, coverage[0], pixel, layout);
 }
 
 #define STEP_PATTERN(name)

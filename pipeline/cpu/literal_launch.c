@@ -14,5 +14,5 @@ void cpu_run_blocks(const Task *task, Box blocks) {
 
 void cpu_paint_pixel(const Mark *mark, const uint64_t *args, Pictures pictures, uint8_t *pixel, Layout layout,
                      int32_t x, int32_t y) {
-    paint_mark(mark, args, pictures, pixel, layout, x, x + 1, y);
+    paint_pixel(mark, args, pictures, pixel, layout, x, y);
 }

@@ -73,6 +73,7 @@ typedef struct Op {
     uint32_t member_count;
     const char *source_id; /* of the op that is its paint, or NULL */
     uint32_t source_slot;  /* where a kernel finds that op's image */
+    bool paints_pictures;  /* it or a member */
     bool has_transform;
     Position transform_at;
     uint32_t avoid_place,

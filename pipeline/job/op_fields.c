@@ -168,6 +168,7 @@ static void read_paint(OpReading *reading) {
         hasher_add_text(&reading->hasher, source->text);
     }
     int picture_count = !!source + !!common[COMMON_IMAGE].expr;
+    reading->top->paints_pictures = reading->top->paints_pictures || picture_count;
     if (picture_count + !!common[COMMON_COLOR].expr > 1)
         loader_fault(loader, source ? source->at : common[COMMON_IMAGE].at,
                      "color, image and source each set the paint; keep one of them");

@@ -22,6 +22,5 @@ KERNEL_FN void run_literal_thread(const Task *task, ThreadPlace place) {
     uint8_t *pixel = surface_pixel(target, (int32_t)x, (int32_t)y);
     Layout layout = target->format.layout;
     if (!compute_pixel(mark->kernel, args, task->inputs, place, pixel, layout, (int32_t)x, (int32_t)y))
-        paint_mark(mark, task->args, task_pictures(task), pixel, layout, (int32_t)x, (int32_t)x + 1,
-                   (int32_t)y);
+        paint_pixel(mark, task->args, task_pictures(task), pixel, layout, (int32_t)x, (int32_t)y);
 }
