@@ -1,8 +1,9 @@
 """Time and memory as an image or a set grows."""
 
+import json
 import statistics
 
-from harness import Bench, workload
+from harness import Bench, execute, workload
 from table import Table
 
 
@@ -37,3 +38,16 @@ def scaling(bench: Bench, table: Table) -> None:
                 samples.append(bench.time_and_resident_mib(command) + bench.time_and_resident_mib(command))
             first, mib, again, again_mib = (statistics.median(column) for column in zip(*samples, strict=True))
             table.add(name, first, 1e6 * first / count, mib, again, again_mib, again / first)
+
+
+def forecast(bench: Bench, table: Table) -> None:
+    """what `render plan` says of a run on the CPU, beside the run"""
+    table.start("job", "said, s", "took, s", "said, MiB", "took, MiB")
+    for name, count in (("frames", 2000), ("dataset", 50_000), ("leaves", 10_000), ("ascii", 100)):
+        with table.attempt(name):
+            size = bench.scaled(count)
+            flags = ["--backend", "cpu", "--format", "json", "--set", f"count={size}"]
+            said = json.loads(execute([bench.program, "plan", workload(name), *flags])[1])
+            bench.clear()
+            seconds, mib = bench.time_and_resident_mib(bench.render(workload(name), "cpu", count=size))
+            table.add(name, said["seconds"], seconds, said["peak_memory"] / 2**20, mib)

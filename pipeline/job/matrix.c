@@ -3,6 +3,8 @@
 #include "pipeline/base/exact_math.h"
 #include "pipeline/base/key_table.h"
 
+#include <stdlib.h>
+
 enum { MAX_EXCLUSION_WORK = 50 * 1000 * 1000 };
 
 /* What is left to choose from one axis on. Only values that an exclusion names get a fork of their own. */
@@ -63,31 +65,51 @@ bool axis_has(const Axis *axis, Value value) {
 
 static const Branch *build(Builder *builder, uint32_t axis_at, Active active);
 
-/* `value` is NULL for one that no exclusion names. */
-static const Branch *follow(Builder *builder, uint32_t axis_at, Active active, const Value *value) {
-    Buffer kept = {0};
-    for (size_t i = 0; i < active.count; i++) {
+/* An exclusion, and a place on the axis that it names. */
+typedef struct {
+    uint64_t place;
+    uint32_t exclusion;
+} Naming;
+
+static int compare_namings(const void *first, const void *second) {
+    const Naming *a = first;
+    const Naming *b = second;
+    if (a->place != b->place)
+        return a->place < b->place ? -1 : 1;
+    return (a->exclusion > b->exclusion) - (a->exclusion < b->exclusion);
+}
+
+/* Sorts the exclusions into those that name places on the axis, by place, and those that take any. */
+static bool sort_out(Builder *builder, uint32_t axis_at, Active active, Buffer *namings, Buffer *any) {
+    const Axis *axis = &builder->matrix->axes[axis_at];
+    for (size_t i = 0; i < active.count && builder->work <= MAX_EXCLUSION_WORK; i++) {
         const Exclusion *exclusion = &builder->exclusions[active.items[i]];
-        if (!exclusion->named[axis_at] || (value && value_matches(*value, exclusion->values[axis_at])))
-            buffer_append(&kept, &active.items[i], sizeof(uint32_t));
+        if (!exclusion->named[axis_at]) {
+            buffer_append(any, &active.items[i], sizeof(uint32_t));
+            continue;
+        }
+        builder->work += axis->values ? axis->count : 1;
+        for (uint64_t place = 0; (place = axis_find(axis, exclusion->values[axis_at], place)) < axis->count;
+             place++)
+            buffer_append(namings, &(Naming){place, active.items[i]}, sizeof(Naming));
+    }
+    if (namings->size)
+        qsort(namings->bytes, BUFFER_COUNT(namings, Naming), sizeof(Naming), compare_namings);
+    return !namings->failed && !any->failed;
+}
+
+/* The branch for one value. The two lists are merged in order, so that equal sets are known again. */
+static const Branch *follow(Builder *builder, uint32_t axis_at, Active any, const Naming *namings,
+                            size_t count) {
+    Buffer kept = {0};
+    for (size_t a = 0, n = 0; a < any.count || n < count;) {
+        bool takes_any = n == count || (a < any.count && any.items[a] < namings[n].exclusion);
+        buffer_append(&kept, takes_any ? &any.items[a++] : &namings[n++].exclusion, sizeof(uint32_t));
     }
     Active next = {BUFFER_ITEMS(&kept, uint32_t), BUFFER_COUNT(&kept, uint32_t)};
     const Branch *branch = kept.failed ? NULL : build(builder, axis_at + 1, next);
     buffer_free(&kept);
     return branch;
-}
-
-static uint64_t next_named_place(Builder *builder, uint32_t axis_at, Active active, uint64_t from) {
-    const Axis *axis = &builder->matrix->axes[axis_at];
-    uint64_t place = axis->count;
-    for (size_t i = 0; i < active.count; i++) {
-        const Exclusion *exclusion = &builder->exclusions[active.items[i]];
-        uint64_t found =
-            exclusion->named[axis_at] ? axis_find(axis, exclusion->values[axis_at], from) : place;
-        builder->work += axis->values ? found - from : 1;
-        place = MIN(place, found);
-    }
-    return place;
 }
 
 static uint64_t add_product(uint64_t sum, uint64_t a, uint64_t b) {
@@ -98,13 +120,18 @@ static uint64_t add_product(uint64_t sum, uint64_t a, uint64_t b) {
 
 static const Branch *split(Builder *builder, uint32_t axis_at, Active active) {
     const Axis *axis = &builder->matrix->axes[axis_at];
-    Branch branch = {.usual = follow(builder, axis_at, active, NULL)};
+    Buffer named = {0};
+    Buffer unnamed = {0};
     Buffer forks = {0};
-    bool ok = branch.usual != NULL;
-    for (uint64_t place = 0; ok && (place = next_named_place(builder, axis_at, active, place)) < axis->count;
-         place++) {
-        Value value = axis_value(axis, place);
-        Fork fork = {place, follow(builder, axis_at, active, &value)};
+    bool ok = sort_out(builder, axis_at, active, &named, &unnamed);
+    Active any = {BUFFER_ITEMS(&unnamed, uint32_t), BUFFER_COUNT(&unnamed, uint32_t)};
+    const Naming *namings = BUFFER_ITEMS(&named, Naming);
+    Branch branch = {.usual = ok ? follow(builder, axis_at, any, NULL, 0) : NULL};
+    ok = branch.usual != NULL;
+    for (size_t first = 0, end = 0; ok && first < BUFFER_COUNT(&named, Naming); first = end) {
+        while (end < BUFFER_COUNT(&named, Naming) && namings[end].place == namings[first].place)
+            end++;
+        Fork fork = {namings[first].place, follow(builder, axis_at, any, namings + first, end - first)};
         buffer_append(&forks, &fork, sizeof fork);
         ok = fork.next && !forks.failed;
         branch.count = ok ? add_product(branch.count, fork.next->count, 1) : 0;
@@ -112,6 +139,8 @@ static const Branch *split(Builder *builder, uint32_t axis_at, Active active) {
     branch.fork_count = BUFFER_COUNT(&forks, Fork);
     branch.forks = ok ? arena_copy(builder->arena, forks.bytes, forks.size) : NULL;
     buffer_free(&forks);
+    buffer_free(&unnamed);
+    buffer_free(&named);
     if (!branch.forks)
         return NULL;
     branch.count = add_product(branch.count, branch.usual->count, axis->count - branch.fork_count);

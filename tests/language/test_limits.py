@@ -112,3 +112,15 @@ def test_a_long_chain_with_a_sink_on_each_op(render):
     ops = [(stroke if n else LINE) | {"id": f"s{n}"} for n in range(count)]
     job = {"ops": ops, "sinks": [{"input": f"s{n}", "path": f"{n}.ppm"} for n in range(count)]}
     assert ": ok" in render("check", render.write(job), preexec_fn=cap_memory).stderr
+
+
+def test_a_long_exclude_is_within_its_limit(render):
+    side = {"range": [0, 30000]}
+    matrix = {"a": side, "b": side, "exclude": [{"a": k, "b": k} for k in range(20000)]}
+    job = {
+        "matrix": matrix,
+        "ops": [{"op": "fill", "size": 1, "type": "gray"}],
+        "sinks": [{"path": "{index}-{a}-{b}.pgm"}],
+    }
+    out = render.job(job, "--only", "0,29999,30000")
+    assert sorted(path.name for path in out.glob("*.pgm")) == ["0-0-1.pgm", "29999-1-0.pgm", "30000-1-2.pgm"]

@@ -14,6 +14,8 @@ JOBS = read_jobs()
 SUMS = json.loads((PINS / "sums.json").read_text())
 RANDOM = [name for name in JOBS if name.startswith("random-")]
 GROUPS = {"gallery": [name for name in JOBS if name not in RANDOM]} | {f"part{k}": RANDOM[k::10] for k in range(10)}
+if "RENDER_SANITIZED" in os.environ:  # some are enough to find a fault of memory, and all would take minutes
+    GROUPS = {name: GROUPS[name] for name in ("part0", "part1", "part2")}
 
 
 def assert_pinned(render, names, backend):
