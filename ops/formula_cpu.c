@@ -232,9 +232,10 @@ KERNEL_FN void run_stretch_body(Stretch *stretch) {
     bool is_loaded = false;
     if (tape->samples > 1)
         memset(stretch->sums, 0, tape->result_count * sizeof(Register));
-    for (int point = 0; point < tape->samples * tape->samples; point++) {
-        stretch->offset_x = tape_offset(tape, point % tape->samples);
-        stretch->offset_y = tape_offset(tape, point / tape->samples);
+    int side = MAX(tape->samples, 1);
+    for (int point = 0; point < side * side; point++) {
+        stretch->offset_x = tape_offset(tape, point % side);
+        stretch->offset_y = tape_offset(tape, point / side);
         run_steps(stretch, &is_loaded);
         for (int result = 0; tape->samples > 1 && result < tape->result_count; result++)
             for (int32_t i = 0; i < stretch->count; i++)

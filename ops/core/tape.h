@@ -138,7 +138,7 @@ typedef struct {
     double offset_x, offset_y;
 } TapeContext;
 
-RARE_KERNEL_FN double tape_slow_arithmetic(int operation, double a, double b) {
+RARE_KERNEL_FN double tape_slow_arithmetic(Arithmetic operation, double a, double b) {
     switch (operation) {
     case ARITHMETIC_SIN:
     case ARITHMETIC_COS:

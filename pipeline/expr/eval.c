@@ -167,7 +167,7 @@ OWN_FRAME static bool eval_in_rows(const Expr *expr, const Scope *scope, const R
     if (rows->count == 0 || rows->count == scope->length)
         return !rows->count || eval(expr, scope, column, run);
     PickedScope picked;
-    Value values[COLUMN_LENGTH];
+    Value values[COLUMN_LENGTH] = {0};
     scope_pick(scope, rows->items, rows->count, &picked);
     if (!eval(expr, &picked.scope, values, run))
         return false;

@@ -115,7 +115,8 @@ bool values_compare(Evaluation *run, const Expr *expr, Value a, Value b, Value *
     }
     Value operands[] = {a, b};
     if (value_word(a) && value_word(b)) {
-        operands[0] = strcmp(value_word(a), value_word(b));
+        int order = strcmp(value_word(a), value_word(b));
+        operands[0] = order;
         operands[1] = 0;
     }
     return combine_numbers(run, expr, operands, 2, result);

@@ -199,7 +199,7 @@ static void lay_step(TapeBuilder *builder, Node *node, uint32_t *busy_until, Tap
 }
 
 const Tape *builder_finish(TapeBuilder *builder, Tape header, const Value *results) {
-    Value terms[MAX_TAPE_RESULTS];
+    Value terms[MAX_TAPE_RESULTS] = {0};
     for (int i = 0; i < header.result_count; i++)
         terms[i] = as_term(builder, results[i]);
     Node **order = ARENA_NEW(builder->arena, Node *, node_count(builder));

@@ -98,9 +98,11 @@ void load_matrix(Loader *loader, const YamlNode *map, const YamlNode *splits, Ha
     Matrix *matrix = &job->matrix;
     Compiler names = loader_compiler(loader, "", "");
     matrix->axes = loader_alloc(loader, job->first_let, sizeof(Axis));
-    if (matrix->axes && splits)
+    if (!matrix->axes)
+        return;
+    if (splits)
         load_split_axis(loader, splits, &matrix->axes[matrix->axis_count++]);
-    for (uint32_t i = 0; matrix->axes && i < map->count; i++) {
+    for (uint32_t i = 0; i < map->count; i++) {
         const char *name = map->entries[i].key->text;
         int slot = strcmp(name, "exclude") == 0 ? -1 : compiler_find(&names, name, strlen(name));
         if (slot < FIRST_NAMED_SLOT)

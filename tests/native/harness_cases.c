@@ -270,6 +270,8 @@ static const char BRANCHES[] =
     "  - {id: all, op: blend, inputs: [ab, bc], opacity: 0.3}\n"
     "  - {id: sized, op: resize, to: [w, h], filter: bilinear}\n"
     "  - {id: named, op: text, text: \"{index}\"@}\n"
+    "  - {id: own, op: formula, let: {a: 'atan2(y - 9, x - uniform(0, 40))'}, samples: 1 + index % 2,\n"
+    "     color: 'mix(pixel, sample(c, x + 9 * sin(a), y), exp(-x / 50)) + 30 * perlin(x / 7, y / 7)'@}\n"
     "  - {id: ink, op: convert, input: ab, type: bit}\n"
     "sinks:\n"
     "  - {input: named, path: \"{index}.png\"}\n"
@@ -279,6 +281,7 @@ static const char BRANCHES[] =
     "  - {input: soft, path: \"{index}.soft.ppm.gz\"}\n"
     "  - {input: bc, path: \"{index}.zlib.png\", compression: 1}\n"
     "  - {input: a, path: \"{index}.ppm\", ascii: true}\n"
+    "  - {input: own, path: \"{index}.own.ppm\"}\n"
     "  - {input: ink, path: \"{index}.pbm\"}\n";
 
 static void run_branches(bool small, CaseRunner *run_case) {
