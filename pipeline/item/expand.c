@@ -24,6 +24,7 @@ typedef struct {
     Style style;
     FieldValue common[COMMON_COUNT], fields[MAX_OP_FIELDS];
     Arena constants, arena; /* the second is the column's */
+    bool members_ahead;     /* the members' fields are worked out for the whole column */
     size_t varying_count;
     FieldColumn varying[MAX_OP_FIELDS + COMMON_COUNT];
     Value lets[][COLUMN_LENGTH];
@@ -42,6 +43,8 @@ struct Expansion {
 
 static bool expand(Expansion *expansion, const Op *op, const OpFrame *parent, const Style *inherited,
                    const Scope *scope);
+
+static bool paint_repetition(OpFrame *frame, const Scope *scope, uint32_t row);
 
 static bool bind_field(OpFrame *frame, const FieldSpec *spec, Setting setting, const Scope *scope,
                        FieldValue *field) {
@@ -93,8 +96,26 @@ static OpFrame *frame_for(Expansion *expansion, const Op *op, const OpFrame *par
     frame->depth = depth;
     frame->constants = frame->arena = (Arena){0};
     frame->varying_count = 0;
+    frame->members_ahead = false;
     scope.arena = &frame->constants;
-    return bind_fields(frame, &scope) ? frame : NULL;
+    scope.length = 1;
+    if (bind_fields(frame, &scope))
+        return frame;
+    frame->op = NULL;
+    return NULL;
+}
+
+static bool paint_members_ahead(OpFrame *frame, const Scope *scope, uint32_t row) {
+    Expansion *expansion = frame->expansion;
+    const OpContext *context = &expansion->maker->context;
+    for (uint32_t i = context->first_member, end = context->end_member; i < end; i++) {
+        OpFrame *member = expansion->frames[frame->depth + 1][i];
+        member->style = frame->style;
+        expansion->turn_count++;
+        if (!paint_repetition(member, scope, row))
+            return false;
+    }
+    return true;
 }
 
 /* The members see the group's `let` names as they see params: as one value each. */
@@ -105,6 +126,8 @@ static bool paint_members(OpFrame *frame, const Scope *scope, uint32_t row) {
     context->end_member = op->member_count;
     if (op->spec->prepare && !op->spec->prepare(context))
         return false;
+    if (frame->members_ahead)
+        return paint_members_ahead(frame, scope, row);
     Value *values = frame->expansion->member_values;
     for (uint32_t let = 0; let < op->lets.count; let++)
         values[scope->first_let + let] = scope->lets[let][row];
@@ -262,10 +285,37 @@ static bool describe_run(const OpFrame *frame, const Scope *scope, ShapeRun *run
     return true;
 }
 
+static bool is_one_plain_shape(const Op *op) {
+    const Setting *common = op->common;
+    return !op->member_count && !op->lets.count && !common[COMMON_REPEAT].expr && !common[COMMON_WHEN].expr &&
+           !common[COMMON_TRIES].expr;
+}
+
+/* Members that are plain shapes can share the group's column, which is several times quicker than a row at a
+ * time. A fault may lie in a row that is never painted, so it only means that the rows go one by one. */
+static bool eval_members_ahead(OpFrame *frame, const Scope *scope) {
+    const Op *op = frame->op;
+    Error ignored;
+    bool ok = op->member_count <= FRAMES_PER_DEPTH && scope->length > FRAMES_PER_DEPTH;
+    for (uint32_t i = 0; ok && i < op->member_count; i++)
+        ok = is_one_plain_shape(&op->members[i]);
+    for (uint32_t i = 0; ok && i < op->member_count; i++) {
+        OpFrame *member = frame_for(frame->expansion, &op->members[i], frame, *scope);
+        ok = member != NULL;
+        for (size_t field = 0; ok && field < member->varying_count; field++)
+            ok = column_eval(&member->varying[field], scope, frame->expansion->maker->context.format,
+                             &ignored);
+        if (ok)
+            member->inherited = &frame->style;
+    }
+    return ok;
+}
+
 static bool paint_column(OpFrame *frame, const Scope *scope) {
     bool holds = true;
     if (!eval_column(frame, scope, &holds))
         return false;
+    frame->members_ahead = frame->op->member_count && eval_members_ahead(frame, scope);
     ShapeRun run;
     if (describe_run(frame, scope, &run)) {
         if (!settle_row(frame, scope, 0))

@@ -67,6 +67,15 @@ def test_no_two_places_in_a_nest_share_a_draw_but_a_groups_own_is_shared(render)
     assert list(Counter(shape["opacity"] for shape in items[0]).values()) == [84] * 3
 
 
+def test_members_get_the_same_values_a_column_or_a_row_at_a_time(render):
+    group = """op: one-of, size: 8, repeat: 150, let: {r: 'uniform(1, 2)'}, color: [i, 0, 0], pick: i % 2,
+               ops: [{op: rect, center: [randrange(8), i], extent: r, label: "n{i}"}, {op: ellipse, center: [i, 0],"""
+    by_row = shapes_of(render, f"{{when: true, {group} radius: r}}]}}")
+    assert len(by_row[0]) == 150 and shapes_of(render, f"{{{group} radius: r}}]}}") == by_row
+    # Only the rows that are not picked would fail.
+    assert shapes_of(render, f"{{{group} radius: r / (i % 2)}}]}}") == by_row
+
+
 def test_one_of_picks_by_weight(render):
     members = ", ".join(DOT.replace("rect", f"rect, id: {name}") for name in "abcd")
     (shapes,) = shapes_of(render, f"{{op: one-of, size: 8, repeat: 4000, weights: [1, 0, 3, 0], ops: [{members}]}}")
