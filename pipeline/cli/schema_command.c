@@ -176,7 +176,7 @@ static json_t *job_schema(void) {
                                typed("array", "Partial combinations to drop before numbering."),
                                "additionalProperties", "anyOf", "not", "type", "object", range);
     json_t *properties =
-        json_pack("{sososososososososo}", "version",
+        json_pack("{sosososososososososo}", "version",
                   described("Picks the defaults; 1 if left out, and 2 for new jobs.",
                             json_pack("{s[isis]}", "enum", 1, "1", 2, "2")),
                   "out", typed("string", "The output folder; out/NAME for NAME.yaml by default."), "seed",

@@ -156,7 +156,7 @@ bool identify_images(const char *folder, bool for_labels, Arena *arena, Buffer *
     arena_free(&finder.item_arena);
     if (!ok)
         return false;
-    if (finder.out_of_memory || !finder.files || gathered->failed)
+    if (finder.out_of_memory || sinks->out_of_memory || !finder.files || gathered->failed)
         return fail_memory(error);
     if (for_labels)
         drop_repeats(images);

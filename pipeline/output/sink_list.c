@@ -2,6 +2,7 @@
 
 #include "pipeline/output/out_file.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <jansson.h>
 
@@ -106,13 +107,14 @@ SinkList sink_list_read(const char *folder, const Digest *job, Arena *arena) {
     int root = open(folder, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
     int state = open_subfolder(root, STATE_FOLDER_NAME);
     int file = open_plain_file(state, SINK_LIST_NAME);
+    errno = 0;
     json_t *json = file < 0 ? NULL : json_loadfd(file, 0, NULL);
     const char *hex = json_string_value(json_object_get(json, "job"));
     Digest digest;
     SinkList list = {0};
     if (!hex || !parse_hex(hex, digest.bytes, sizeof digest.bytes) ||
         memcmp(&digest, job, sizeof digest) != 0 || !take_list(json, arena, &list))
-        list = (SinkList){0};
+        list = (SinkList){.out_of_memory = errno == ENOMEM};
     json_decref(json);
     close_quietly(&file);
     close_quietly(&state);

@@ -18,6 +18,7 @@ typedef struct {
     ListedSink *sinks;
     const char **classes;
     size_t count, class_count;
+    bool out_of_memory; /* and so it is empty */
 } SinkList;
 
 bool sink_list_write(Folder *folder, const Job *job, Error *error);

@@ -86,13 +86,18 @@ bool gathering_wants(const Run *run, uint32_t sink, uint64_t index) {
     return run->gathering && wanted_file(run, sink, index);
 }
 
-bool gathering_add(const Run *run, const Item *item, uint32_t sink, Buffer *entry, Spool *entries,
-                   Error *error) {
+bool gathering_add(Run *run, const Item *item, uint32_t sink, Buffer *entry, Spool *entries, Error *error) {
     const GatheredFile *file = wanted_file(run, sink, item->index);
     EntryHead head = {sink, item->index, file ? gathered_item_term(file, item) : 0, entry->size};
-    return (!entry->failed || fail_memory(error)) &&
-           writer_put(spool_writer(entries), &head, sizeof head, error) &&
-           writer_put_buffer(spool_writer(entries), entry, error);
+    if (entry->failed)
+        return fail_memory(error);
+    if (writer_put(spool_writer(entries), &head, sizeof head, error) &&
+        writer_put_buffer(spool_writer(entries), entry, error))
+        return true;
+    /* Half an entry would put all later ones out of step. */
+    spool_clear(entries);
+    run_abort(run, error);
+    return false;
 }
 
 static bool start_file(Run *run, Series *series, const GatheredFile *file, Error *error) {

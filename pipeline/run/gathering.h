@@ -24,8 +24,7 @@ void gathered_describe(const Run *run, const GatheredFile *file, ManifestEntry *
 bool gathering_start(Run *run, Error *error);
 bool gathering_wants(const Run *run, uint32_t sink, uint64_t index);
 /* Adds an entry to those that a worker will hand in, and empties `entry`. */
-bool gathering_add(const Run *run, const Item *item, uint32_t sink, Buffer *entry, Spool *entries,
-                   Error *error);
+bool gathering_add(Run *run, const Item *item, uint32_t sink, Buffer *entry, Spool *entries, Error *error);
 /* Each ticket from 0 up must come once. `end` is the place in the selection after these items. */
 void gathering_hand_in(Run *run, uint64_t ticket, Spool *entries, uint64_t end);
 void gathering_end(Run *run);

@@ -247,6 +247,8 @@ static int write_jobs(__attribute__((unused)) void **state) {
                "  - {op: resize, to: 12}\n"
                "sinks: [{path: a.png}, {path: b.png, field: classes}, {path: a.json, labels: objects},\n"
                "        {path: a.txt, labels: yolo}, {path: coco.json, labels: coco}]\n");
+    write_file("clips.yaml", "{matrix: {clip: [a, b, c]}, count: 2, ops: [{op: fill, size: 3}],"
+                             " sinks: [{path: '{clip}.y4m'}]}");
     write_file("stream.yaml", "{count: 9, ops: [{op: noise, size: 30}], sinks: [{path: '-', format: ppm}]}");
     run_freely("photo.yaml --out inputs");
     run_freely("sweep.yaml --out first" ON_CPU "1");
@@ -268,9 +270,16 @@ TEST(rendering_over_an_earlier_set) {
     try_every_allocation((Trial){"sweep.yaml --out set --only 1 --force" ON_CPU "1",
                                  {"sweep.yaml --out set" ON_CPU "1"},
                                  .writes_set = true});
+    try_every_allocation((Trial){"clips.yaml --out set --only 1 --force" ON_CPU "1",
+                                 {"clips.yaml --out set" ON_CPU "1"},
+                                 .writes_set = true});
 }
 
 TEST(merging) {
+    try_every_allocation((Trial){
+        "merge set --prune --threads 1",
+        {"clips.yaml --out set --shard 0/2" ON_CPU "1", "clips.yaml --out set --shard 1/2" ON_CPU "1"},
+        .writes_set = true});
     try_every_allocation((Trial){
         "merge set --threads 1",
         {"sweep.yaml --out set --shard 0/2" ON_CPU "1", "sweep.yaml --out set --shard 1/2" ON_CPU "1"},
@@ -289,6 +298,7 @@ TEST(reading_a_set) {
     try_every_allocation((Trial){"verify first --job sweep.yaml" ON_CPU "1"});
     try_every_allocation((Trial){"diff first second", .status = 1});
     try_every_allocation((Trial){"diff first-tar second-tar", .status = 1});
+    try_every_allocation((Trial){"diff inputs inputs --out map.png", .made_file = "map.png"});
     try_every_allocation((Trial){"sheet first --out sheet.png", .made_file = "sheet.png", .may_warn = true});
 }
 
