@@ -139,3 +139,14 @@ def test_faults_name_their_place(render, d, message):
     errors = render(render.write(job), status=2).stderr
     assert "job.yaml:4:8" in errors
     assert message in errors
+
+
+def test_a_tiny_path_is_cut_finely_enough_for_its_transform(render):
+    heart = "M0 .5C-.9-.1-.35-.75 0-.25A.25 .25 0 1 1 .4 .1z"
+    matrices = [[[45, 0, 36], [0, 45, 26]], [[30, -25, 36], [20, 35, 28]], [[-50, 0, 36], [9, 20, 28]]]
+    cases = [
+        path(heart, transform={"matrix": matrix}, antialias=True, **extra)
+        for matrix in matrices
+        for extra in ({}, {"width": 0.08})
+    ]
+    assert_like_librsvg(render, cases, 24)

@@ -84,3 +84,22 @@ def test_each_line_is_aligned_alone(render):
         for mask in masks(render, cases)
     ]
     assert spans == [[(20, 24), (20, 36)], [(18, 22), (12, 28)], [(16, 20), (4, 20)]]
+
+
+def test_a_transform_moves_turns_and_scales_the_dots_exactly(render):
+    def drawn(**fields):
+        return text("R2&\ng%", [60, 60], **({"at": [3, 5], "scale": 2} | fields))
+
+    upright, moved, turned, doubled = masks(
+        render,
+        [
+            drawn(),
+            drawn(at=[0, 0], transform={"move": [3, 5]}),
+            drawn(transform={"angle": 90, "about": [29.5, 29.5]}),
+            drawn(at=[0.5, 0.5], scale=1, transform={"scale": 2, "move": [2.5, 4.5]}),
+        ],
+    )
+    assert upright.sum() > 200
+    assert np.array_equal(moved, upright)
+    assert np.array_equal(turned, np.rot90(upright, -1))
+    assert np.array_equal(doubled, upright)
