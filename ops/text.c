@@ -144,9 +144,10 @@ static bool prepare(OpContext *context) {
         return fields[HEIGHT].given
                    ? op_fail(context, HEIGHT, "height needs a font; size the built-in one with scale")
                    : prepare_built_in(context, align);
-    if (!fields[HEIGHT].given || fields[SCALE].number != 1)
-        return op_fail(context, fields[HEIGHT].given ? SCALE : FONT,
-                       "size a font with height, as height: 32, and not with scale");
+    if (fields[SCALE].number != 1)
+        return op_fail(context, SCALE, "scale is for the built-in font; size a font with height");
+    if (!fields[HEIGHT].given)
+        return op_fail(context, FONT, "a font needs its size in pixels, as height: 32");
     if (fields[AT].point.y == 0 && !context->transform)
         context->warning = "with a font, at is on the baseline, so at y = 0 the text is above the image";
     Lettering lettering = {input_font(context->files, fields[FONT].text, fields[FONT].at, context->error),

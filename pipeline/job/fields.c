@@ -163,7 +163,8 @@ int field_find_choice(const FieldSpec *spec, const char *word) {
     bool boolean = spec->type == FIELD_BOOLEAN;
     const char *const *choices = boolean ? BOOLEANS : spec->choices;
     for (int i = 0; choices && choices[i]; i++)
-        if (same_word(word, choices[i]) || (same_word(word, "grey") && same_word(choices[i], "gray")))
+        if (same_word(word, choices[i]) || (same_word(word, "grey") && same_word(choices[i], "gray")) ||
+            (same_word(word, "centre") && same_word(choices[i], "center")))
             return boolean ? i % 2 : i;
     return -1;
 }

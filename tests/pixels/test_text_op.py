@@ -78,7 +78,7 @@ def test_a_letter_outside_the_font_is_refused(render):
 
 
 def test_each_line_is_aligned_alone(render):
-    cases = [text("H\nHHH", [40, 20], at=[20, 0], align=align) for align in ("left", "center", "right")]
+    cases = [text("H\nHHH", [40, 20], at=[20, 0], align=align) for align in ("left", "centre", "right")]
     spans = [
         [tuple(np.flatnonzero(mask[top : top + 10].any(axis=0))[[0, -1]]) for top in (0, 10)]
         for mask in masks(render, cases)
