@@ -39,6 +39,18 @@ def script(file: str, name: str, module: str = "cv2") -> Peer:
     return command
 
 
+def cairo_row(name: str, **settings: float) -> Row:
+    def command(bench: Bench, count: int, given: Settings) -> Command:
+        words = [f"{key}={value}" for key, value in given.items()]
+        return [bench.tool("cairo-shapes"), name, bench.out, count, *words]
+
+    return Row(name, workload(name), 40, {"Cairo": command}, dict(settings))
+
+
+def opencv_row(name: str, job: Path, count: int) -> Row:
+    return Row(name, job, count, {"OpenCV": script("opencv_shapes.py", name)})
+
+
 def dense_rows(name: str, count: int, peers: dict[str, str], *variants: Settings) -> list[Row]:
     commands = {title: script("dense_ops.py", way) for title, way in peers.items()}
     return [Row(name, workload(name), count, commands, settings) for settings in variants]
@@ -63,6 +75,13 @@ BILINEAR: Settings = {"filter": "bilinear"}
 ODD_SIZE: Settings = {"to_w": 1001, "to_h": 563}
 
 ROWS = [
+    cairo_row("smooth"),
+    cairo_row("smooth", side=256),
+    cairo_row("smooth", opacity=0.5),
+    cairo_row("ovals"),
+    cairo_row("outlines"),
+    opencv_row("smooth-leaves", workload("smooth-leaves"), 100),
+    opencv_row("corners", BENCH.parent / "jobs" / "corners.yaml", 1000),
     *dense_rows("noise", 100, {"OpenCV randn": "noise"}, {}, GRAY, DEEP | {"amount": 2000}),
     *dense_rows("blur", 100, BLURS, {"sigma": 2}, {"sigma": 0.7}, GRAY, DEEP),
     *dense_rows("blur", 40, BLURS, {"sigma": 16}),

@@ -3,6 +3,7 @@
 #include "ops/core/chord_painter.h"
 #include "ops/core/ellipse_contour.h"
 #include "ops/core/registry.h"
+#include "pipeline/base/arithmetic.h"
 
 enum { CENTER, RADIUS, ANGLE, WIDTH };
 
@@ -178,30 +179,34 @@ typedef struct {
     double x[DISC_BLOCK], y[DISC_BLOCK], radius[DISC_BLOCK];
 } DiscBlock;
 
+/* pixel_within for a finite coordinate, as vectors do it best. */
+KERNEL_FN uint64_t two_pixels_within(double x, double y, Format format) {
+    int64_t column = (int64_t)x;
+    int64_t row = (int64_t)y;
+    column = MAX(column, 0);
+    row = MAX(row, 0);
+    return (uint64_t)(MIN(column, (int64_t)format.width) | MIN(row, (int64_t)format.height) << 32);
+}
+
 /* prepare_disc for a block. */
-KERNEL_FN void place_discs_body(const DiscBlock *block, size_t count, Format format, DiscArgs *discs,
-                                Mark *marks) {
-    int64_t x[DISC_BLOCK];
-    int64_t y[DISC_BLOCK];
-    double reach[DISC_BLOCK];
-    int32_t sides[4][DISC_BLOCK];
+KERNEL_FN void place_discs_body(const DiscBlock *restrict block, size_t count, Format format,
+                                DiscArgs *restrict discs, Mark *marks) {
+    uint64_t corners[DISC_BLOCK][2];
+    uint64_t words[DISC_BLOCK][3];
     for (size_t i = 0; i < count; i++) {
+        double x = block->x[i];
+        double y = block->y[i];
         double radius = block->radius[i];
         double snapped = (double)to_subpixels(radius);
-        x[i] = to_subpixels(block->x[i]);
-        y[i] = to_subpixels(block->y[i]);
-        reach[i] = snapped * snapped;
-        Box bounds = bounds_around((Point){block->x[i] - radius, block->y[i] - radius},
-                                   (Point){block->x[i] + radius, block->y[i] + radius}, format);
-        sides[0][i] = bounds.left;
-        sides[1][i] = bounds.top;
-        sides[2][i] = bounds.right;
-        sides[3][i] = bounds.bottom;
+        words[i][0] = (uint64_t)to_subpixels(x);
+        words[i][1] = (uint64_t)to_subpixels(y);
+        words[i][2] = bits_of_double(snapped * snapped);
+        corners[i][0] = two_pixels_within(x - radius + BOUNDS_START, y - radius + BOUNDS_START, format);
+        corners[i][1] = two_pixels_within(x + radius + BOUNDS_END, y + radius + BOUNDS_END, format);
     }
-    for (size_t i = 0; i < count; i++) {
-        discs[i] = (DiscArgs){x[i], y[i], reach[i]};
-        marks[i].bounds = (Box){sides[0][i], sides[1][i], sides[2][i], sides[3][i]};
-    }
+    memcpy(discs, words, count * sizeof *discs);
+    for (size_t i = 0; i < count; i++)
+        memcpy(&marks[i].bounds, corners[i], sizeof(Box));
 }
 
 ISA_CLONES(place_discs, (const DiscBlock *block, size_t count, Format format, DiscArgs *discs, Mark *marks),

@@ -202,17 +202,18 @@ static inline int32_t pixel_within(double coordinate, int32_t side) {
     return (int32_t)CLAMP(coordinate, 0.0, (double)side);
 }
 
-/* The pixels that this rectangle may touch. A pixel reaches half a unit from its centre, and snapping to
- * 1/256 moves an edge a little more. */
-static inline Box bounds_around(Point low, Point high, Format format) {
-    return (Box){pixel_within(low.x + 0.48, format.width), pixel_within(low.y + 0.48, format.height),
-                 pixel_within(high.x + 1.52, format.width), pixel_within(high.y + 1.52, format.height)};
-}
+/* A pixel reaches half a unit from its centre, and snapping to 1/256 moves an edge a little more. */
+#define BOUNDS_START 0.48
+#define BOUNDS_END 1.52
 
+/* Bounds the mark by the pixels that this rectangle may touch. */
 static inline void op_set_bounds(OpContext *context, Point low, Point high) {
+    Format format = context->format;
     context->low = low;
     context->high = high;
-    context->mark->bounds = bounds_around(low, high, context->format);
+    context->mark->bounds = (Box){
+        pixel_within(low.x + BOUNDS_START, format.width), pixel_within(low.y + BOUNDS_START, format.height),
+        pixel_within(high.x + BOUNDS_END, format.width), pixel_within(high.y + BOUNDS_END, format.height)};
 }
 
 /* To the nearest 1/256 pixel, halves up. */

@@ -108,6 +108,31 @@ AVX512_FN static void series_avx512(PhiloxWords first, PhiloxWords step, uint64_
         }
     }
 }
+
+/* Much of the first rounds is the same for all, and half of the last is not wanted, which the compiler sees.
+ */
+AVX512_FN static void halves_avx512(PhiloxWords first, uint64_t key, uint32_t count, uint64_t *halves) {
+    for (uint32_t at = 0; at < count; at += 32) {
+        EightCounters sets[4];
+        UNROLL
+        for (uint32_t set = 0; set < 4; set++)
+            sets[set] = (EightCounters){_mm512_set1_epi64(first.a),
+                                        _mm512_add_epi64(_mm512_set1_epi64(first.b + at + 8 * set),
+                                                         _mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7)),
+                                        _mm512_set1_epi64(first.c), _mm512_set1_epi64(first.d)};
+#pragma GCC unroll 10
+        for (uint32_t pass = 0; pass < PHILOX_ROUNDS; pass++) {
+            __m512i low = _mm512_set1_epi32((int)((uint32_t)key + pass * PHILOX_STEP_LOW));
+            __m512i high = _mm512_set1_epi32((int)((uint32_t)(key >> 32) + pass * PHILOX_STEP_HIGH));
+            UNROLL
+            for (size_t set = 0; set < 4; set++)
+                sets[set] = eight_round(sets[set], low, high);
+        }
+        UNROLL
+        for (size_t set = 0; set < 4; set++)
+            store_sixteen((uint32_t *)(void *)(halves + at + 8 * set), sets[set].a, sets[set].b);
+    }
+}
 #endif
 
 void philox_series(PhiloxWords first, PhiloxWords step, uint64_t key, uint32_t count, PhiloxSeries *series) {
@@ -124,4 +149,17 @@ void philox_series(PhiloxWords first, PhiloxWords step, uint64_t key, uint32_t c
         series->words[2][at] = words.c;
         series->words[3][at] = words.d;
     }
+}
+
+void philox_halves(PhiloxWords first, uint64_t key, uint32_t count, uint64_t *halves) {
+#ifdef __x86_64__
+    if (count > 8 && isa_has_avx512()) {
+        halves_avx512(first, key, count, halves);
+        return;
+    }
+#endif
+    PhiloxSeries series;
+    philox_series(first, (PhiloxWords){0, 1, 0, 0}, key, count, &series);
+    for (size_t at = 0; at < count; at++)
+        halves[at] = (uint64_t)series.words[1][at] << 32 | series.words[0][at];
 }

@@ -41,4 +41,6 @@ typedef struct {
 
 /* philox() of `count` counters, each a `step` on from the one before, word by word. */
 void philox_series(PhiloxWords first, PhiloxWords step, uint64_t key, uint32_t count, PhiloxSeries *series);
+/* Just a + (b << 32), for counters whose b counts up. `halves` has room for a multiple of 32. */
+void philox_halves(PhiloxWords first, uint64_t key, uint32_t count, uint64_t *halves);
 #endif

@@ -12,20 +12,9 @@ KERNEL_FN PhiloxWords draw_counter(DrawKey key, uint32_t repetition, uint64_t si
     return (PhiloxWords){key.index, repetition, (uint32_t)site, (uint32_t)(site >> 32)};
 }
 
-/* The usual column: its rows differ only in their repetitions, which follow each other. */
-KERNEL_FN void series_bits_body(PhiloxWords first, uint64_t seed, size_t length, DrawBits *bits) {
-    PhiloxSeries series;
-    philox_series(first, (PhiloxWords){0, 1, 0, 0}, seed, (uint32_t)length, &series);
-    for (size_t row = 0; row < length; row++)
-        keep_words(bits, row,
-                   (PhiloxWords){series.words[0][row], series.words[1][row], series.words[2][row],
-                                 series.words[3][row]});
-}
+_Static_assert(COLUMN_LENGTH % 32 == 0, "philox_halves may run past the rows in use");
 
-ISA_CLONES(series_bits, (PhiloxWords first, uint64_t seed, size_t length, DrawBits *bits),
-           (first, seed, length, bits))
-
-KERNEL_FN void picked_bits_body(const Scope *scope, DrawKey key, uint64_t site, DrawBits *bits) {
+KERNEL_FN void all_bits_body(const Scope *scope, DrawKey key, uint64_t site, DrawBits *bits) {
     size_t length = scope->length;
     uint32_t repetitions[COLUMN_LENGTH];
     uint64_t sites[COLUMN_LENGTH];
@@ -37,7 +26,7 @@ KERNEL_FN void picked_bits_body(const Scope *scope, DrawKey key, uint64_t site, 
         keep_words(bits, row, philox(draw_counter(key, repetitions[row], sites[row]), key.seed));
 }
 
-ISA_CLONES(picked_bits, (const Scope *scope, DrawKey key, uint64_t site, DrawBits *bits),
+ISA_CLONES(all_bits, (const Scope *scope, DrawKey key, uint64_t site, DrawBits *bits),
            (scope, key, site, bits))
 
 void draw_bits(const Scope *scope, const Expr *draw, DrawBits *bits) {
@@ -45,10 +34,10 @@ void draw_bits(const Scope *scope, const Expr *draw, DrawBits *bits) {
     PhiloxWords first = draw_counter(key, scope_repetition(scope, 0), draw->site ^ scope_nesting(scope, 0));
     if (scope->length == 1)
         keep_words(bits, 0, philox(first, key.seed));
-    else if (scope->repetitions || scope->nestings)
-        picked_bits(scope, key, draw->site, bits);
+    else if (scope->repetitions || scope->nestings || draw->kind == EXPR_NORMAL)
+        all_bits(scope, key, draw->site, bits);
     else
-        series_bits(first, key.seed, scope->length, bits);
+        philox_halves(first, key.seed, scope->length, bits->first);
 }
 
 static bool check_range(const Expr *draw, double start, double stop, Error *error) {

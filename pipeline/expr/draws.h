@@ -4,6 +4,7 @@
 #include "pipeline/expr/lists.h"
 #include "pipeline/expr/scope.h"
 
+/* Only `normal` may read `second`. */
 typedef struct {
     uint64_t first[COLUMN_LENGTH], second[COLUMN_LENGTH];
 } DrawBits;

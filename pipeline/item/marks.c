@@ -1,5 +1,6 @@
 #include "pipeline/item/marks.h"
 
+#include "pipeline/base/isa.h"
 #include "pipeline/item/launch.h"
 #include "pipeline/item/shape_record.h"
 
@@ -74,18 +75,30 @@ bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repet
                                                    mark_work(scene, number, context->format), context->error);
 }
 
+/* A mark's colour, kernel and flags are one word, which vectors can put together. */
+_Static_assert(offsetof(Mark, flags) == offsetof(Mark, color) + 7, "a mark ends in one word");
+
+KERNEL_FN void pack_colors_body(const ShapeRun *run, uint64_t kernel_and_flags, uint64_t *restrict words) {
+    const double *const *samples = run->samples;
+    for (size_t i = 0, count = run->count; i < count; i++)
+        words[i] =
+            (uint64_t)((int64_t)samples[0][i] | (int64_t)samples[1][i] << 16 | (int64_t)samples[2][i] << 32) |
+            kernel_and_flags;
+}
+
+ISA_CLONES(pack_colors, (const ShapeRun *run, uint64_t kernel_and_flags, uint64_t *words),
+           (run, kernel_and_flags, words))
+
 static void paint_run(Mark *restrict marks, Mark like, uint32_t args_words, const ShapeRun *run) {
-    const double *red = run->samples[0];
-    const double *green = run->samples[1];
-    const double *blue = run->samples[2];
+    uint64_t words[COLUMN_LENGTH];
+    memcpy(words, (const uint8_t *)&like + offsetof(Mark, color), sizeof *words);
+    size_t varies = run->samples[0] != NULL;
+    if (varies)
+        pack_colors(run, words[0] >> 48 << 48, words);
     for (size_t i = 0, count = run->count; i < count; i++, like.args += args_words) {
-        if (red)
-            mark_set_color(&like, color_make((int32_t)red[i], (int32_t)green[i], (int32_t)blue[i]));
         marks[i].args = like.args;
         marks[i].opacity = like.opacity;
-        mark_set_color(&marks[i], color_make(like.color[0], like.color[1], like.color[2]));
-        marks[i].kernel = like.kernel;
-        marks[i].flags = like.flags;
+        memcpy((uint8_t *)&marks[i] + offsetof(Mark, color), &words[i * varies], sizeof *words);
     }
     for (size_t i = 0; run->opacities && i < run->count; i++)
         marks[i].opacity = to_alpha(run->opacities[i]);
