@@ -15,9 +15,10 @@ static bool find_occupancy(const CudaDevice *device, const Batch *batch, Lap *la
     if (node_is_output(node))
         return true;
     Launch launch = span_launch(batch, lap->span);
-    KernelShape kernel = node->kind == NODE_LITERAL  ? literal_shape((int)(launch.block_x * launch.block_y))
-                         : node->kind == NODE_FILTER ? filter_shape(batch->plan->job->ops[node->last_op].kind)
-                                                     : fused_shape();
+    KernelShape kernel = node->kind == NODE_LITERAL ? literal_shape((int)(launch.block_x * launch.block_y))
+                         : node->kind == NODE_FILTER
+                             ? filter_shape((int)batch->plan->job->ops[node->last_op].kind)
+                             : fused_shape();
     int block_count = 0;
     int most_threads = 0;
     if (!kernel.function)

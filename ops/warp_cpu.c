@@ -67,16 +67,23 @@ KERNEL_FN void locate_run_as(const WarpArgs *warp, int outside, const RunPoints 
     }
 }
 
+KERNEL_FN void locate_run_from(const WarpArgs *warp, const RunPoints *points, int32_t left, int32_t y,
+                               Run *run) {
+    if (warp->outside == OUTSIDE_CLAMP)
+        locate_run_as(warp, OUTSIDE_CLAMP, points, left, y, run);
+    else if (warp->outside == OUTSIDE_WRAP)
+        locate_run_as(warp, OUTSIDE_WRAP, points, left, y, run);
+    else
+        locate_run_as(warp, OUTSIDE_COLOR, points, left, y, run);
+}
+
 KERNEL_FN void locate_run_body(const WarpArgs *restrict warp, int32_t left, int32_t y, Run *restrict run) {
     RunPoints points;
-    if (warp->has_lens)
+    if (warp->has_lens) {
         undistort_run(&warp->lens, left, y, &points);
-    UNROLL
-    for (int outside = 0; outside <= OUTSIDE_COLOR; outside++) {
-        if (outside == warp->outside && warp->has_lens)
-            locate_run_as(warp, outside, &points, left, y, run);
-        else if (outside == warp->outside)
-            locate_run_as(warp, outside, NULL, left, y, run);
+        locate_run_from(warp, &points, left, y, run);
+    } else {
+        locate_run_from(warp, NULL, left, y, run);
     }
 }
 
