@@ -246,8 +246,16 @@ KERNEL_FN void pair_rows(const Pass *pass, ptrdiff_t first, ptrdiff_t end, int32
     const Surface *input = &pass->input;
     const uint8_t *upper = surface_row(input, CLAMP(y, input->rows.top, input->rows.bottom - 1));
     const uint8_t *lower = surface_row(input, CLAMP(y + 1, input->rows.top, input->rows.bottom - 1));
+    /* A tile's rows are too short for the hardware to foresee. */
+    const uint8_t *later =
+        surface_row(input, CLAMP(y + 4, input->rows.top, MAX(input->rows.bottom - 2, input->rows.top)));
+    ptrdiff_t pitch = input->rows.bottom - input->rows.top > 1 ? input->pitch : 0;
     for (; first < end; first += RUN, pairs += stride) {
         ptrdiff_t count = MIN(RUN, end - first);
+        for (ptrdiff_t at = 2 * first; !input->format.layout.alpha && at < 2 * (first + count); at += 64) {
+            __builtin_prefetch(later + at);
+            __builtin_prefetch(later + pitch + at);
+        }
         const uint8_t *low = run_in_row(pass, first, count, upper, pass->split);
         const uint8_t *high = run_in_row(pass, first, count, lower, pass->split + RUN);
         if (count == RUN) {
@@ -269,7 +277,12 @@ KERNEL_FN void blur_down_run(const Pass *pass, const uint32_t *pairs, ptrdiff_t 
         for (int32_t run = 0; run < 2 && y + run < rows.bottom; run++) {
             if (pass->heavy_middle)
                 add_middle(pass, pairs, radius + run, sums.runs[run]);
-            store_run(pass, true, sums.runs[run], first, end, surface_row(&pass->target, y + run));
+            uint8_t *row = surface_row(&pass->target, y + run);
+            if (!pass->target.format.layout.alpha)
+                __builtin_prefetch(row + MIN(first + RUN, end - 1) *
+                                             (pass->target.format.layout.sample == SAMPLE_U8 ? 1 : 2),
+                                   1);
+            store_run(pass, true, sums.runs[run], first, end, row);
         }
     }
 }

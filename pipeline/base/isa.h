@@ -35,7 +35,12 @@
         name##_body arguments;                                                                               \
     }                                                                                                        \
     static void name parameters {                                                                            \
-        (isa_has_avx512() ? name##_avx512 : isa_has_avx2() ? name##_avx2 : name##_portable) arguments;       \
+        if (isa_has_avx512())                                                                                \
+            name##_avx512 arguments;                                                                         \
+        else if (isa_has_avx2())                                                                             \
+            name##_avx2 arguments;                                                                           \
+        else                                                                                                 \
+            name##_portable arguments;                                                                       \
     }
 
 /* Each includes those before it. */
