@@ -109,7 +109,7 @@ typedef struct {
     int32_t left, top, width, height;
 } RenderBox;
 
-/* Whether a sink has labels of objects. */
+/* Whether a sink has labels or a mask of objects, or the job has classes and no sinks. */
 bool render_has_boxes(const RenderJob *job);
 /* The result is a RenderBox for each object that shows, in order, as the first such sink sees them. */
 RenderTask *render_boxes(RenderJob *job, const uint64_t *indices, size_t count, int device);

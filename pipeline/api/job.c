@@ -41,7 +41,7 @@ static bool list_outputs(RenderJob *job, Error *error) {
     uint32_t counts[3] = {0};
     for (uint32_t place = 0; ok && place < sink_count; place++) {
         const Sink *sink = &job->job.sinks[place];
-        if (sink->role == SINK_TABLE)
+        if (sink->role == SINK_TABLE || (sink->name && strcmp(sink->name, "boxes") == 0))
             continue;
         job->keys[place] = find_key(job, sink, counts);
         ok = job->keys[place] != NULL;
@@ -71,7 +71,7 @@ static bool keep_arguments(RenderJob *job, const char *path, const RenderOptions
     job->overrides = ARENA_NEW(&job->arena, const char *, job->override_count + 1);
     path = arena_text(&job->arena, path, strlen(path));
     bool ok = path && job->overrides;
-    for (size_t i = 0; ok && i < job->override_count; i++) {
+    for (size_t i = 0; ok && options->set && i < job->override_count; i++) {
         job->overrides[i] = arena_text(&job->arena, options->set[i], strlen(options->set[i]));
         ok = job->overrides[i] != NULL;
     }
@@ -95,28 +95,28 @@ static bool load(RenderJob *job, const char *path, const RenderOptions *options,
     return ok;
 }
 
-RenderTask *render_load(const char *path, const RenderOptions *options, RenderJob **loaded) {
-    *loaded = NULL;
-    RenderJob *job = malloc(sizeof *job);
-    RenderTask *task = job ? task_create(job, 0) : NULL;
+RenderTask *render_load(const char *path, const RenderOptions *options, RenderJob **job) {
+    *job = NULL;
+    RenderJob *opened = malloc(sizeof *opened);
+    RenderTask *task = opened ? task_create(opened, 0) : NULL;
     if (!task) {
-        free(job);
+        free(opened);
         return NULL;
     }
-    *job = (RenderJob){.process = task->process, .lock = PTHREAD_MUTEX_INITIALIZER};
+    *opened = (RenderJob){.process = task->process, .lock = PTHREAD_MUTEX_INITIALIZER};
     ThreadState state = thread_state_reset();
     Error error = {0};
-    if (load(job, path, options ? options : &(RenderOptions){0}, &task->reporter, &error))
-        *loaded = job;
+    if (load(opened, path, options ? options : &(RenderOptions){0}, &task->reporter, &error))
+        *job = opened;
     else if (error.kind != ERROR_NONE)
         report_error(&task->reporter, &error);
     thread_state_restore(&state);
     task_end(task);
     task->job = NULL;
-    if (*loaded && render_wait(task, 0) != RENDER_DONE)
-        *loaded = NULL;
-    if (!*loaded)
-        render_job_free(job);
+    if (*job && render_wait(task, 0) != RENDER_DONE)
+        *job = NULL;
+    if (!*job)
+        render_job_free(opened);
     return task;
 }
 

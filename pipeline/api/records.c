@@ -168,9 +168,9 @@ RenderTask *render_records(RenderJob *job, const uint64_t *indices, size_t count
 }
 
 static int64_t find_objects(const RenderJob *job) {
-    for (uint32_t record = 0; record < job->record_count; record++)
-        if (job->job.sinks[job->record_sinks[record]].mask)
-            return job->record_sinks[record];
+    for (uint32_t sink = 0; sink < job->job.sink_count; sink++)
+        if (job->job.sinks[sink].role == SINK_LABELS && job->job.sinks[sink].mask)
+            return sink;
     return NO_SINK;
 }
 
@@ -180,5 +180,5 @@ bool render_has_boxes(const RenderJob *job) {
 
 RenderTask *render_boxes(RenderJob *job, const uint64_t *indices, size_t count, int device) {
     return start(job, indices, count, device, (Records){find_objects(job), true},
-                 render_has_boxes(job) ? NULL : "no sink with labels: objects, coco or yolo");
+                 render_has_boxes(job) ? NULL : "no sink of objects");
 }

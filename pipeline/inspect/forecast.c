@@ -17,7 +17,7 @@ enum { MAX_TRIED_ITEMS = 64 };
 #define SECONDS_PER_WRITTEN_BYTE 0.6e-9
 #define PROGRAM_SECONDS 0.008
 #define PROGRAM_NBYTES MIB(9)
-#define THREAD_NBYTES (MIB(1) / 2)
+#define THREAD_NBYTES (512.0 * 1024)
 
 /* Of one item, or summed over several. */
 typedef struct {
@@ -177,9 +177,8 @@ static uint64_t spread_place(uint64_t turn, uint64_t item_count) {
     if (item_count <= MAX_TRIED_ITEMS)
         return turn * 67 % item_count;
     double place = 0;
-    double step = 0.5;
-    for (uint64_t bits = turn + 1; bits; bits /= 2, step /= 2)
-        place += (double)(bits % 2) * step;
+    for (uint64_t bits = turn + 1, parts = 2; bits; bits /= 2, parts *= 2)
+        place += (double)(bits % 2) / (double)parts;
     return MIN((uint64_t)(place * (double)item_count) + turn, item_count - 1);
 }
 

@@ -270,6 +270,32 @@ static void load_archive(Loader *loader, const YamlNode *map) {
         loader_fault(loader, node->at, "the items fill several archives, so the path needs {shard}");
 }
 
+/* A job with objects but no labels of them gets such a sink, for the library's boxes alone. `like` is the
+ * sink whose image it takes. */
+static void add_box_sink(Loader *loader, const YamlNode *like) {
+    Job *job = loader->job;
+    const YamlNode *input = find_value(like, "input");
+    const YamlEntry entries[] = {{&(YamlNode){.text = "labels", .kind = YAML_TEXT},
+                                  &(YamlNode){.text = "objects", .at = like->at, .kind = YAML_TEXT}},
+                                 {&(YamlNode){.text = "input", .kind = YAML_TEXT}, input}};
+    const YamlNode map = {.entries = entries, .at = like->at, .count = input ? 2 : 1, .kind = YAML_MAP};
+    load_sink(loader, &map, &job->sinks[job->sink_count], job->sink_count);
+    job->sinks[job->sink_count++].name = "boxes";
+}
+
+/* The first sink that shows the job to have objects; NULL if none does, or if one has labels of them. */
+static const YamlNode *find_unlabelled_objects(const Job *job, const YamlNode *list, bool is_bare) {
+    const YamlNode *found = is_bare && job->classes.count ? list->items[0] : NULL;
+    for (uint32_t place = job->sink_count; place-- > 0;) {
+        const Sink *sink = &job->sinks[place];
+        if (sink->role == SINK_LABELS && sink->mask)
+            return NULL;
+        if (sink->field == SINK_FIELD_OBJECTS || sink->field == SINK_FIELD_CLASSES)
+            found = list->items[place];
+    }
+    return found;
+}
+
 void load_sinks(Loader *loader, const YamlNode *root) {
     Job *job = loader->job;
     const YamlNode *list = find_value(root, "sinks");
@@ -282,9 +308,13 @@ void load_sinks(Loader *loader, const YamlNode *root) {
         loader_fault(loader, list ? list->at : root->at,
                      "the job has no sinks; add sinks: [{path: image.png}]");
     else if (expect_kind(loader, list, YAML_LIST, "sinks"))
-        job->sinks = loader_alloc(loader, list->count, sizeof(Sink));
+        job->sinks = loader_alloc(loader, list->count + 1, sizeof(Sink));
     for (; list && job->sinks && job->sink_count < list->count; job->sink_count++)
         load_sink(loader, list->items[job->sink_count], &job->sinks[job->sink_count], job->sink_count);
+    bool may_add = loader->for_arrays && list && job->sinks && !loader->fault_count;
+    const YamlNode *unlabelled = may_add ? find_unlabelled_objects(job, list, has_none) : NULL;
+    if (unlabelled)
+        add_box_sink(loader, unlabelled);
     const YamlNode *archive = find_value(root, "archive");
     if (archive)
         load_archive(loader, archive);

@@ -10,7 +10,7 @@
 /* Tables go through pinned memory, which is slow to get. */
 #define GPU_TABLE_NBYTES MIB(16)
 /* Scenes should still be in the core's cache when they are painted. */
-#define CPU_TABLE_NBYTES (MIB(1) / 2)
+#define CPU_TABLE_NBYTES (512.0 * 1024)
 /* Writing more than this in one go leaves threads idle at the end of a run. */
 #define CLAIM_FILE_NBYTES MIB(8)
 #define LEAST_LANE_NBYTES MIB(1)
@@ -50,7 +50,7 @@ Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t i
     double item_nbytes = gpu ? cost->gpu_nbytes : cost->cpu_nbytes;
     double fit = (double)(gpu ? sizing.lane_nbytes : MIN(sizing.lane_nbytes, CPU_BATCH_NBYTES)) / item_nbytes;
     fit = MIN(fit, gpu ? GPU_TABLE_NBYTES / (cost->table_nbytes - cost->input_nbytes + 1)
-                       : (double)CPU_TABLE_NBYTES / cost->table_nbytes);
+                       : CPU_TABLE_NBYTES / cost->table_nbytes);
     fit = MIN(fit, CLAIM_FILE_NBYTES / (cost->file_nbytes + 1));
     fit = MIN(fit, (double)item_count / (4.0 * (double)lanes));
     sizing.claim_size = (uint32_t)CLAMP(fit, 1.0, (double)MAX_CLAIM_SIZE);

@@ -107,3 +107,22 @@ def test_objects(render, request, device, form, memory):
             ys, xs = np.nonzero(mask == row + 1)
             assert box.tolist() == ([xs.min(), ys.min(), np.ptp(xs) + 1, np.ptp(ys) + 1] if len(xs) else [0] * 4)
             assert classes[row] == (job["classes"].index(labels["objects"][row]["label"]) if len(xs) else -1)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    "rest",
+    [
+        {"classes": ["dog", "cat"]},
+        {"classes": ["dog", "cat"], "sinks": [{"input": "a", "path": "{index}.png", "field": "objects"}]},
+        {
+            "classes": ["dog", "cat"],
+            "sinks": [{"path": "{index}.png", "field": "classes"}],
+            "archive": {"path": "a.tar"},
+        },
+    ],
+)
+def test_boxes_need_no_sink_of_labels(rest):
+    ops = [{"id": "a", "op": "rect", "size": 9, "center": [4, 3], "extent": [3, 5], "label": "cat"}]
+    batch = renderset.load({"count": 2, "ops": ops} | rest).batch([0])
+    assert "labels" not in batch and batch["boxes"].tolist() == [[[3, 1, 3, 5]]] and batch["classes"].tolist() == [[1]]
