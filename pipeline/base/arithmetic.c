@@ -20,15 +20,15 @@ KERNEL_FN bool run_one_way(Arithmetic operation, bool quick, size_t count, doubl
     return !faults;
 }
 
-/* Each step of a sine waits for the one before, so several vectors take each step together. */
-enum { SINE_GROUP = 32 };
+/* Each step of a series waits for the one before, so several vectors take each step together. */
+enum { GROUP = 32 };
 
 KERNEL_FN void run_sine_group(double quarter_turns, double *results, const double *degrees) {
-    double rests[SINE_GROUP];
-    double cosines[SINE_GROUP];
-    double negatives[SINE_GROUP];
-    double sums[SINE_GROUP];
-    for (int i = 0; i < SINE_GROUP; i++) {
+    double rests[GROUP];
+    double cosines[GROUP];
+    double negatives[GROUP];
+    double sums[GROUP];
+    for (int i = 0; i < GROUP; i++) {
         Octant octant = octant_of(degrees[i], quarter_turns, true);
         rests[i] = octant.rest;
         cosines[i] = octant.is_cosine;
@@ -37,10 +37,25 @@ KERNEL_FN void run_sine_group(double quarter_turns, double *results, const doubl
     }
     UNROLL
     for (int n = SINE_FIRST_TERM; n > 0; n -= 2)
-        for (int i = 0; i < SINE_GROUP; i++)
+        for (int i = 0; i < GROUP; i++)
             sums[i] = sine_step(sums[i], rests[i], cosines[i], n);
-    for (int i = 0; i < SINE_GROUP; i++)
+    for (int i = 0; i < GROUP; i++)
         results[i] = sine_finish(sums[i], (Octant){rests[i], cosines[i], negatives[i]});
+}
+
+KERNEL_FN void run_angle_group(double *results, const double *y, const double *x) {
+    double starts[GROUP];
+    double rests[GROUP];
+    for (int i = 0; i < GROUP; i++) {
+        Bearing bearing = bearing_of(y[i], x[i]);
+        starts[i] = bearing.start;
+        rests[i] = bearing.tangent;
+    }
+    for (int i = 0; i < GROUP; i++)
+        rests[i] = small_angle(rests[i]);
+    INDEPENDENT
+    for (int i = 0; i < GROUP; i++)
+        results[i] = mirrored_back(starts[i] + rests[i], y[i], x[i]);
 }
 
 KERNEL_FN bool run(Arithmetic operation, size_t count, double *results, const double *a, const double *b,
@@ -51,9 +66,11 @@ KERNEL_FN bool run(Arithmetic operation, size_t count, double *results, const do
     if (slow)
         return run_one_way(operation, false, count, results, a, b, c);
     size_t done = 0;
-    for (; (operation == ARITHMETIC_SIN || operation == ARITHMETIC_COS) && done + SINE_GROUP <= count;
-         done += SINE_GROUP)
+    for (; (operation == ARITHMETIC_SIN || operation == ARITHMETIC_COS) && done + GROUP <= count;
+         done += GROUP)
         run_sine_group(operation == ARITHMETIC_COS, results + done, a + done);
+    for (; operation == ARITHMETIC_ATAN2 && done + GROUP <= count; done += GROUP)
+        run_angle_group(results + done, a + done, b + done);
     return run_one_way(operation, true, count - done, results + done, a + done, b + done, c + done);
 }
 

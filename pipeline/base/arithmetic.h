@@ -205,9 +205,13 @@ KERNEL_FN double fractional_power(double base, double power) {
     return base > 0 ? sum * power_of_two(half) * power_of_two(whole - half) : of_zero;
 }
 
-/* In degrees, over -180 and up to 180. The point is mirrored into the first octant and turned back by the
- * nearest of 0, 22.5 and 45 degrees, which leaves a tangent t under 0.2 for t - t^3/3 + t^5/5 - ... */
-KERNEL_FN double angle_of(double y, double x) {
+/* A point's angle in the first octant is `start` and the angle of a tangent under 0.2. */
+typedef struct {
+    double start, tangent;
+} Bearing;
+
+/* The point is mirrored into that octant, and turned back by the nearest of 0, 22.5 and 45 degrees. */
+KERNEL_FN Bearing bearing_of(double y, double x) {
     double low = MIN(fabs(x), fabs(y));
     double high = MAX(fabs(x), fabs(y));
     /* Products by 0 or 1 stand in for choices, which the compiler would make into branches. */
@@ -217,8 +221,13 @@ KERNEL_FN double angle_of(double y, double x) {
     double past_first = truth(low > 0.2 * high);
     double past_second = truth(low > 0.668 * high);
     double slope = (past_first - past_second) * 0.41421356237309503 + past_second;
-    double start = (past_first + past_second) * 22.5;
-    double t = (low - slope * high) / (high + slope * low + truth(high == 0));
+    Bearing bearing = {(past_first + past_second) * 22.5,
+                       (low - slope * high) / (high + slope * low + truth(high == 0))};
+    return bearing;
+}
+
+/* t - t^3/3 + t^5/5 - ..., in degrees. */
+KERNEL_FN double small_angle(double t) {
     double square = t * t;
     double fourth = square * square;
     double added = 1.0 / 21;
@@ -228,10 +237,19 @@ KERNEL_FN double angle_of(double y, double x) {
         added = added * fourth + 1.0 / n;
         taken = taken * fourth + 1.0 / (n + 2);
     }
-    double angle = start + t * (added - square * taken) * (1 / EXACT_RADIANS_PER_DEGREE);
+    return t * (added - square * taken) * (1 / EXACT_RADIANS_PER_DEGREE);
+}
+
+KERNEL_FN double mirrored_back(double angle, double y, double x) {
     angle = fabs(y) > fabs(x) ? 90 - angle : angle;
     angle = x < 0 ? 180 - angle : angle;
     return y < 0 ? 0 - angle : angle;
+}
+
+/* In degrees, over -180 and up to 180. */
+KERNEL_FN double angle_of(double y, double x) {
+    Bearing bearing = bearing_of(y, x);
+    return mirrored_back(bearing.start + small_angle(bearing.tangent), y, x);
 }
 
 KERNEL_FN double bitwise(Arithmetic operation, double a, double b) {
