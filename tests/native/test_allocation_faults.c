@@ -249,6 +249,18 @@ static int write_jobs(__attribute__((unused)) void **state) {
                "        {path: a.txt, labels: yolo}, {path: coco.json, labels: coco}]\n");
     write_file("clips.yaml", "{matrix: {clip: [a, b, c]}, count: 2, ops: [{op: fill, size: 3}],"
                              " sinks: [{path: '{clip}.y4m'}]}");
+    write_file("words.txt", "a\n\nb\n");
+    write_file(
+        "language.yaml",
+        "version: 2\n"
+        "splits: {a: 1, b: 1}\n"
+        "matrix: {case: [{id: 007, list: 'range(20)'}]}\n"
+        "params: {all: \"lines('words.txt')\", file: \"choice(files('in*/*.{png,jpg}'))\", n: 'range(17)'}\n"
+        "ops:\n"
+        "  - {id: a, op: rect, size: 'image_size(file)', center: [1, 1], extent: 3, label: stem(file),\n"
+        "     color: '[k * uniform(0, 9) for k in range(5) if k > 1] + 1'}\n"
+        "  - {op: formula, color: 'sample(a, y, x) + case.list[x] * perlin(x / 3, y) if x else red'}\n"
+        "sinks: [{path: '{split}{case.id}.png'}, {path: '{split}.json'}]\n");
     write_file("stream.yaml", "{count: 9, ops: [{op: noise, size: 30}], sinks: [{path: '-', format: ppm}]}");
     run_freely("photo.yaml --out inputs");
     run_freely("sweep.yaml --out first" ON_CPU "1");
@@ -263,6 +275,7 @@ TEST(rendering) {
     try_every_allocation((Trial){"archive.yaml --out set --keep-going" ON_CPU "3", .writes_set = true});
     try_every_allocation((Trial){"bands.yaml --out set --memory 2M" ON_CPU "2", .writes_set = true});
     try_every_allocation((Trial){"objects.yaml --out set" ON_CPU "1", .writes_set = true});
+    try_every_allocation((Trial){"language.yaml --out set" ON_CPU "1", .writes_set = true});
     try_every_allocation((Trial){"stream.yaml" ON_CPU "1"});
 }
 
