@@ -150,13 +150,12 @@ typedef struct {
 } Conversion;
 
 /* One row, or two for 4:2:0, from `left` on. */
-KERNEL_FN void convert_spans(const Conversion *work, size_t left, int32_t top) {
+KERNEL_FN void convert_spans(const Conversion *work, size_t left, int32_t top, Span rows[3]) {
     Format format = work->image->format;
     size_t width = (size_t)format.width;
     size_t count = MIN(width - left, (size_t)SPAN);
     int halves = work->chroma == CHROMA_420;
-    Span rows[2];
-    Span sums;
+    Span *sums = &rows[2];
     for (int i = 0; i <= halves; i++) {
         int32_t y = MIN(top + i, format.height - 1);
         load_span(surface_pixel(work->image, (int32_t)left, y), format.layout, count, &rows[i]);
@@ -164,24 +163,25 @@ KERNEL_FN void convert_spans(const Conversion *work, size_t left, int32_t top) {
                   work->planes[0] + (((size_t)y * width + left) << work->wide));
     }
     if (halves) {
-        sum_squares(rows[0].r, rows[1].r, count, sums.r);
-        sum_squares(rows[0].g, rows[1].g, count, sums.g);
-        sum_squares(rows[0].b, rows[1].b, count, sums.b);
+        sum_squares(rows[0].r, rows[1].r, count, sums->r);
+        sum_squares(rows[0].g, rows[1].g, count, sums->g);
+        sum_squares(rows[0].b, rows[1].b, count, sums->b);
     }
     size_t at = ((size_t)(top >> halves) * chroma_side(work->chroma, width) + chroma_side(work->chroma, left))
                 << work->wide;
     count = chroma_side(work->chroma, count);
-    put_codes(halves ? &sums : rows, count, RED_WEIGHT, BLUE_WEIGHT - WHITE_WEIGHT, work->blue,
+    put_codes(halves ? sums : rows, count, RED_WEIGHT, BLUE_WEIGHT - WHITE_WEIGHT, work->blue,
               work->planes[1] + at);
-    put_codes(halves ? &sums : rows, count, RED_WEIGHT - WHITE_WEIGHT, BLUE_WEIGHT, work->red,
+    put_codes(halves ? sums : rows, count, RED_WEIGHT - WHITE_WEIGHT, BLUE_WEIGHT, work->red,
               work->planes[2] + at);
 }
 
 KERNEL_FN void convert_body(const Conversion *work) {
     Format format = work->image->format;
+    Span spans[3] = {0};
     for (int32_t top = 0; top < format.height; top += 1 + (work->chroma == CHROMA_420))
         for (size_t left = 0; left < (size_t)format.width; left += SPAN)
-            convert_spans(work, left, top);
+            convert_spans(work, left, top, spans);
 }
 
 ISA_CLONES(convert, (const Conversion *work), (work))

@@ -89,21 +89,22 @@ static void forget(InputCache *cache, Kept *kept) {
 }
 
 static void drop_down_to(InputCache *cache, size_t nbytes) {
-    while (cache->oldest && (cache->nbytes > nbytes || !nbytes)) {
-        Kept *kept = cache->oldest;
-        cache->oldest = kept->newer;
-        *(kept->newer ? &kept->newer->older : &cache->newest) = NULL;
+    Kept *kept = cache->oldest;
+    for (Kept *newer; kept && (cache->nbytes > nbytes || !nbytes); kept = newer) {
+        newer = kept->newer;
         forget(cache, kept);
     }
+    cache->oldest = kept;
+    *(kept ? &kept->older : &cache->newest) = NULL;
 }
 
+/* The caller then sees to the budget. */
 static void let_go(InputCache *cache, Kept *kept) {
     if (!kept || --kept->holder_count)
         return;
     kept->older = cache->newest;
     *(cache->newest ? &cache->newest->newer : &cache->oldest) = kept;
     cache->newest = kept;
-    drop_down_to(cache, cache->budget);
 }
 
 /* Variants that differ from item to item would make the list long. */
@@ -248,6 +249,7 @@ static bool adopt_bytes(InputLog *log, InputFile *file, FileBytes read) {
     else
         free(read.bytes);
     let_go(cache, log->unused_bytes);
+    drop_down_to(cache, cache->budget);
     log->unused_bytes = kept;
     file->content = kept ? content : NULL;
     return kept != NULL;
@@ -335,6 +337,7 @@ bool input_format(InputLog *log, const InputFile *file, Format *format, Error *e
     if (format->width)
         file->content->format = *format;
     let_go(cache, bytes);
+    drop_down_to(cache, cache->budget);
     pthread_mutex_unlock(&cache->lock);
     return format->width || blame(file->at, error);
 }
@@ -416,6 +419,7 @@ void input_log_release(InputLog *log) {
     let_go(log->cache, log->unused_bytes);
     for (size_t i = 0; i < BUFFER_COUNT(&log->held.records, Link); i++)
         let_go(log->cache, BUFFER_ITEMS(&log->held.records, Link)[i].target);
+    drop_down_to(log->cache, log->cache->budget);
     pthread_mutex_unlock(&log->cache->lock);
     key_table_clear(&log->held);
     log->unused_bytes = NULL;

@@ -13,7 +13,7 @@ static const PictureDecoder *const DECODERS[] = {&NETPBM_DECODER, &PNG_DECODER, 
                                                  &Y4M_DECODER};
 
 static void forget_image(PictureReader *reader) {
-    if (reader->state && reader->decoder->free_state)
+    if (reader->state && reader->decoder && reader->decoder->free_state)
         reader->decoder->free_state(reader->state);
     free(reader->state);
     free(reader->row);

@@ -163,7 +163,7 @@ static bool deliver(Worker *worker, Pending *pending, uint32_t sink, Rows rows, 
     const bool *wanted = &pending->needs[sink].wanted;
     if (*wanted && !rendered->band && !begin(worker, delivery, &pending->item, sink, error))
         fail_delivery(worker, delivery, pending, sink, error);
-    for (int32_t top = rows.top; top < rows.bottom;
+    for (int32_t top = rows.top; rendered->backend && top < rows.bottom;
          top += pending->item.outputs[sink].chunk_rows, rendered->turn++) {
         if (!*wanted || take_piece(delivery, worker->run->job->sinks[sink].role, rendered, error))
             continue;
