@@ -77,7 +77,8 @@ def test_a_lock_dies_with_its_process(render):
         render("job.yaml", "--out", "out", status=1)
     run(render)
     for path in (render.folder / "out/endless").iterdir():
-        path.unlink()
+        path.unlink()  # the kill may fall between a file and its journal entry, so pruning alone could miss one
+    run(render, "--prune")
     assert_finished(render.folder / "out", clean_set(render))
 
 
