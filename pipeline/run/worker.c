@@ -139,6 +139,11 @@ static bool flush_pending(Worker *worker, size_t count) {
     return false;
 }
 
+/* Decoded inputs have a budget of their own, and items often share them. */
+static size_t pending_nbytes(const Scene *scene) {
+    return scene_nbytes(scene) - scene->files.held_nbytes + scene->files.held_nbytes / 8;
+}
+
 static void render_claim(Worker *worker) {
     Run *run = worker->run;
     const Claim *claim = &worker->claim;
@@ -153,7 +158,7 @@ static void render_claim(Worker *worker) {
     for (uint64_t ordinal = claim->first; goes_on && ordinal < claim->end; ordinal++) {
         bool faulted = false;
         if (load_pending(worker, &worker->pending[count], ordinal, &has_records, &faulted))
-            scene_total += scene_nbytes(&worker->pending[count++].item.scene);
+            scene_total += pending_nbytes(&worker->pending[count++].item.scene);
         else
             passed_over++;
         goes_on = !run->status->cancelled && (!faulted || run->options->keep_going);

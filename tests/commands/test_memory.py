@@ -64,7 +64,7 @@ def test_a_shrunk_image_keeps_to_a_small_memory_with_the_same_bytes(render, requ
     roomy = snapshot(render.job(job, "--backend", "cpu"))
     done = render("job.yaml", "--out", "tight", "--memory", "2M", "--threads", 2, "--backend", backend)
     assert needed_mb(done) is None and snapshot(render.folder / "tight") == roomy
-    assert plan(render, job, "--memory", "2M")["peak_memory"] < 15e6
+    assert plan(render, job, "--memory", "2M", "--threads", 2)["peak_memory"] < 15e6
 
 
 @pytest.mark.parametrize("threads", [1, 16])

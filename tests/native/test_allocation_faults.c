@@ -148,7 +148,8 @@ typedef struct {
     bool writes_set;
     const char *made_file;
     int status;
-    bool may_warn; /* and go on without a part of its result */
+    bool may_warn;           /* and go on without a part of its result */
+    const char *steady_from; /* what the result has before this text is measured, and varies */
 } Trial;
 
 static void prepare(const Trial *trial) {
@@ -160,6 +161,11 @@ static void prepare(const Trial *trial) {
 
 static void read_result(const Trial *trial, Buffer *result) {
     read_file(trial->made_file ? trial->made_file : "stdout", result);
+    const char *steady = trial->steady_from ? strstr(buffer_text(result), trial->steady_from) : NULL;
+    if (steady) {
+        result->size = strlen(steady);
+        memmove(result->bytes, steady, result->size);
+    }
 }
 
 /* NULL if the try went well. */
@@ -301,7 +307,7 @@ TEST(merging) {
 
 TEST(reading_a_job) {
     try_every_allocation((Trial){"check sweep.yaml --set w=[8,9,12]"});
-    try_every_allocation((Trial){"plan sweep.yaml --format json" ON_CPU "1"});
+    try_every_allocation((Trial){"plan sweep.yaml --format json" ON_CPU "1", .steady_from = "\"backend\""});
     try_every_allocation((Trial){"plan sweep.yaml --format dot" ON_CPU "1"});
     try_every_allocation((Trial){"explain sweep.yaml 3,3 --op last"});
 }
