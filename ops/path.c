@@ -19,7 +19,7 @@ static bool prepare(OpContext *context) {
     if (!ok)
         context->error->at = fields[DATA].at;
     ok = ok && path_draw(context, BUFFER_ITEMS(&steps, PathStep), BUFFER_COUNT(&steps, PathStep),
-                         (FillRule)fields[RULE].choice, &fields[WIDTH], DATA);
+                         (PathStyle){(FillRule)fields[RULE].choice, &fields[WIDTH], 1.0 / 32, DATA});
     buffer_free(&steps);
     return ok;
 }

@@ -1,9 +1,7 @@
+/* Every operation here is part of the output format. */
 #include "ops/core/curves.h"
 
-/* In pixels. Part of the output format, as is every operation here. */
-#define TOLERANCE (1.0 / 32)
-
-enum { MAX_PIECES = 4096, MAX_HALVINGS = 8 };
+enum { MAX_PIECES = 4096, MAX_HALVINGS = 8, USUAL_POINTS = 56 };
 
 typedef struct {
     Point p[4];
@@ -11,6 +9,7 @@ typedef struct {
 
 typedef struct {
     const Transform *transform;
+    double tolerance;
     double even_stretch; /* of the transform; 0 if that varies, under perspective */
     double half_width;   /* 0 for a fill */
     Buffer points;       /* of the subpath under way */
@@ -112,11 +111,11 @@ static double cubic_stretch(const Flattener *flattener, const Cubic *curve) {
 }
 
 /* Wang's bound: n equal steps of t stray by at most 3/4 of the largest second difference, over n squared. */
-static int piece_count(const Cubic *curve, double stretch) {
+static int piece_count(const Cubic *curve, double stretch, double tolerance) {
     const Point *p = curve->p;
     double first = distance(between(p[0], p[2], 0.5), p[1]);
     double second = distance(between(p[1], p[3], 0.5), p[2]);
-    double count = ceil(sqrt(1.5 * MAX(first, second) * stretch / TOLERANCE));
+    double count = ceil(sqrt(1.5 * MAX(first, second) * stretch / tolerance));
     return count < MAX_PIECES ? MAX((int)count, 1) : MAX_PIECES;
 }
 
@@ -142,7 +141,7 @@ static void add_stroked_piece(Flattener *flattener, const StrokedCurve *stroke, 
         double t = side ? to : from;
         double angle = distance(cubic_direction(stroke->curve, t), chord);
         double error = t == side && stroke->sharp[side] ? angle : angle * angle / 2;
-        strays = strays || error * stroke->half_width > TOLERANCE;
+        strays = strays || error * stroke->half_width > flattener->tolerance;
     }
     if (!strays || halvings == MAX_HALVINGS) {
         add_point(flattener, end);
@@ -152,36 +151,38 @@ static void add_stroked_piece(Flattener *flattener, const StrokedCurve *stroke, 
     add_stroked_piece(flattener, stroke, (from + to) / 2, to, halvings + 1);
 }
 
-static bool is_corner(const PathStep *before, const PathStep *after, double half_width) {
+static bool is_corner(const PathStep *before, const PathStep *after, double least_angle) {
     Cubic in = step_cubic(before);
     Cubic out = step_cubic(after);
-    return distance(cubic_direction(&in, 1), cubic_direction(&out, 0)) * half_width > TOLERANCE;
+    return distance(cubic_direction(&in, 1), cubic_direction(&out, 0)) > least_angle;
 }
 
 static void add_curve(Flattener *flattener, const PathStep *step, bool is_last) {
     Cubic curve = step_cubic(step);
     double stretch = cubic_stretch(flattener, &curve);
-    int count = piece_count(&curve, stretch);
+    int count = piece_count(&curve, stretch, flattener->tolerance);
     if (flattener->half_width == 0) {
         for (int i = 1; i <= count; i++)
             add_point(flattener, cubic_point(&curve, (double)i / count));
         return;
     }
     StrokedCurve stroke = {&curve, flattener->half_width * stretch};
-    stroke.sharp[0] = step[-1].verb == PATH_MOVE || is_corner(step - 1, step, stroke.half_width);
-    stroke.sharp[1] = is_last || is_corner(step, step + 1, stroke.half_width);
+    double least_angle = flattener->tolerance / stroke.half_width;
+    stroke.sharp[0] = step[-1].verb == PATH_MOVE || is_corner(step - 1, step, least_angle);
+    stroke.sharp[1] = is_last || is_corner(step, step + 1, least_angle);
     for (int i = 0; i < count && flattener->point_total <= MAX_PATH_POINTS; i++)
         add_stroked_piece(flattener, &stroke, (double)i / count, (double)(i + 1) / count, 0);
 }
 
-bool path_draw(OpContext *context, const PathStep *steps, size_t count, FillRule rule,
-               const FieldValue *width, int field) {
+bool path_draw(OpContext *context, const PathStep *steps, size_t count, PathStyle style) {
+    const FieldValue *width = style.width;
     bool stroked = width && width->given;
     bool is_affine = !context->transform || transform_is_affine(context->transform);
-    Flattener flattener = {context->transform,
+    Flattener flattener = {context->transform, style.tolerance,
                            is_affine ? transform_stretch(context->transform, (Point){0, 0}) : 0,
                            stroked ? width->number / 2 : 0};
     Contours contours = contours_start(context);
+    buffer_grow(&flattener.points, USUAL_POINTS * sizeof(Point));
     for (size_t i = 0; i < count && flattener.point_total <= MAX_PATH_POINTS && !flattener.points.failed;
          i++) {
         bool is_last = i + 1 == count || steps[i + 1].verb == PATH_MOVE;
@@ -204,7 +205,7 @@ bool path_draw(OpContext *context, const PathStep *steps, size_t count, FillRule
     if (failed)
         return fail_memory(context->error);
     if (flattener.point_total > MAX_PATH_POINTS && !contours.failed)
-        return op_fail(context, field, "at this size the shape is over the limit of %d straight pieces",
+        return op_fail(context, style.field, "at this size the shape is over the limit of %d straight pieces",
                        MAX_PATH_POINTS);
-    return contours_finish(&contours, stroked ? FILL_NONZERO : rule);
+    return contours_finish(&contours, stroked ? FILL_NONZERO : style.rule);
 }

@@ -22,7 +22,12 @@ PathStep path_quadratic(Point from, Point control, Point to);
 /* The least box round the path itself, not its control points. */
 void path_box(const PathStep *steps, size_t count, Point *low, Point *high);
 
-/* Makes the path the mark's coverage: filled by `rule`, or stroked if `width` is there and given. No edge
- * strays over 1/32 pixel from its curve in the image. `field` takes the blame for a path of too many. */
-bool path_draw(OpContext *context, const PathStep *steps, size_t count, FillRule rule,
-               const FieldValue *width, int field);
+typedef struct {
+    FillRule rule;
+    const FieldValue *width; /* strokes the path if it is there and given */
+    double tolerance;        /* how far an edge may stray from its curve, in the image's pixels */
+    int field;               /* takes the blame for a path of too many edges */
+} PathStyle;
+
+/* Makes the path the mark's coverage. */
+bool path_draw(OpContext *context, const PathStep *steps, size_t count, PathStyle style);

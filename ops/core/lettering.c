@@ -3,6 +3,11 @@
 #include "ops/core/curves.h"
 #include "pipeline/font/typeset.h"
 
+/* As FreeType's rasteriser has it. A word's time goes with its edges. */
+#define GLYPH_TOLERANCE (1.0 / 16)
+
+enum { USUAL_GLYPH_STEPS = 32 };
+
 static void add_glyph(Buffer *steps, const GlyphOutline *outline, const PlacedGlyph *glyph, Point at,
                       double scale) {
     PathStep *out = buffer_extend(steps, outline->count * sizeof *out);
@@ -25,6 +30,7 @@ static bool trace(const Lettering *lettering, Buffer *steps, Error *error) {
     Buffer glyphs = {0};
     double width = 0;
     bool ok = typeset(lettering->font, lettering->text, lettering->align, &glyphs, &width, error);
+    buffer_grow(steps, MIN(BUFFER_COUNT(&glyphs, PlacedGlyph), 1000) * USUAL_GLYPH_STEPS * sizeof(PathStep));
     for (size_t i = 0; ok && i < BUFFER_COUNT(&glyphs, PlacedGlyph); i++) {
         const PlacedGlyph *glyph = &BUFFER_ITEMS(&glyphs, PlacedGlyph)[i];
         const GlyphOutline *outline = font_outline(lettering->font, glyph->glyph, error);
@@ -52,7 +58,7 @@ bool lettering_draw(OpContext *context, const Lettering *lettering, int field) {
     if (ok && !(MAX(-low.x, -low.y) <= 2 * MAX_COORDINATE && MAX(high.x, high.y) <= 2 * MAX_COORDINATE))
         ok = op_fail(context, field, "the text reaches over 2e9 from the origin");
     lettering_add_keypoints(context, low, high);
-    ok = ok && path_draw(context, steps, count, FILL_NONZERO, NULL, field);
+    ok = ok && path_draw(context, steps, count, (PathStyle){FILL_NONZERO, NULL, GLYPH_TOLERANCE, field});
     buffer_free(&buffer);
     return ok;
 }

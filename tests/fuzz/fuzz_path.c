@@ -12,8 +12,8 @@ static void draw(const Buffer *steps, FieldValue width, const Transform *transfo
                          .mark = &mark,
                          .args = &args,
                          .error = &error};
-    bool ok = path_draw(&context, BUFFER_ITEMS(steps, PathStep), BUFFER_COUNT(steps, PathStep), FILL_EVENODD,
-                        &width, 0);
+    bool ok = path_draw(&context, BUFFER_ITEMS(steps, PathStep), BUFFER_COUNT(steps, PathStep),
+                        (PathStyle){FILL_EVENODD, &width, 1.0 / 32, 0});
     REQUIRE(ok || *error.text);
     REQUIRE(box_is_empty(mark.bounds) || (mark.bounds.left >= 0 && mark.bounds.top >= 0 &&
                                           mark.bounds.right <= 64 && mark.bounds.bottom <= 48));
