@@ -11,7 +11,7 @@
 #include <string.h>
 
 /* The target goes in slabs of columns, so that the sums stay in the cache. */
-enum { SLAB_WIDTH = 256, SLAB_INPUT_WIDTH = 512, QUAD_LENGTH = 4 };
+enum { SLAB_WIDTH = 256, WIDEST_SLAB = 65536, SLAB_INPUT_WIDTH = 512, QUAD_LENGTH = 4 };
 
 typedef double Quad __attribute__((vector_size(QUAD_LENGTH * sizeof(double))));
 
@@ -23,7 +23,7 @@ typedef struct {
     int32_t left, width;             /* of the slab, in the target */
     int32_t input_left, input_width; /* of what it reads */
     ptrdiff_t tap_count;             /* every column has so many, the last ones maybe of no weight */
-    int32_t firsts[SLAB_WIDTH];      /* each column's first sample, from input_left */
+    int32_t *firsts;                 /* each column's first sample, from input_left */
     double *weights, *line;          /* a line is a row of input_width sums */
     double *across[2];               /* rows of `width` sums */
 } Slab;
@@ -208,20 +208,23 @@ static void take_nearest(const ResizeArgs *resize, const Surface *input, const S
 static bool resize_by_slabs(Slab *slab) {
     ResizeAxis axis = slab->resize.x;
     int32_t width = slab->target.format.width;
-    size_t step = (size_t)CLAMP((int64_t)SLAB_INPUT_WIDTH * axis.to / axis.from, 1, MIN(SLAB_WIDTH, width));
+    /* Stretched columns share their sums down the input, so tall sums are spread over as many of them. */
+    int32_t widest = CLAMP(slab->resize.y.from / slab->resize.y.to, SLAB_WIDTH, WIDEST_SLAB);
+    size_t step = (size_t)CLAMP((int64_t)SLAB_INPUT_WIDTH * axis.to / axis.from, 1, MIN(widest, width));
     step = step > 64 ? step / 64 * 64 : step;
     size_t tap_count = (size_t)(slab->tap_count = resize_most_taps(&slab->resize));
     size_t channels = slab->input.format.layout.channels;
     size_t line_width = (step - 1) * (size_t)axis.from / (size_t)axis.to + 1 + tap_count;
     size_t line_length = round_up(line_width * channels + QUAD_LENGTH, 8);
     size_t row_length = round_up(step * channels + QUAD_LENGTH, 8);
-    double *memory = calloc(line_length + 2 * row_length + step * tap_count + 8, sizeof(double));
+    double *memory = calloc(line_length + 2 * row_length + step * (tap_count + 1) + 8, sizeof(double));
     if (!memory)
         return false;
     slab->line = memory + -(uintptr_t)memory % 64 / sizeof(double);
     slab->across[0] = slab->line + line_length;
     slab->across[1] = slab->across[0] + row_length;
     slab->weights = slab->across[1] + row_length;
+    slab->firsts = (void *)(slab->weights + step * tap_count);
     for (; slab->left < width; slab->left += slab->width) {
         slab->width = MIN((int32_t)step, width - slab->left);
         aim_slab(slab);

@@ -22,13 +22,13 @@ Maker = Callable[[int], Image]
 PARAMS = dict(word.split("=") for word in sys.argv[4:])
 WIDTH, HEIGHT, MAXVAL = int(PARAMS.get("w", 1920)), int(PARAMS.get("h", 1080)), int(PARAMS.get("maxval", 255))
 GRAY = PARAMS.get("type") == "gray"
-SAMPLE = np.uint8 if MAXVAL < 256 else np.uint16
+SAMPLE: Any = np.uint8 if MAXVAL < 256 else np.uint16
 SHAPE = (HEIGHT, WIDTH) if GRAY else (HEIGHT, WIDTH, 3)
 CELL = 37
 
 
 def in_type(colors: Image) -> Image:
-    return np.rint(colors @ [0.299, 0.587, 0.114] if GRAY else colors).astype(SAMPLE)
+    return np.asarray(np.rint(colors @ [0.299, 0.587, 0.114] if GRAY else colors), SAMPLE)
 
 
 def checker() -> Maker:

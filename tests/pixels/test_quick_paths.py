@@ -69,6 +69,12 @@ def test_blur(render):
 def test_resize(render, name):
     rng = Random(4)
     sizes = [([2000, 8], [rng.randint(50, 2500), rng.randint(1, 20)]) for _ in range(3)]
-    sizes += [([1600, 12], [400, 3]), ([700, 2], [3, 150]), ([2, 700], [150, 3]), ([200, 130], [2, 1])]
+    sizes += [
+        ([1600, 12], [400, 3]),
+        ([700, 2], [3, 150]),
+        ([2, 700], [150, 3]),
+        ([2, 500], [600, 1]),
+        ([200, 130], [2, 1]),
+    ]
     resize = {"op": "resize", "filter": name}
     agree(render, [[*speckled(rng, form, size), resize | {"to": to}] for form in FORMS for size, to in sizes])
