@@ -5,7 +5,7 @@
 
 #include <stdlib.h>
 
-enum { ROWS_AHEAD = 3 };
+enum { ROWS_AHEAD = 3, LINES_AHEAD = ROWS_AHEAD * SUBROWS };
 
 /* The pixels in which a row's chords start, and those in which they end. */
 typedef struct {
@@ -115,11 +115,11 @@ KERNEL_FN void paint_smooth_rows(Pen *pen, const Chords *chords, bool holed, int
         Side left = chords->left + at;
         Side right = chords->right + at;
         /* The pixels of a column lie in few of the cache's sets, so they are seldom there. */
-        if (at + (ptrdiff_t)ROWS_AHEAD * SUBROWS < (ptrdiff_t)row_count * SUBROWS) {
+        if (at + LINES_AHEAD < (ptrdiff_t)row_count * SUBROWS) {
             const uint8_t *ahead = pen->brush.pixels + ROWS_AHEAD * pitch;
             ptrdiff_t nbytes = pen->brush.layout.pixel_nbytes;
-            __builtin_prefetch(ahead + ((left[ROWS_AHEAD * SUBROWS] + 1) >> 8) * nbytes);
-            __builtin_prefetch(ahead + ((right[ROWS_AHEAD * SUBROWS] + 1) >> 8) * nbytes);
+            __builtin_prefetch(ahead + ((left[LINES_AHEAD] + 1) >> 8) * nbytes);
+            __builtin_prefetch(ahead + ((right[LINES_AHEAD] + 1) >> 8) * nbytes);
         }
         if (holed) {
             Side starts[] = {left, chords->hole_right + at};

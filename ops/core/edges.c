@@ -92,10 +92,14 @@ KERNEL_FN ChordForm edges_chords(const void *args, const Lines *given, Chords *c
     int64_t last = lines.top + (int64_t)(lines.count - 1) * lines.step;
     EdgeSet set = edges_near(list, (int32_t)((lines.top + SUBPIXELS / 2) >> 8),
                              (int32_t)((last + SUBPIXELS / 2) >> 8) + 1);
+    /* Over many bands, edges come several times. */
+    if (set.count > (uint32_t)list->count / 2)
+        set = (EdgeSet){set.edges, NULL, (uint32_t)list->count};
     int32_t *sides[2][2] = {{chords->right, chords->left}, {chords->hole_left, chords->hole_right}};
     for (uint32_t i = 0; i < set.count; i++) {
         const Edge *edge = edge_in(set, i);
-        set_crossings(edge, &lines, sides[edge->of_hole][edge->winding > 0], isa);
+        if (edge->top <= last && edge->bottom > lines.top)
+            set_crossings(edge, &lines, sides[edge->of_hole][edge->winding > 0], isa);
     }
     return !is_ring ? CHORDS_CONVEX : ring_is_in_order(chords, whole_count) ? CHORDS_HOLED : CHORDS_NONE;
 }
