@@ -8,9 +8,8 @@
 
 /* Small enough that the write finds in the cache what the hash has just read. */
 enum { STEP_NBYTES = 256 * 1024, HELD_NBYTES = 128 * 1024 };
-/* Making a file under one name and renaming it takes the locks of two folders, which bounds a run of small
- * files however many threads it has. So after this many, a small file is made without a name, and linked in.
- */
+/* Making a file under one name and renaming it takes the locks of two folders, for which many threads queue.
+ * So after this many, a small file is made without a name, and linked in. */
 enum { MANY_FILES = 256 };
 
 int create_temp(Folder *folder, ShortName *name) {

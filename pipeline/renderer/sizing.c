@@ -9,6 +9,9 @@
 #define GPU_ALL_BANDS_NBYTES MIB(768)
 /* Tables go through pinned memory, which is slow to get. */
 #define GPU_TABLE_NBYTES MIB(16)
+/* Once a batch has enough items to repay its launches, larger tables only fall out of the host's caches. */
+#define GPU_USUAL_TABLE_NBYTES MIB(4)
+#define GPU_ENOUGH_ITEMS 16.0
 /* Scenes should still be in the core's cache when they are painted. */
 #define CPU_TABLE_NBYTES (512.0 * 1024)
 /* Writing more than this in one go leaves threads idle at the end of a run. */
@@ -49,8 +52,10 @@ Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t i
 
     double item_nbytes = gpu ? cost->gpu_nbytes : cost->cpu_nbytes;
     double fit = (double)(gpu ? sizing.lane_nbytes : MIN(sizing.lane_nbytes, CPU_BATCH_NBYTES)) / item_nbytes;
-    fit = MIN(fit, gpu ? GPU_TABLE_NBYTES / (cost->table_nbytes - cost->input_nbytes + 1)
-                       : CPU_TABLE_NBYTES / cost->table_nbytes);
+    double upload_nbytes = cost->table_nbytes - cost->input_nbytes + 1;
+    double gpu_fit =
+        MIN(GPU_TABLE_NBYTES / upload_nbytes, MAX(GPU_USUAL_TABLE_NBYTES / upload_nbytes, GPU_ENOUGH_ITEMS));
+    fit = MIN(fit, gpu ? gpu_fit : CPU_TABLE_NBYTES / cost->table_nbytes);
     fit = MIN(fit, CLAIM_FILE_NBYTES / (cost->file_nbytes + 1));
     fit = MIN(fit, (double)item_count / (4.0 * (double)lanes));
     sizing.claim_size = (uint32_t)CLAMP(fit, 1.0, (double)MAX_CLAIM_SIZE);
