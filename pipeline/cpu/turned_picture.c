@@ -2,130 +2,179 @@
 
 #include "pipeline/base/isa.h"
 
-/* A weight, an alpha and a sample take 25 bits, so a lane holds the sum down 64 rows. */
-enum { MAX_REACH = 31 * 256, LANES = 8 };
+#include <string.h>
+
+/* A weight, an alpha and a sample take 25 bits, so 31 hold the sum along a row of the tent. */
+enum { MAX_REACH = 31 * 256, BLOCK = 16 };
+
+#define EACH_PIXEL LANE_LOOP for (int i = 0; i < BLOCK; i++)
+
+/* Reads a word at each of a block's byte offsets. Compilers do not use the gather instructions by themselves.
+ */
+typedef void Gather(const uint8_t *bytes, const int32_t *places, uint32_t *words);
+
+/* The tents of a block of pixels along one axis. All have `count` taps, of which the last may weigh 0. */
+typedef struct {
+    int32_t first[BLOCK], start[BLOCK], total[BLOCK];
+    int32_t reach, shift, count, side, wrap;
+} Tents;
+
+typedef struct {
+    double r[BLOCK], g[BLOCK], b[BLOCK], seen[BLOCK];
+} Sums;
+
+static int32_t tap_count(int32_t reach) {
+    return (2 * reach + 255) / 256;
+}
 
 bool turned_picture_suits(const PicturePaint *paint, const Surface *picture) {
-    Layout layout = picture->format.layout;
-    return isa_has_avx2() && paint->reach_x && MAX(paint->reach_x, paint->reach_y) <= MAX_REACH &&
-           layout.type == IMAGE_RGB && layout.sample == SAMPLE_U8;
+    Format format = picture->format;
+    return paint->reach_x && MAX(paint->reach_x, paint->reach_y) <= MAX_REACH &&
+           format.layout.type == IMAGE_RGB && format.layout.sample == SAMPLE_U8 &&
+           surface_nbytes(picture) <= INT32_MAX && tap_count(paint->reach_x) <= format.width &&
+           tap_count(paint->reach_y) <= format.height;
+}
+
+KERNEL_FN int32_t weight_of(const Tents *tents, int i, int32_t tap) {
+    int32_t offset = tents->start[i] + 256 * tap;
+    return MAX(tents->reach - MAX(offset, -offset), 0) >> tents->shift;
+}
+
+KERNEL_FN int32_t place_of(const Tents *tents, int i, int32_t tap) {
+    int32_t place = tents->first[i] + tap;
+    place -= place >= tents->side ? tents->wrap : 0;
+    return CLAMP(place, 0, tents->side - 1);
+}
+
+/* As tent_at does, in doubles, which hold these whole numbers exactly. */
+KERNEL_FN void find_tents(Tents *restrict tents, const PicturePaint *paint, int axis, int32_t side,
+                          int32_t left, int32_t y) {
+    const double *map = paint->to_picture.m[axis];
+    int32_t reach = axis ? paint->reach_y : paint->reach_x;
+    *tents = (Tents){.reach = reach,
+                     .shift = (int32_t)highest_bit((uint32_t)reach) - 8,
+                     .count = tap_count(reach),
+                     .side = side,
+                     .wrap = paint->tiles ? side : 0};
+    double wrap = tents->wrap;
+    EACH_PIXEL {
+        double peak = floor((map[0] * (left + i) + map[1] * y + map[2]) * 256 + 0.5);
+        peak = peak > -0x1p50 ? MIN(peak, 0x1p50) : -0x1p50;
+        double first = floor((peak - reach) / 256) + 1;
+        tents->start[i] = (int32_t)(first * 256 - peak);
+        first -= floor(first / side) * wrap;
+        tents->first[i] = (int32_t)CLAMP(first, -2.0 * MAX_SIDE, 2.0 * MAX_SIDE);
+    }
+    for (int32_t tap = 0; tap < tents->count; tap++)
+        EACH_PIXEL
+    tents->total[i] += weight_of(tents, i, tap);
+}
+
+KERNEL_FN void add_tent_row(Sums *restrict sums, const Surface *picture, bool alpha, const Tents *across,
+                            const Tents *down, int32_t row_tap, Gather *gather) {
+    const uint8_t *pixels = picture->pixels;
+    int32_t pitch = (int32_t)picture->pitch;
+    int32_t r[BLOCK] = {0};
+    int32_t g[BLOCK] = {0};
+    int32_t b[BLOCK] = {0};
+    int32_t seen[BLOCK] = {0};
+    int32_t rows[BLOCK];
+    EACH_PIXEL
+    rows[i] = place_of(down, i, row_tap) * pitch;
+    for (int32_t tap = 0; tap < across->count; tap++) {
+        int32_t places[BLOCK];
+        uint32_t words[BLOCK];
+        EACH_PIXEL
+        places[i] = rows[i] + place_of(across, i, tap) * (3 + alpha);
+        /* A pixel of three bytes is read with the byte before it, so the first with the one after. */
+        int32_t starts[BLOCK];
+        EACH_PIXEL starts[i] = alpha ? places[i] : MAX(places[i] - 1, 0);
+        gather(pixels, starts, words);
+        EACH_PIXEL {
+            uint32_t word = alpha || !places[i] ? words[i] : words[i] >> 8;
+            int32_t weight = weight_of(across, i, tap) * (alpha ? (int32_t)(word >> 24) : 1);
+            r[i] += weight * (int32_t)(word & 255);
+            g[i] += weight * (int32_t)(word >> 8 & 255);
+            b[i] += weight * (int32_t)(word >> 16 & 255);
+            seen[i] += weight;
+        }
+    }
+    EACH_PIXEL {
+        double weight = weight_of(down, i, row_tap);
+        sums->r[i] += weight * r[i];
+        sums->g[i] += weight * g[i];
+        sums->b[i] += weight * b[i];
+        sums->seen[i] += weight * seen[i];
+    }
+}
+
+KERNEL_FN void sample_block(const PicturePaint *paint, const Surface *picture, bool alpha, int32_t left,
+                            int32_t y, Color *restrict colors, Gather *gather) {
+    Tents across;
+    Tents down;
+    Sums sums = {0};
+    find_tents(&across, paint, 0, picture->format.width, left, y);
+    find_tents(&down, paint, 1, picture->format.height, left, y);
+    for (int32_t tap = 0; tap < down.count; tap++)
+        add_tent_row(&sums, picture, alpha, &across, &down, tap, gather);
+    EACH_PIXEL {
+        double share = 1 / MAX(sums.seen[i], 1.0);
+        int32_t seen = weighted_mean(sums.seen[i], 1 / ((double)across.total[i] * down.total[i]));
+        colors[i] = (Color){weighted_mean(sums.r[i], share), weighted_mean(sums.g[i], share),
+                            weighted_mean(sums.b[i], share), alpha ? seen : MAX_MAXVAL};
+    }
+}
+
+KERNEL_FN void sample_row(const PicturePaint *paint, const Surface *picture, Box row, Color *colors,
+                          Gather *gather) {
+    for (int32_t left = row.left; left < row.right; left += BLOCK, colors += BLOCK) {
+        if (picture->format.layout.alpha)
+            sample_block(paint, picture, true, left, row.top, colors, gather);
+        else
+            sample_block(paint, picture, false, left, row.top, colors, gather);
+    }
+}
+
+KERNEL_FN void gather_portable(const uint8_t *bytes, const int32_t *places, uint32_t *words) {
+    for (int i = 0; i < BLOCK; i++)
+        memcpy(&words[i], bytes + places[i], sizeof words[i]);
 }
 
 #ifdef __x86_64__
 #include <immintrin.h>
 
-/* Reads 32 bytes, and leaves a pixel in each lane. */
-AVX2_FN KERNEL_FN __m256i load_pixels(const uint8_t *pixels, bool alpha) {
-    __m256i bytes = _mm256_loadu_si256((const __m256i *)(const void *)pixels);
-    if (alpha)
-        return bytes;
-    __m256i halves = _mm256_permutevar8x32_epi32(bytes, _mm256_setr_epi32(0, 1, 2, 0, 3, 4, 5, 0));
-    __m128i spread = _mm_setr_epi8(0, 1, 2, -1, 3, 4, 5, -1, 6, 7, 8, -1, 9, 10, 11, -1);
-    return _mm256_shuffle_epi8(halves, _mm256_broadcastsi128_si256(spread));
+AVX2_FN KERNEL_FN void gather_avx2(const uint8_t *bytes, const int32_t *places, uint32_t *words) {
+    for (int i = 0; i < BLOCK; i += 8)
+        _mm256_storeu_si256(
+            (void *)(words + i),
+            _mm256_i32gather_epi32((const void *)bytes, _mm256_loadu_si256((const void *)(places + i)), 1));
 }
 
-/* Two 64-bit lanes in each half, which add up to the products' total. */
-AVX2_FN KERNEL_FN __m256i weigh(__m256i sums, __m256i weights) {
-    return _mm256_add_epi64(_mm256_mul_epu32(sums, weights),
-                            _mm256_mul_epu32(_mm256_srli_epi64(sums, 32), _mm256_srli_epi64(weights, 32)));
-}
-
-AVX2_FN KERNEL_FN __m256i add_pairs(__m256i a, __m256i b) {
-    return _mm256_add_epi64(_mm256_unpacklo_epi64(a, b), _mm256_unpackhi_epi64(a, b));
-}
-
-/* The weighted sums of r, g, b and alpha over eight columns, whose first is at `corner`. */
-AVX2_FN KERNEL_FN __m256i sum_columns(const uint8_t *corner, ptrdiff_t pitch, bool alpha, const Tent *down,
-                                      __m256i weights) {
-    const __m256i byte = _mm256_set1_epi32(255);
-    __m256i r = _mm256_setzero_si256();
-    __m256i g = r;
-    __m256i b = r;
-    __m256i seen = r;
-    for (int32_t tap = 0; tap < down->count; tap++, corner += pitch) {
-        __m256i pixels = load_pixels(corner, alpha);
-        __m256i weight = _mm256_set1_epi32((int32_t)tent_weight(down, tap));
-        if (alpha)
-            weight = _mm256_madd_epi16(weight, _mm256_srli_epi32(pixels, 24));
-        r = _mm256_add_epi32(r, _mm256_mullo_epi32(weight, _mm256_and_si256(pixels, byte)));
-        g = _mm256_add_epi32(
-            g, _mm256_mullo_epi32(weight, _mm256_and_si256(_mm256_srli_epi32(pixels, 8), byte)));
-        b = _mm256_add_epi32(
-            b, _mm256_mullo_epi32(weight, _mm256_and_si256(_mm256_srli_epi32(pixels, 16), byte)));
-        seen = _mm256_add_epi32(seen, weight);
-    }
-    __m256i red_green = add_pairs(weigh(r, weights), weigh(g, weights));
-    __m256i blue_seen = add_pairs(weigh(b, weights), weigh(seen, weights));
-    return _mm256_add_epi64(_mm256_permute2x128_si256(red_green, blue_seen, 0x20),
-                            _mm256_permute2x128_si256(red_green, blue_seen, 0x31));
-}
-
-KERNEL_FN uint32_t tent_total(const Tent *tent) {
-    uint32_t total = 0;
-    for (int32_t tap = 0; tap < tent->count; tap++)
-        total += tent_weight(tent, tap);
-    return total;
-}
-
-/* The tent lies inside the picture, with room for whole vectors from `first_lane` columns left of it. */
-AVX2_FN KERNEL_FN Color inner_mean(const Surface *picture, bool alpha, const Tent *across, const Tent *down,
-                                   int32_t first_lane) {
-    __m256i sums = _mm256_setzero_si256();
-    for (int32_t tap = -first_lane; tap < across->count; tap += LANES) {
-        __m256i offsets = _mm256_add_epi32(_mm256_set1_epi32(across->start + 256 * tap),
-                                           _mm256_setr_epi32(0, 256, 512, 768, 1024, 1280, 1536, 1792));
-        __m256i room = _mm256_sub_epi32(_mm256_set1_epi32(across->reach), _mm256_abs_epi32(offsets));
-        __m256i weights =
-            _mm256_srli_epi32(_mm256_max_epi32(room, _mm256_setzero_si256()), (int)across->shift);
-        const uint8_t *corner =
-            surface_row(picture, (int32_t)down->first) + (across->first + tap) * (3 + alpha);
-        sums = _mm256_add_epi64(sums, sum_columns(corner, picture->pitch, alpha, down, weights));
-    }
-    if (_mm256_testz_si256(sums, sums))
-        return color_with_alpha(color_gray(0), 0);
-    /* The sums are below 2^52, so setting the exponent and taking that off again converts them. */
-    const __m256d offset = _mm256_set1_pd(0x1p52);
-    __m256d reals = _mm256_sub_pd(_mm256_or_pd(_mm256_castsi256_pd(sums), offset), offset);
-    __m256d totals = _mm256_permute4x64_pd(reals, 0xff);
-    if (alpha)
-        totals = _mm256_blend_pd(totals, _mm256_set1_pd((double)tent_total(across) * tent_total(down)), 8);
-    __m256d means = _mm256_mul_pd(reals, _mm256_div_pd(_mm256_set1_pd(1), totals));
-    Color mean;
-    _mm_storeu_si128((__m128i *)(void *)&mean,
-                     _mm256_cvttpd_epi32(_mm256_add_pd(means, _mm256_set1_pd(0.5))));
-    return alpha ? mean : color_with_alpha(mean, MAX_MAXVAL);
-}
-
-AVX2_FN KERNEL_FN void sample_row(const PicturePaint *paint, const Surface *picture, bool alpha, int32_t left,
-                                  int32_t right, int32_t y, Color *colors) {
-    const PicturePaint own = *paint;
-    const Surface source = *picture;
-    int32_t width = source.format.width - (alpha ? 0 : 3); /* a load of RGB reads past its eighth pixel */
-    for (int32_t x = left; x < right; x++) {
-        Point at = picture_position(&own, x, y);
-        Tent across = tent_at(at.x, own.reach_x);
-        Tent down = tent_at(at.y, own.reach_y);
-        int64_t lane_count = (across.count + LANES - 1) & -LANES;
-        int64_t first_lane = MAX(across.first + lane_count - width, 0);
-        bool inside = across.first >= first_lane && across.first + across.count <= width && down.first >= 0 &&
-                      down.first + down.count <= source.format.height;
-        *colors++ = inside
-                        ? inner_mean(&source, alpha, &across, &down, (int32_t)first_lane)
-                        : tent_mean(&source, layout_make(IMAGE_RGB, 255, alpha), &across, &down, own.tiles);
-    }
-}
-
-AVX2_FN void turned_picture_row(const PicturePaint *paint, const Surface *picture, int32_t left,
-                                int32_t right, int32_t y, Color *colors) {
-    if (picture->format.layout.alpha)
-        sample_row(paint, picture, true, left, right, y, colors);
-    else
-        sample_row(paint, picture, false, left, right, y, colors);
+AVX512_FN KERNEL_FN void gather_avx512(const uint8_t *bytes, const int32_t *places, uint32_t *words) {
+    _mm512_storeu_si512(words, _mm512_i32gather_epi32(_mm512_loadu_si512(places), bytes, 1));
 }
 #else
+#define gather_avx2 gather_portable
+#define gather_avx512 gather_portable
+#endif
+
+AVX2_FN static void sample_row_avx2(const PicturePaint *paint, const Surface *picture, Box row,
+                                    Color *colors) {
+    sample_row(paint, picture, row, colors, gather_avx2);
+}
+
+AVX512_FN static void sample_row_avx512(const PicturePaint *paint, const Surface *picture, Box row,
+                                        Color *colors) {
+    sample_row(paint, picture, row, colors, gather_avx512);
+}
+
 void turned_picture_row(const PicturePaint *paint, const Surface *picture, int32_t left, int32_t right,
                         int32_t y, Color *colors) {
-    for (int32_t x = left; x < right; x++)
-        *colors++ = picture_color(paint, picture, picture->format.layout, x, y);
+    Box row = {left, y, right, y + 1};
+    if (isa_has_avx512())
+        sample_row_avx512(paint, picture, row, colors);
+    else if (isa_has_avx2())
+        sample_row_avx2(paint, picture, row, colors);
+    else
+        sample_row(paint, picture, row, colors, gather_portable);
 }
-#endif
