@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(render VERSION 0.1.0 DESCRIPTION "Reproducible image sets from a YAML job" LANGUAGES C)
+project(render VERSION 0.1.0 DESCRIPTION "Reproducible image sets from a YAML job" LANGUAGES C CXX)
 
 option(RENDER_CUDA "Build the CUDA back end if nvcc is found" ON)
 option(RENDER_STRICT "Treat warnings as errors" OFF)
@@ -12,6 +12,10 @@ set(CMAKE_C_EXTENSIONS OFF)
 # The same objects make the program and the shared libraries.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_C_VISIBILITY_PRESET hidden)
+# One small file is C++. The C compiler still links, since the sanitizers' runtimes must be its own.
+set(CMAKE_CXX_STANDARD 17)
+set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+set(CMAKE_CXX_LINKER_PREFERENCE_PROPAGATES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 include(TestBigEndian)
@@ -22,7 +26,7 @@ endif()
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 zlib libcrypto libpng libjpeg jansson freetype2 harfbuzz fribidi)
+pkg_check_modules(LIBRARIES REQUIRED IMPORTED_TARGET yaml-0.1 zlib libcrypto libisal libpng libjpeg jansson freetype2 harfbuzz fribidi)
 # Older distributions ship libdeflate without a .pc file.
 find_library(DEFLATE_LIBRARY deflate REQUIRED)
 
@@ -50,14 +54,15 @@ file(CONFIGURE OUTPUT generated/op_kernels.h CONTENT "#pragma once\n${op_include
 add_library(render_flags INTERFACE)
 target_include_directories(render_flags INTERFACE "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}/generated")
 target_compile_definitions(render_flags INTERFACE _GNU_SOURCE ZLIB_CONST RENDER_VERSION="${PROJECT_VERSION}")
+set(warning_flags -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla
+  -Wno-missing-field-initializers -Wno-format-nonliteral)
+if(RENDER_STRICT)
+  list(APPEND warning_flags -Werror)
+endif()
 # No contraction: a fused multiply-add rounds once, and so gives other pixels than a machine without one.
 # The next two flags change no result; they let floor, sqrt and comparisons be vectorised.
 set(c_flags -ffp-contract=off -fno-math-errno -fno-trapping-math
-  -Wall -Wextra -Wpedantic -Wconversion -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes
-  -Wno-missing-field-initializers -Wno-format-nonliteral)
-if(RENDER_STRICT)
-  list(APPEND c_flags -Werror)
-endif()
+  ${warning_flags} -Wstrict-prototypes -Wmissing-prototypes)
 if(RENDER_SANITIZE)
   list(APPEND c_flags -fsanitize=${RENDER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
   target_link_options(render_flags INTERFACE -fsanitize=${RENDER_SANITIZE})
@@ -66,9 +71,10 @@ target_compile_options(render_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags
 add_library(render_settings INTERFACE)
 target_link_libraries(render_settings INTERFACE render_flags PkgConfig::LIBRARIES ${DEFLATE_LIBRARY} Threads::Threads m)
 
-file(GLOB core_sources CONFIGURE_DEPENDS pipeline/*/*.c ops/core/*.c)
+file(GLOB core_sources CONFIGURE_DEPENDS pipeline/*/*.c pipeline/*/*.cpp ops/core/*.c)
 list(FILTER core_sources EXCLUDE REGEX "/pipeline/(api|cli)/[^/]*$")
 add_library(render_core STATIC ${core_sources} ${op_sources})
+set_source_files_properties(pipeline/base/number_text.cpp PROPERTIES COMPILE_OPTIONS "-fno-exceptions;${warning_flags}")
 target_link_libraries(render_core PUBLIC render_settings)
 include(cuda/cuda.cmake)
 # The library was declared before the list of GPUs was known.

@@ -51,6 +51,13 @@ def opencv_row(name: str, job: Path, count: int) -> Row:
     return Row(name, job, count, {"OpenCV": script("opencv_shapes.py", name)})
 
 
+def igzip_row(name: str, count: int, level: int) -> Row:
+    def command(bench: Bench, items: int, _: Settings) -> Command:
+        return [bench.tool("igzip-sets"), name, bench.out, items]
+
+    return Row(name, workload(name), count, {f"C loop, igzip level {level}": command})
+
+
 def dense_rows(name: str, count: int, peers: dict[str, str], *variants: Settings) -> list[Row]:
     commands = {title: script("dense_ops.py", way) for title, way in peers.items()}
     return [Row(name, workload(name), count, commands, settings) for settings in variants]
@@ -82,6 +89,9 @@ ROWS = [
     cairo_row("outlines"),
     opencv_row("smooth-leaves", workload("smooth-leaves"), 100),
     opencv_row("corners", BENCH.parent / "jobs" / "corners.yaml", 1000),
+    igzip_row("frames", 200, 0),
+    igzip_row("dataset", 8000, 1),
+    igzip_row("leaves", 800, 1),
     *dense_rows("noise", 100, {"OpenCV randn": "noise"}, {}, GRAY, DEEP | {"amount": 2000}),
     *dense_rows("blur", 100, BLURS, {"sigma": 2}, {"sigma": 0.7}, GRAY, DEEP),
     *dense_rows("blur", 40, BLURS, {"sigma": 16}),

@@ -29,7 +29,7 @@ need_packages() {
 # The fonts are for jobs/words.yaml. Any further packages are installed in the same step.
 need_build_packages() {
   need_packages build-essential cmake pkg-config libyaml-dev zlib1g-dev libssl-dev libpng-dev libjansson-dev \
-    libdeflate-dev libjpeg-dev libfreetype-dev libharfbuzz-dev libfribidi-dev fonts-dejavu-core "$@"
+    libdeflate-dev libisal-dev libjpeg-dev libfreetype-dev libharfbuzz-dev libfribidi-dev fonts-dejavu-core "$@"
 }
 
 need_test_packages() {

@@ -1,5 +1,7 @@
 #include "pipeline/base/buffer.h"
 
+#include "pipeline/base/number_text.h"
+
 #include "pipeline/base/letters.h"
 
 #include <math.h>
@@ -61,13 +63,9 @@ void buffer_put_number(Buffer *buffer, double value) {
         buffer_put_whole(buffer, (int64_t)value, 0, ' ');
         return;
     }
-    char text[32];
-    for (int digits = 15; digits <= 17; digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, value);
-        if (digits == 17 || strtod(text, NULL) == value)
-            break;
-    }
-    buffer_puts(buffer, text);
+    char *text = buffer_extend(buffer, NUMBER_TEXT_NBYTES);
+    if (text)
+        buffer->size -= NUMBER_TEXT_NBYTES - number_text(value, text);
 }
 
 void buffer_put_hex(Buffer *buffer, const uint8_t *bytes, size_t nbytes) {

@@ -3,6 +3,7 @@
 #include "pipeline/codec/deflate_host.h"
 #include "pipeline/codec/pack_host.h"
 
+#include <isa-l/crc.h>
 #include <libdeflate.h>
 
 static void *take(Buffer *buffer, size_t nbytes) {
@@ -119,7 +120,7 @@ bool encode_chunk(const ChunkTask *task, ChunkScratch *scratch, Piece *piece) {
     const uint8_t *raw = symbols.bytes + symbol_offset(&symbols, 0);
     piece->raw_nbytes = symbols_nbytes(&symbols);
     piece->checksum = raster->kind == RASTER_PNG ? libdeflate_adler32(1, raw, piece->raw_nbytes)
-                                                 : libdeflate_crc32(0, raw, piece->raw_nbytes);
+                                                 : crc32_gzip_refl(0, raw, piece->raw_nbytes);
     MatchRules rules = match_rules(raster, filter);
     piece->nbytes = (uint32_t)deflate_raster(&symbols, &rules, &scratch->sequences, task->scratch);
     return piece->nbytes > 0;

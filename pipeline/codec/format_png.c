@@ -1,6 +1,7 @@
 /* PNG: each piece of the zlib stream is an IDAT chunk of its own. */
 #include "pipeline/codec/format_spec.h"
 
+#include <isa-l/crc.h>
 #include <libdeflate.h>
 #include <zlib.h>
 
@@ -12,12 +13,12 @@ enum { COLOR_TYPE_RGB = 2, COLOR_TYPE_ALPHA = 4 };
 static bool begin_chunk(Frame *frame, const char *type, size_t nbytes, Error *error) {
     uint8_t start[8] = {BIG_ENDIAN_BYTES(nbytes)};
     memcpy(start + 4, type, 4);
-    frame->piece_crc = libdeflate_crc32(0, type, 4);
+    frame->piece_crc = crc32_gzip_refl(0, start + 4, 4);
     return writer_put(frame->out, start, sizeof start, error);
 }
 
 static bool put_in_chunk(Frame *frame, const void *bytes, size_t nbytes, Error *error) {
-    frame->piece_crc = libdeflate_crc32(frame->piece_crc, bytes, nbytes);
+    frame->piece_crc = crc32_gzip_refl(frame->piece_crc, bytes, nbytes);
     return writer_put(frame->out, bytes, nbytes, error);
 }
 

@@ -1,13 +1,13 @@
 #include "pipeline/codec/framing.h"
 
-#include <libdeflate.h>
+#include <isa-l/crc.h>
 #include <zlib.h>
 
 #define LITTLE_ENDIAN_BYTES(word)                                                                            \
     (uint8_t)(word), (uint8_t)((word) >> 8), (uint8_t)((word) >> 16), (uint8_t)((word) >> 24)
 
 static uint32_t checksum(const void *raw, size_t nbytes) {
-    return libdeflate_crc32(0, raw, nbytes);
+    return crc32_gzip_refl(0, raw, nbytes);
 }
 
 /* With no time, name or system. */

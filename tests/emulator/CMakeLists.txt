@@ -1,12 +1,9 @@
 # The CUDA back end, built for the host against a stand-in runtime. It finds faults of logic where there is no
 # GPU, and says nothing of nvcc's code, of races within a barrier's span, or of speed.
-include(CheckLanguage)
-check_language(CXX)
-if(NOT CMAKE_CXX_COMPILER OR RENDER_SANITIZE)
-  message(STATUS "render: the emulated GPU is left out, as it needs a C++ compiler and no sanitizer")
+if(RENDER_SANITIZE)
+  message(STATUS "render: the emulated GPU is left out, as sanitizers cannot follow its fibers")
   return()
 endif()
-enable_language(CXX)
 
 file(GLOB host_sources CONFIGURE_DEPENDS "${PROJECT_SOURCE_DIR}/cuda/*.c")
 list(FILTER host_sources EXCLUDE REGEX "/absent\\.c$")
@@ -20,7 +17,7 @@ target_compile_definitions(emulated_cuda PRIVATE RENDER_CUDA_VERSION="emulated")
 # The Python tests read the arrays of the GPU with its cudaMemcpy.
 set_target_properties(emulated_cuda PROPERTIES C_VISIBILITY_PRESET default)
 # A misaligned access traps, as it does on a GPU.
-set(kernel_flags -std=c++17 -O1 -g1 -ffp-contract=off -fno-strict-aliasing -fno-exceptions -fsanitize=alignment
+set(kernel_flags -O1 -g1 -ffp-contract=off -fno-strict-aliasing -fno-exceptions -fsanitize=alignment
   -fsanitize-undefined-trap-on-error -Wno-unknown-pragmas -include tests/emulator/device_builtins.h)
 target_compile_options(emulated_cuda PRIVATE "$<$<COMPILE_LANGUAGE:CXX>:${kernel_flags}>")
 target_link_libraries(emulated_cuda PRIVATE render_settings)

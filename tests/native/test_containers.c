@@ -48,17 +48,37 @@ TEST(whole_numbers_print_as_printf_does) {
     buffer_free(&buffer);
 }
 
+/* Labels must keep the text that this loop gives. */
+static void expect_text_of_printf(Buffer *buffer, double value) {
+    char expected[32];
+    for (int digits = 15; digits <= 17; digits++) {
+        snprintf(expected, sizeof expected, "%.*g", digits, value);
+        if (strtod(expected, NULL) == value)
+            break;
+    }
+    if (fabs(value) <= 0x1p53 && value == floor(value))
+        snprintf(expected, sizeof expected, "%.0f", value + 0.0);
+    buffer_clear(buffer);
+    buffer_put_number(buffer, value);
+    assert_string_equal(buffer_text(buffer), expected);
+}
+
 TEST(numbers_read_back_as_the_same_double) {
     Random random = {.seed = 1};
     Buffer buffer = {0};
-    buffer_put_number(&buffer, 0.1);
-    assert_string_equal(buffer_text(&buffer), "0.1");
-    for (int i = 0; i < 20000; i++) {
+    for (int i = 0; i < 40000; i++) {
         double value = (random_fraction(&random) - 0.5) / 3;
-        value = ldexp(value, random_between(&random, -80, 80));
-        buffer_clear(&buffer);
-        buffer_put_number(&buffer, value);
-        assert_true(strtod(buffer_text(&buffer), NULL) == value);
+        expect_text_of_printf(&buffer, ldexp(value, i % 4 ? random_between(&random, -20, 64)
+                                                          : random_between(&random, -1070, 1024)));
+        expect_text_of_printf(&buffer, round(value * 1e6) / pow(10, i % 12));
+    }
+    for (int exponent = -1074; exponent < 1024; exponent++) {
+        double powers[] = {ldexp(1, exponent), pow(10, exponent % 308)};
+        for (size_t i = 0; i < COUNT_OF(powers); i++) {
+            expect_text_of_printf(&buffer, powers[i]);
+            expect_text_of_printf(&buffer, nextafter(powers[i], 0));
+            expect_text_of_printf(&buffer, -nextafter(powers[i], INFINITY));
+        }
     }
     buffer_free(&buffer);
 }
