@@ -29,6 +29,57 @@ KERNEL_FN void try_fixed_codes(DeflateBlock *block) {
     __syncthreads();
 }
 
+/* As assign_codes. `keys` is free by now, and holds each symbol's length. */
+KERNEL_FN void assign_literal_codes(DeflateBlock *block, uint32_t used) {
+    uint32_t *lengths = block->keys;
+    for (uint32_t rank = threadIdx.x; rank < used; rank += BLOCK_THREADS) {
+        uint32_t length = 1;
+        for (uint32_t shorter = 0; (shorter += block->code_counts.per_length[length]) <= rank;)
+            length++;
+        lengths[block->sorted[used - 1 - rank] & ((1U << SYMBOL_BITS) - 1)] = length;
+    }
+    __syncthreads();
+    for (uint32_t symbol = threadIdx.x; symbol < LITERAL_SYMBOLS; symbol += BLOCK_THREADS) {
+        uint32_t length = lengths[symbol];
+        if (length == UNUSED_SYMBOL)
+            continue;
+        uint32_t bits = block->code_counts.next_code[length];
+#pragma unroll 8
+        for (uint32_t other = 0; other < symbol; other++)
+            bits += lengths[other] == length;
+        block->codes[symbol] = length << 16 | reverse_bits(bits, length);
+        if (symbol >= END_OF_BLOCK)
+            atomicMax(&block->literal_count, symbol + 1);
+    }
+    __syncthreads();
+}
+
+/* The thread of the first of each run of equal lengths takes the run. */
+KERNEL_FN void list_header_tokens(DeflateBlock *block) {
+    uint32_t count = 0;
+    for (uint32_t first = 0; first < ALL_SYMBOLS; first += BLOCK_THREADS) {
+        uint32_t symbol = first + threadIdx.x;
+        uint32_t end =
+            symbol < LITERAL_SYMBOLS ? block->literal_count : LITERAL_SYMBOLS + block->distance_count;
+        uint32_t length = symbol < end ? code_length(block->codes[symbol]) : 0;
+        bool leads = symbol < end &&
+                     (symbol % LITERAL_SYMBOLS == 0 || code_length(block->codes[symbol - 1]) != length);
+        uint32_t run = leads ? equal_length_count(block->codes + symbol, end - symbol) : 0;
+        uint32_t mine = 0;
+        bool may_repeat = false;
+        for (uint32_t left = run; left; mine++)
+            atomicAdd(&block->header_counts[next_header_token(length, &left, &may_repeat) & 31], 1);
+        uint32_t total;
+        uint16_t *next = block->header_tokens + count + block_prefix_sum(mine, &total);
+        count += total;
+        for (may_repeat = false; run;)
+            *next++ = (uint16_t)next_header_token(length, &run, &may_repeat);
+    }
+    if (threadIdx.x == 0)
+        block->header_token_count = count;
+    __syncthreads();
+}
+
 KERNEL_FN void plan_codes(DeflateBlock *block, bool may_be_fixed) {
     uint32_t used = 0;
     for (uint32_t symbol = threadIdx.x; symbol < LITERAL_SYMBOLS; symbol += BLOCK_THREADS) {
@@ -40,7 +91,14 @@ KERNEL_FN void plan_codes(DeflateBlock *block, bool may_be_fixed) {
         place_key(block->keys, LITERAL_SYMBOLS, block->keys[symbol], block->sorted);
     __syncthreads();
     if (threadIdx.x == 0)
-        plan_block(block, used);
+        count_codes(block->sorted, used, MAX_CODE_LENGTH, block->tree, &block->code_counts);
+    if (threadIdx.x == WARP)
+        plan_distance_code(block);
+    __syncthreads();
+    assign_literal_codes(block, used);
+    list_header_tokens(block);
+    if (threadIdx.x == 0)
+        plan_header_code(block);
     __syncthreads();
     if (may_be_fixed)
         try_fixed_codes(block);
@@ -74,11 +132,24 @@ KERNEL_FN void finish_writer(const BitWriter *writer) {
         atomicOr(writer->next, (uint32_t)writer->pending);
 }
 
+/* A thread to each of the header's tokens. */
 KERNEL_FN void write_block_ends(const DeflateBlock *block, uint8_t *out, uint32_t end_bit) {
+    uint32_t bit = 17 + 3 * block->header_code_count;
+    for (uint32_t first = 0; first < block->header_token_count; first += BLOCK_THREADS) {
+        bool has_token = first + threadIdx.x < block->header_token_count;
+        uint32_t token = has_token ? block->header_tokens[first + threadIdx.x] : 0;
+        uint32_t bits = code_length(block->header_codes[token & 31]) + header_extra_count(token & 31);
+        uint32_t total;
+        BitWriter writer = writer_at(out, bit + block_prefix_sum(has_token ? bits : 0, &total));
+        bit += total;
+        if (has_token)
+            put_header_token(block, &writer, token);
+        finish_writer(&writer);
+    }
+    if (threadIdx.x != BLOCK_THREADS - 1)
+        return;
     BitWriter writer = writer_at(out, 0);
     put_block_start(block, &writer);
-    for (uint32_t i = 0; i < block->header_token_count; i++)
-        put_header_token(block, &writer, block->header_tokens[i]);
     finish_writer(&writer);
     writer = writer_at(out, end_bit);
     put_block_end(block, &writer);
@@ -97,8 +168,7 @@ KERNEL_FN uint32_t code_block(DeflateBlock *block, const Parts *parts, Coding co
     for (uint32_t word = threadIdx.x; word <= nbytes / 4; word += BLOCK_THREADS)
         ((uint32_t *)coding.out)[word] = 0;
     __syncthreads();
-    if (threadIdx.x == BLOCK_THREADS - 1)
-        write_block_ends(block, coding.out, end_bit);
+    write_block_ends(block, coding.out, end_bit);
     for (uint32_t part = threadIdx.x; part < coding.part_count; part += BLOCK_THREADS) {
         BitWriter writer = writer_at(coding.out, coding.bit_offsets[part]);
         pass_part(PASS_WRITE, block, &writer, parts, part);

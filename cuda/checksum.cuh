@@ -29,12 +29,12 @@ KERNEL_FN uint32_t crc_add_word(const CrcTables *tables, uint32_t crc, uint32_t 
 }
 
 /* Each thread takes a stretch. crc(A B) = crc(A) x^(8 |B|) + crc(B), so the stretches' CRCs combine in any
- * order. */
-KERNEL_FN uint32_t block_crc32(const CrcTables *device_tables, const uint8_t *bytes, uint32_t nbytes) {
-    __shared__ CrcTables tables;
+ * order. `tables` is room in shared memory. */
+KERNEL_FN uint32_t block_crc32(const CrcTables *device_tables, CrcTables *tables, const uint8_t *bytes,
+                               uint32_t nbytes) {
     __shared__ uint32_t combined;
-    for (uint32_t word = threadIdx.x; word < sizeof tables / 4; word += BLOCK_THREADS)
-        ((uint32_t *)&tables)[word] = ((const uint32_t *)device_tables)[word];
+    for (uint32_t word = threadIdx.x; word < sizeof *tables / 4; word += BLOCK_THREADS)
+        ((uint32_t *)tables)[word] = ((const uint32_t *)device_tables)[word];
     if (threadIdx.x == 0)
         combined = 0;
     __syncthreads();
@@ -43,18 +43,18 @@ KERNEL_FN uint32_t block_crc32(const CrcTables *device_tables, const uint8_t *by
     uint32_t end = MIN(at + stretch, nbytes);
     uint32_t crc = ~0U;
     for (; at < end && (uintptr_t)(bytes + at) % 16; at++)
-        crc = tables.slices[0][(crc ^ bytes[at]) & 255] ^ crc >> 8;
+        crc = tables->slices[0][(crc ^ bytes[at]) & 255] ^ crc >> 8;
 #pragma unroll 4
     for (; at + 16 <= end; at += 16) {
         uint4 words = *(const uint4 *)(bytes + at);
-        crc = crc_add_word(&tables, crc_add_word(&tables, crc, words.x), words.y);
-        crc = crc_add_word(&tables, crc_add_word(&tables, crc, words.z), words.w);
+        crc = crc_add_word(tables, crc_add_word(tables, crc, words.x), words.y);
+        crc = crc_add_word(tables, crc_add_word(tables, crc, words.z), words.w);
     }
     for (; at < end; at++)
-        crc = tables.slices[0][(crc ^ bytes[at]) & 255] ^ crc >> 8;
+        crc = tables->slices[0][(crc ^ bytes[at]) & 255] ^ crc >> 8;
     crc = ~crc;
     for (uint32_t after = nbytes - end; after; after &= after - 1)
-        crc = crc_multiply(crc, tables.powers[lowest_bit(after) + 3]);
+        crc = crc_multiply(crc, tables->powers[lowest_bit(after) + 3]);
     atomicXor(&combined, crc);
     __syncthreads();
     return combined;

@@ -3,6 +3,15 @@
 
 #include "cuda/block_coder.cuh"
 #include "cuda/chunk_layout.h"
+#include "cuda/compare.cuh"
+#include "cuda/kernels.h"
+
+/* Each is needed in its turn. */
+typedef union {
+    CrcTables crc_tables;
+    PlaneRing ring;
+    DeflateBlock block;
+} SharedRoom;
 
 typedef struct {
     Symbols symbols;
@@ -13,86 +22,75 @@ typedef struct {
     uint32_t *sequence_counts, *token_counts;
 } Deflation;
 
-/* The top four bits say which bytes of the two words are equal. */
-KERNEL_FN uint32_t equal_bytes(uint32_t a, uint32_t b) {
-    uint32_t x = a ^ b;
-    return ~(((x & 0x7f7f7f7f) + 0x7f7f7f7f) | x | 0x7f7f7f7f) * 0x00204081 & 0xf0000000;
-}
+/* Up to four literals, and then a match if they were the last of their sequence. */
+typedef struct {
+    uint32_t low, high, skew; /* the aligned words round the literals */
+    uint32_t literal_count, length, distance;
+} Stride;
 
-KERNEL_FN void load_words(const uint8_t *aligned, uint32_t *words, int quad_count) {
-    UNROLL
-    for (int i = 0; i < quad_count; i++, words += 4) {
-        uint4 quad = ((const uint4 *)aligned)[i];
-        words[0] = quad.x;
-        words[1] = quad.y;
-        words[2] = quad.z;
-        words[3] = quad.w;
+typedef struct {
+    const uint8_t *bytes;
+    const Sequence *next;
+    Sequence following;
+    uint32_t sequences_left, literals_left, run_left, distance;
+} SegmentReader;
+
+/* Strides are of much the same cost, so a warp's threads stay together whatever their sequences. */
+KERNEL_FN Stride next_stride(SegmentReader *reader, const Deflation *work) {
+    if (!(reader->literals_left | reader->run_left) && reader->sequences_left) {
+        reader->literals_left = sequence_literals(reader->following);
+        reader->run_left = sequence_run(reader->following);
+        reader->distance = work->rules->distances[sequence_candidate(reader->following)];
+        reader->next += work->segments;
+        reader->following = --reader->sequences_left ? *reader->next : 0;
     }
-}
-
-/* Compares `own` with the 32 bytes at `other`, which aligned loads bracket. */
-KERNEL_FN uint32_t compare_bytes(const uint32_t *own, const uint8_t *other) {
-    uint32_t skew = (uint32_t)((uintptr_t)other % 16);
-    uint32_t words[12];
-    load_words(other - skew, words, 3);
-    UNROLL
-    for (int i = 0; i < 10; i++)
-        words[i] = skew & 8 ? words[i + 2] : words[i];
-    UNROLL
-    for (int i = 0; i < 9; i++)
-        words[i] = skew & 4 ? words[i + 1] : words[i];
-    uint32_t equal = 0;
-    UNROLL
-    for (int i = 0; i < 8; i++)
-        equal = equal >> 4 | equal_bytes(own[i], __funnelshift_r(words[i], words[i + 1], 8 * skew));
-    return equal;
-}
-
-/* Bits for symbols past the chunk's end, or whose partner lies before the history, are cleared afterwards. */
-KERNEL_FN Masks compare_binary_word(const Deflation *work, int32_t start) {
-    const Symbols *symbols = &work->symbols;
-    Masks masks = {{0}};
-    if (start >= symbols->length)
-        return masks;
-    uint32_t own[8];
-    load_words(symbols->bytes + start, own, 2);
-    uint32_t inside = ~0U >> MAX(start + 32 - symbols->length, 0);
-    UNROLL
-    for (int k = 0; k < CANDIDATE_COUNT; k++) {
-        int32_t distance = work->rules->distances[k];
-        int32_t too_early = MAX(distance - symbols->history - start, 0);
-        if (distance && too_early < 32)
-            masks.equal[k] =
-                compare_bytes(own, symbols->bytes + start - distance) & inside & ~0U << too_early;
+    Stride stride = {
+        0, 0, (uint32_t)((uintptr_t)reader->bytes % 4), MIN(reader->literals_left, 4U), 0, reader->distance};
+    if (stride.literal_count) {
+        stride.low = ((const uint32_t *)(reader->bytes - stride.skew))[0];
+        stride.high = ((const uint32_t *)(reader->bytes - stride.skew))[1];
     }
-    return masks;
+    reader->literals_left -= stride.literal_count;
+    stride.length = reader->literals_left ? 0 : next_match_length(reader->run_left);
+    reader->run_left -= stride.length;
+    reader->bytes += stride.literal_count + stride.length;
+    return stride;
 }
 
-KERNEL_FN void compare_binary(const Deflation *work) {
-    for (uint32_t word = threadIdx.x; word < work->segments * SEGMENT_WORDS; word += BLOCK_THREADS)
-        work->masks[word + word / SEGMENT_WORDS] = compare_binary_word(work, (int32_t)(32 * word));
-}
-
-/* A lane per symbol, and a ballot per candidate. */
-KERNEL_FN void compare_text(const Deflation *work) {
-    const Symbols *symbols = &work->symbols;
-    uint32_t lane = threadIdx.x % WARP;
-    for (uint32_t word = threadIdx.x / WARP; word < work->segments * SEGMENT_WORDS; word += BLOCK_WARPS) {
-        int32_t at = (int32_t)(32 * word + lane);
-        for (uint32_t k = 0; k < CANDIDATE_COUNT; k++) {
-            int32_t distance = work->rules->distances[k];
-            bool valid = distance && at < symbols->length && at - distance >= -symbols->history;
-            uint32_t equal = __ballot_sync(~0U, valid && symbols->text_symbols[at] ==
-                                                             symbols->text_symbols[at - distance]);
-            if (lane == k)
-                work->masks[word + word / SEGMENT_WORDS].equal[k] = equal;
+KERNEL_FN uint32_t pass_binary_segment(Pass pass, DeflateBlock *block, BitWriter *writer,
+                                       const Deflation *work, uint32_t segment) {
+    const Sequence *first = work->sequences + segment;
+    SegmentReader reader = {work->symbols.bytes + (size_t)segment * SEGMENT_LENGTH,
+                            first,
+                            *first,
+                            work->sequence_counts[segment],
+                            0,
+                            0,
+                            0};
+    uint32_t token_count = 0;
+    for (Stride stride = next_stride(&reader, work); stride.literal_count | stride.length;) {
+        Stride following =
+            next_stride(&reader, work); /* its bytes are on their way while this one is coded */
+        uint32_t literals = __funnelshift_r(stride.low, stride.high, 8 * stride.skew);
+        UNROLL
+        for (uint32_t i = 0; i < 4; i++)
+            if (i < stride.literal_count)
+                pass_literal(pass, block, writer, literals >> 8 * i & 255);
+        if (stride.length) {
+            pass_token(pass, block, writer, length_token(stride.length));
+            pass_token(pass, block, writer, distance_token(stride.distance));
         }
+        token_count += stride.literal_count + (stride.length ? 2 : 0);
+        stride = following;
     }
+    return token_count;
 }
 
 /* Returns the segment's count of tokens. */
 KERNEL_FN uint32_t pass_part(Pass pass, DeflateBlock *block, BitWriter *writer, const Deflation *work,
                              uint32_t segment) {
+    if (!work->symbols.text_symbols)
+        return pass_binary_segment(pass, block, writer, work, segment);
     int32_t at = (int32_t)(segment * SEGMENT_LENGTH);
     const Sequence *next = work->sequences + segment;
     Sequence sequence = *next;
@@ -107,15 +105,16 @@ KERNEL_FN uint32_t pass_part(Pass pass, DeflateBlock *block, BitWriter *writer, 
     return token_count;
 }
 
-KERNEL_FN void find_and_count(DeflateBlock *block, const Deflation *work, bool text) {
-    clear_block(block);
+KERNEL_FN void find_and_count(SharedRoom *room, const Deflation *work, bool text) {
+    DeflateBlock *block = &room->block;
     const Masks nothing = {{0}};
     for (uint32_t segment = threadIdx.x; segment < work->segments; segment += BLOCK_THREADS)
         work->masks[segment * SEGMENT_MASKS + SEGMENT_WORDS] = nothing;
     if (text)
-        compare_text(work);
+        compare_text(&work->symbols, work->rules->distances, work->masks);
     else
-        compare_binary(work);
+        compare_binary(&work->symbols, work->rules->distances, &room->ring, work->masks);
+    clear_block(block);
     __syncthreads();
     for (uint32_t segment = threadIdx.x; segment < work->segments; segment += BLOCK_THREADS) {
         work->sequence_counts[segment] = parse_segment(
@@ -138,12 +137,12 @@ KERNEL_FN void write_stored(const uint8_t *raw, uint32_t raw_nbytes, uint8_t *ou
 }
 
 /* Returns the size of what it wrote to coding.out. */
-KERNEL_FN uint32_t deflate_chunk(DeflateBlock *block, const Deflation *work, Coding coding, bool text,
+KERNEL_FN uint32_t deflate_chunk(SharedRoom *room, const Deflation *work, Coding coding, bool text,
                                  const uint8_t *raw, uint32_t raw_nbytes) {
-    find_and_count(block, work, text);
+    find_and_count(room, work, text);
     uint32_t stored_nbytes = (uint32_t)stored_chunk_nbytes(raw_nbytes);
-    uint32_t nbytes =
-        code_block(block, work, coding, allows_fixed_codes(work->rules->encoder, raw_nbytes), stored_nbytes);
+    uint32_t nbytes = code_block(&room->block, work, coding,
+                                 allows_fixed_codes(work->rules->encoder, raw_nbytes), stored_nbytes);
     if (nbytes == stored_nbytes)
         write_stored(raw, raw_nbytes, coding.out);
     return nbytes;

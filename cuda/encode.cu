@@ -36,7 +36,7 @@ KERNEL_FN void leave_notes(const Deflation *work, const DeflateBlock *block, Fir
         notes->prices.bits[symbol] = symbol_price(block, symbol);
 }
 
-KERNEL_FN Piece encode_deflated(const ChunkTask *task, PngFilter filter, bool text, DeflateBlock *block,
+KERNEL_FN Piece encode_deflated(const ChunkTask *task, PngFilter filter, bool text, SharedRoom *room,
                                 MatchRules *rules, const CrcTables *tables) {
     const Raster *raster = &task->raster;
     int32_t row_count = task->rows.bottom - task->rows.top;
@@ -62,11 +62,12 @@ KERNEL_FN Piece encode_deflated(const ChunkTask *task, PngFilter filter, bool te
     const uint8_t *raw = symbols.bytes + symbol_offset(&symbols, 0);
     Piece piece;
     piece.raw_nbytes = symbols_nbytes(&symbols);
-    piece.checksum = raster->kind == RASTER_PNG ? block_adler32(raw, piece.raw_nbytes)
-                                                : block_crc32(tables, raw, piece.raw_nbytes);
-    piece.nbytes = deflate_chunk(block, &work, coding, text, raw, piece.raw_nbytes);
+    piece.checksum = raster->kind == RASTER_PNG
+                         ? block_adler32(raw, piece.raw_nbytes)
+                         : block_crc32(tables, &room->crc_tables, raw, piece.raw_nbytes);
+    piece.nbytes = deflate_chunk(room, &work, coding, text, raw, piece.raw_nbytes);
     if (raster->encoder >= 2)
-        leave_notes(&work, block, (FirstPassNotes *)(task->scratch + layout.notes));
+        leave_notes(&work, &room->block, (FirstPassNotes *)(task->scratch + layout.notes));
     return piece;
 }
 
@@ -83,7 +84,7 @@ KERNEL_FN Piece encode_plain(const ChunkTask *task, PngFilter filter) {
 __global__ void __launch_bounds__(BLOCK_THREADS, 4)
     encode_kernel(const ChunkTask *chunks, const CrcTables *tables, Piece *pieces) {
     __shared__ ChunkTask task;
-    __shared__ DeflateBlock block;
+    __shared__ SharedRoom room;
     __shared__ MatchRules rules;
     if (threadIdx.x == 0)
         task = chunks[blockIdx.x];
@@ -94,9 +95,9 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4)
     if (!task.raster.deflates)
         piece = encode_plain(&task, filter);
     else if (task.raster.kind == RASTER_TEXT)
-        piece = encode_deflated(&task, filter, true, &block, &rules, tables);
+        piece = encode_deflated(&task, filter, true, &room, &rules, tables);
     else
-        piece = encode_deflated(&task, filter, false, &block, &rules, tables);
+        piece = encode_deflated(&task, filter, false, &room, &rules, tables);
     if (threadIdx.x == 0)
         pieces[blockIdx.x] = piece;
 }

@@ -17,10 +17,16 @@ enum {
 };
 
 typedef struct {
+    uint32_t keys[DISTANCE_SYMBOLS], sorted[DISTANCE_SYMBOLS], tree[DISTANCE_SYMBOLS];
+    CodeCounts counts;
+} SmallCodeRoom;
+
+typedef struct {
     uint32_t counts[ALL_SYMBOLS]; /* the distances follow the literals */
     Code codes[ALL_SYMBOLS];
     uint32_t keys[LITERAL_SYMBOLS], sorted[LITERAL_SYMBOLS], tree[LITERAL_SYMBOLS];
     CodeCounts code_counts;
+    SmallCodeRoom small;
     uint32_t header_counts[HEADER_SYMBOLS];
     Code header_codes[HEADER_SYMBOLS];
     uint16_t header_tokens[ALL_SYMBOLS]; /* a symbol, and its extra bits from bit 5 up */
@@ -139,18 +145,19 @@ KERNEL_FN void pass_match(Pass pass, DeflateBlock *block, BitWriter *writer, uin
 }
 
 /* For the two small alphabets. Strict inflaters want two codes even where fewer symbols occur. */
-KERNEL_FN void plan_small_code(DeflateBlock *block, const uint32_t *counts, uint32_t symbol_count,
+KERNEL_FN void plan_small_code(SmallCodeRoom *room, const uint32_t *counts, uint32_t symbol_count,
                                uint32_t limit, Code *codes) {
     uint32_t used = 0;
     for (uint32_t symbol = 0; symbol < symbol_count; symbol++)
         if (counts[symbol])
-            block->keys[used++] = symbol_key(counts[symbol], symbol);
+            room->keys[used++] = symbol_key(counts[symbol], symbol);
     for (uint32_t symbol = 0; used < 2; symbol++)
         if (!counts[symbol])
-            block->keys[used++] = symbol;
+            room->keys[used++] = symbol;
     for (uint32_t i = 0; i < used; i++)
-        place_key(block->keys, used, block->keys[i], block->sorted);
-    build_codes(block->sorted, used, limit, block->tree, &block->code_counts, codes, symbol_count);
+        place_key(room->keys, used, room->keys[i], room->sorted);
+    count_codes(room->sorted, used, limit, room->tree, &room->counts);
+    assign_codes(room->sorted, used, &room->counts, codes, symbol_count);
 }
 
 KERNEL_FN uint32_t header_extra_count(uint32_t symbol) {
@@ -166,28 +173,22 @@ KERNEL_FN uint32_t header_symbol_at(uint32_t place) {
     return place & 1 ? 8 - (place - 3) / 2 : 8 + (place - 4) / 2;
 }
 
-KERNEL_FN void add_header_token(DeflateBlock *block, uint32_t symbol, uint32_t extra) {
-    block->header_counts[symbol]++;
-    block->header_tokens[block->header_token_count++] = (uint16_t)(symbol | extra << 5);
+/* The next header token for `*left` codes of one length, the first of which may have been given already. */
+KERNEL_FN uint32_t next_header_token(uint32_t length, uint32_t *left, bool *may_repeat) {
+    uint32_t taken = MIN(*left, length ? 6U : 138U);
+    bool repeats = taken >= 3 && (!length || *may_repeat);
+    *may_repeat = !repeats;
+    *left -= repeats ? taken : 1;
+    if (!repeats)
+        return length;
+    return taken >= 11 ? 18 | (taken - 11) << 5 : (length ? 16 : 17) | (taken - 3) << 5;
 }
 
-KERNEL_FN void add_length_runs(DeflateBlock *block, const Code *codes, uint32_t count) {
-    for (uint32_t at = 0; at < count;) {
-        uint32_t length = code_length(codes[at]);
-        uint32_t run = 1;
-        while (at + run < count && run < (length ? 7U : 138U) && code_length(codes[at + run]) == length)
-            run++;
-        if (!length && run >= 3) {
-            add_header_token(block, run >= 11 ? 18 : 17, run - (run >= 11 ? 11 : 3));
-        } else {
-            add_header_token(block, length, 0);
-            if (run >= 4)
-                add_header_token(block, 16, run - 4);
-            else
-                run = 1;
-        }
-        at += run;
-    }
+KERNEL_FN uint32_t equal_length_count(const Code *codes, uint32_t count) {
+    uint32_t run = 1;
+    while (run < count && code_length(codes[run]) == code_length(codes[0]))
+        run++;
+    return run;
 }
 
 KERNEL_FN uint32_t count_to_last_code(const Code *codes, uint32_t count) {
@@ -196,19 +197,15 @@ KERNEL_FN uint32_t count_to_last_code(const Code *codes, uint32_t count) {
     return count;
 }
 
-/* The block starts out zeroed but for its counts, and `sorted` holds the keys of the `used` literal symbols.
- */
-KERNEL_FN void plan_block(DeflateBlock *block, uint32_t used) {
-    Code *distance_codes = block->codes + LITERAL_SYMBOLS;
-    build_codes(block->sorted, used, MAX_CODE_LENGTH, block->tree, &block->code_counts, block->codes,
-                LITERAL_SYMBOLS);
-    plan_small_code(block, block->counts + LITERAL_SYMBOLS, DISTANCE_SYMBOLS, MAX_CODE_LENGTH,
-                    distance_codes);
-    block->literal_count = count_to_last_code(block->codes, LITERAL_SYMBOLS);
-    block->distance_count = count_to_last_code(distance_codes, DISTANCE_SYMBOLS);
-    add_length_runs(block, block->codes, block->literal_count);
-    add_length_runs(block, distance_codes, block->distance_count);
-    plan_small_code(block, block->header_counts, HEADER_SYMBOLS, 7, block->header_codes);
+KERNEL_FN void plan_distance_code(DeflateBlock *block) {
+    Code *codes = block->codes + LITERAL_SYMBOLS;
+    plan_small_code(&block->small, block->counts + LITERAL_SYMBOLS, DISTANCE_SYMBOLS, MAX_CODE_LENGTH, codes);
+    block->distance_count = count_to_last_code(codes, DISTANCE_SYMBOLS);
+}
+
+/* Once the header's tokens are listed and counted. */
+KERNEL_FN void plan_header_code(DeflateBlock *block) {
+    plan_small_code(&block->small, block->header_counts, HEADER_SYMBOLS, 7, block->header_codes);
     uint32_t code_count = HEADER_SYMBOLS;
     while (!block->header_codes[header_symbol_at(code_count - 1)])
         code_count--;

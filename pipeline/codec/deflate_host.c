@@ -29,8 +29,37 @@ KERNEL_FN uint32_t sort_literals(DeflateBlock *block) {
     return used;
 }
 
+AVX512_FN static uint32_t sort_literals_avx512(DeflateBlock *block) {
+    return sort_literals(block);
+}
+
 AVX2_FN static uint32_t sort_literals_avx2(DeflateBlock *block) {
     return sort_literals(block);
+}
+
+static void add_header_tokens(DeflateBlock *block, const Code *codes, uint32_t count) {
+    for (uint32_t at = 0; at < count;) {
+        uint32_t length = code_length(codes[at]);
+        uint32_t left = equal_length_count(codes + at, count - at);
+        at += left;
+        for (bool may_repeat = false; left;) {
+            uint32_t token = next_header_token(length, &left, &may_repeat);
+            block->header_counts[token & 31]++;
+            block->header_tokens[block->header_token_count++] = (uint16_t)token;
+        }
+    }
+}
+
+/* The block starts out zeroed but for its counts, and `sorted` holds the keys of the `used` literal symbols.
+ */
+static void plan_block(DeflateBlock *block, uint32_t used) {
+    count_codes(block->sorted, used, MAX_CODE_LENGTH, block->tree, &block->code_counts);
+    assign_codes(block->sorted, used, &block->code_counts, block->codes, LITERAL_SYMBOLS);
+    block->literal_count = count_to_last_code(block->codes, LITERAL_SYMBOLS);
+    plan_distance_code(block);
+    add_header_tokens(block, block->codes, block->literal_count);
+    add_header_tokens(block, block->codes + LITERAL_SYMBOLS, block->distance_count);
+    plan_header_code(block);
 }
 
 static void try_fixed_codes(DeflateBlock *block) {
@@ -46,7 +75,9 @@ static void try_fixed_codes(DeflateBlock *block) {
 
 bool start_coded_block(DeflateBlock *block, bool may_be_fixed, size_t to_beat, BitWriter *writer) {
     block->counts[END_OF_BLOCK] = 1;
-    plan_block(block, isa_has_avx2() ? sort_literals_avx2(block) : sort_literals(block));
+    plan_block(block, isa_has_avx512() ? sort_literals_avx512(block)
+                      : isa_has_avx2() ? sort_literals_avx2(block)
+                                       : sort_literals(block));
     if (may_be_fixed)
         try_fixed_codes(block);
     uint32_t bits = block->header_bits;

@@ -68,9 +68,10 @@ typedef struct {
     uint32_t next_code[MAX_CODE_LENGTH + 1];
 } CodeCounts;
 
-/* `sorted` holds `used` >= 2 keys; `tree` is working space of that size; `codes` starts out zeroed. */
-KERNEL_FN void build_codes(const uint32_t *sorted, uint32_t used, uint32_t limit, uint32_t *tree,
-                           CodeCounts *counts, Code *codes, uint32_t symbol_count) {
+/* How many codes each length has, and the first of them. `sorted` holds `used` >= 2 keys, and `tree` is
+ * working space of that size. */
+KERNEL_FN void count_codes(const uint32_t *sorted, uint32_t used, uint32_t limit, uint32_t *tree,
+                           CodeCounts *counts) {
     build_tree(sorted, used, tree);
     for (uint32_t length = 0; length <= limit; length++)
         counts->per_length[length] = length == 1 ? 2 : 0;
@@ -87,6 +88,13 @@ KERNEL_FN void build_codes(const uint32_t *sorted, uint32_t used, uint32_t limit
     for (uint32_t length = 1; length <= limit; length++) {
         counts->next_code[length] = first;
         first = (first + counts->per_length[length]) << 1;
+    }
+}
+
+/* The commonest symbols get the shortest codes. `codes` starts out zeroed. */
+KERNEL_FN void assign_codes(const uint32_t *sorted, uint32_t used, CodeCounts *counts, Code *codes,
+                            uint32_t symbol_count) {
+    for (uint32_t length = 1; used; length++) {
         for (uint32_t left = counts->per_length[length]; left > 0; left--)
             codes[sorted[--used] & ((1U << SYMBOL_BITS) - 1)] = length << 16;
     }
