@@ -9,6 +9,7 @@ function(add_bench_tool name)
 endfunction()
 
 add_bench_tool(fprintf-p3)
+add_bench_tool(igzip-paeth PkgConfig::LIBRARIES)
 add_bench_tool(igzip-sets PkgConfig::LIBRARIES m)
 add_bench_tool(peak-memory)
 if(RENDER_HAS_CUDA)

@@ -1,13 +1,15 @@
-"""The DEFLATE encoder: its speed on the GPU against nvCOMP, and its sizes against zlib."""
+"""The DEFLATE encoder: its speed against nvCOMP and igzip, and its sizes against libpng and zlib."""
 
 import json
+import shutil
 import statistics
-import struct
+import subprocess
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from harness import Bench, Failed, execute, workload
+from harness import Bench, Failed, Missing, execute, workload
+from one_thread import cpu_seconds
 from table import Table
 
 BATCH_FRAMES = 128
@@ -23,11 +25,16 @@ def batch_seconds(trace: Path) -> list[float]:
     return [(encode + gather) / 1e6 for encode, gather in zip(encodes, gathers, strict=True)]
 
 
-def our_speed_and_ratio(bench: Bench) -> tuple[float, float]:
+def in_version(bench: Bench, job: Path, version: int) -> Path:
+    return bench.write_job(f"version: {version}\n" + job.read_text().replace("version: 2\n", ""))
+
+
+def our_speed_and_ratio(bench: Bench, version: int) -> tuple[float, float]:
     count = 4 * BATCH_FRAMES
     trace = bench.scratch / "trace.json"
     # One thread keeps one batch on the GPU at a time, so no span includes another's kernels.
-    command = bench.render(workload("frames"), "cuda", "--threads", 1, "--memory", "16G", "--trace", trace, count=count)
+    job = in_version(bench, workload("frames"), version)
+    command = bench.render(job, "cuda", "--threads", 1, "--memory", "16G", "--trace", trace, count=count)
     seconds_per_frame = []
     for _ in range(bench.runs):
         bench.clear()
@@ -46,8 +53,9 @@ def our_speed_and_ratio(bench: Bench) -> tuple[float, float]:
 def speed(bench: Bench, table: Table) -> None:
     """the encoder alone, on frames.yaml's pixels in device memory; only render's time includes a CRC and packing"""
     table.start("encoder", "GB/s read", "ratio")
-    with table.attempt("render") as name:
-        table.add(name, *our_speed_and_ratio(bench))
+    for version in (1, 2):
+        with table.attempt(f"render, encoder {version}") as name:
+            table.add(name, *our_speed_and_ratio(bench, version))
     with table.attempt("nvCOMP Deflate") as name:
         bench.need_gpu()
         tool = bench.tool("nvcomp-deflate")
@@ -60,41 +68,49 @@ def speed(bench: Bench, table: Table) -> None:
             table.add(f"{name}, algorithm {algorithm}", read / 1e9 / seconds, read / written)
 
 
-def png_stream(content: bytes) -> bytes:
-    pieces, at = [], 8
-    while at < len(content):
-        length, kind = struct.unpack_from(">I4s", content, at)
-        if kind == b"IDAT":
-            pieces.append(content[at + 8 : at + 8 + length])
-        at += length + 12
-    return b"".join(pieces)
+def cpu_speed(bench: Bench, table: Table) -> None:
+    """both encoders on one CPU thread; render's time includes the hash and the write, and on frames the drawing"""
+    table.start("image and encoder", "ms an item", "bytes")
+    for name, full_count in (("frames", 200), ("photo", 60)):
+        for version in (1, 2):
+            with table.attempt(f"{name}, encoder {version}") as title:
+                job, count = in_version(bench, workload(name), version), bench.scaled(full_count)
+                start, whole = (
+                    cpu_seconds(bench, bench.render(job, "cpu", "--threads", 1, count=items))
+                    for items in (2, 2 + count)
+                )
+                table.add(title, 1e3 * (whole - start) / count, bench.clear() // (2 + count))
+    with table.attempt("photo, igzip level 1 on Paeth rows") as title:
+        tool = bench.tool("igzip-paeth")
+        execute(bench.render(workload("photo"), "cpu", ext="ppm"))
+        seconds, nbytes = execute([tool, bench.out / "0.ppm"])[1].split()
+        table.add(title, 1e3 * float(seconds), int(nbytes))
 
 
-def three_sizes(path: Path) -> tuple[int, int, int]:
-    """The file's size, and its size with the same bytes deflated as one stream by zlib at levels 1 and 6."""
-    content = path.read_bytes()
-    stream, wbits = (png_stream(content), 15) if path.suffix == ".png" else (content, 31)
-    raw = zlib.decompress(stream, wbits)
+def libpng_nbytes(ppm: Path) -> int:
+    return len(subprocess.run(["pnmtopng", "-force", "-compression=6", ppm], capture_output=True, check=True).stdout)
 
-    def size_at(level: int) -> int:
-        deflater = zlib.compressobj(level, wbits=wbits)
-        return len(content) - len(stream) + len(deflater.compress(raw)) + len(deflater.flush())
 
-    return len(content), size_at(1), size_at(6)
+def zlib_nbytes(ppm: Path) -> int:
+    deflater = zlib.compressobj(6, wbits=31)
+    return len(deflater.compress(ppm.read_bytes()) + deflater.flush())
 
 
 def sizes(bench: Bench, table: Table) -> None:
-    """mean bytes of a frame of frames.yaml, against zlib on the same bytes (for PNG, the same filtered rows)"""
-    table.start("format", "render", "zlib 1", "zlib 6", "/ zlib 1", "/ zlib 6")
-    formats = {
-        ".ppm.gz": "{path: 'frame{index}.ppm.gz'}",
-        "ASCII .ppm.gz": "{path: 'frame{index}.ppm.gz', ascii: true}",
-        ".png": "{path: 'frame{index}.png'}",
-    }
-    for name, sink in formats.items():
-        with table.attempt(name), ThreadPoolExecutor() as pool:
+    """the files of sizes.yaml, over libpng and zlib at level 6"""
+    table.start(
+        "image", "libpng, bytes", "encoder 1", "encoder 2", "% of raw", "zlib, bytes", "1, as gzip", "2, as gzip"
+    )
+    with table.attempt("sizes.yaml"), ThreadPoolExecutor() as pool:
+        if not shutil.which("pnmtopng"):
+            raise Missing("no netpbm")
+        ours = {}
+        for version, extension in ((1, "png"), (2, "png"), (1, "ppm.gz"), (2, "ppm.gz"), (2, "ppm")):
             bench.clear()
-            execute(bench.render(bench.with_sinks("frames", sink), "cpu", count=bench.scaled(8)))
-            columns = zip(*pool.map(three_sizes, bench.out.glob("frame*")), strict=True)
-            ours, level_1, level_6 = (statistics.mean(column) for column in columns)
-            table.add(name, ours, level_1, level_6, ours / level_1, ours / level_6)
+            execute(bench.render(in_version(bench, workload("sizes"), version), "cpu", ext=extension))
+            ours |= {(version, path.name): path.stat().st_size for path in bench.out.iterdir()}
+        ppms = sorted(bench.out.glob("*.ppm"))
+        for ppm, png, gz in zip(ppms, pool.map(libpng_nbytes, ppms), pool.map(zlib_nbytes, ppms), strict=True):
+            pngs, gzs = ([ours[version, f"{ppm.stem}.{end}"] for version in (1, 2)] for end in ("png", "ppm.gz"))
+            share = 100 * pngs[1] / ppm.stat().st_size
+            table.add(ppm.stem, png, pngs[0] / png, pngs[1] / png, share, gz, gzs[0] / gz, gzs[1] / gz)

@@ -61,6 +61,7 @@ class Bench:
     scale: float
     runs: int
     rows: re.Pattern[str] | None = None
+    release: Path | None = None
 
     @property
     def out(self) -> Path:

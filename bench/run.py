@@ -14,6 +14,8 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+import against_release
+
 import arrays
 import encoder
 import formulas
@@ -32,6 +34,7 @@ SECTIONS: dict[str, Callable[[Bench, Table], None]] = {
     "p3": speed.p3,
     "frames": speed.frames,
     "encoder": encoder.speed,
+    "encoder-cpu": encoder.cpu_speed,
     "sizes": encoder.sizes,
     "ascii": speed.ascii_frames,
     "giant": growth.giant,
@@ -45,6 +48,7 @@ SECTIONS: dict[str, Callable[[Bench, Table], None]] = {
     "arrays": arrays.compare,
     "arrays-memory": arrays.memory,
     "formulas": formulas.compare,
+    "release": against_release.compare,
     "scaling": growth.scaling,
     "auto": speed.auto,
 }
@@ -64,7 +68,8 @@ def parse_arguments() -> argparse.Namespace:
     parser.add_argument("--scratch", type=Path, default=Path("/dev/shm"), metavar="DIR", help="default: /dev/shm")
     parser.add_argument("--scale", type=float, default=1, help="multiplies the counts; 0.05 suits two cores")
     parser.add_argument("--runs", type=int, default=3, help="default: 3")
-    parser.add_argument("--rows", type=re.compile, metavar="REGEX", help="only these rows of one-thread or arrays")
+    parser.add_argument("--rows", type=re.compile, metavar="REGEX", help="only these rows of a long section")
+    parser.add_argument("--release", type=Path, metavar="PATH", help="an earlier render, for the section release")
     parser.add_argument("--json", type=Path, metavar="FILE", help="also write the tables here")
     arguments = parser.parse_intermixed_args()
     for name in arguments.sections:
@@ -95,6 +100,7 @@ def main() -> int:
             arguments.scale,
             arguments.runs,
             arguments.rows,
+            arguments.release and arguments.release.resolve(),
         )
         setting = f"{bench.version}\n{CORES} cores of {processor()}; scale {bench.scale:g}; median of {bench.runs}"
         print(setting, flush=True)

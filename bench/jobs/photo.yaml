@@ -1,0 +1,16 @@
+# A photo-like 1080p image: blurred discs with grain. It is the same in every item, so it is drawn once.
+version: 2
+count: 1
+params: {ext: png}
+per: []
+ops:
+  - {op: fill, size: [1920, 1080], color: gray}
+  - op: ellipse
+    repeat: 40000
+    center: ["uniform(0, 1920)", "uniform(0, 1080)"]
+    radius: 1 / sqrt(uniform(1 / 100 ** 2, 1 / 4 ** 2))
+    color: [randrange(256), randrange(256), randrange(256)]
+  - {op: blur, sigma: 1.5}
+  - {op: noise, kind: gaussian, amount: 2}
+sinks:
+  - path: "{index}.{ext}"
