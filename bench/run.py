@@ -19,6 +19,7 @@ import against_release
 import arrays
 import encoder
 import formulas
+import gpu_filters
 import growth
 import one_thread
 import recipes
@@ -48,6 +49,8 @@ SECTIONS: dict[str, Callable[[Bench, Table], None]] = {
     "arrays": arrays.compare,
     "arrays-memory": arrays.memory,
     "formulas": formulas.compare,
+    "gpu-blur": gpu_filters.files,
+    "gpu-filters": gpu_filters.into_arrays,
     "release": against_release.compare,
     "scaling": growth.scaling,
     "auto": speed.auto,
