@@ -101,3 +101,22 @@ def test_a_nearly_even_outline_warns_only_if_it_has_a_gap(render):
         messages = render(render.write({"ops": [shape], "sinks": [{"path": "a.pgm"}]}), "--out", "out").stderr
         outcomes.add(("warning" in messages, is_closed(read_netpbm(render.folder / "out/a.pgm").samples[..., 0])))
     assert outcomes == {(True, False), (False, True)}
+
+
+@pytest.mark.parametrize("depth", [0, 0.004])
+def test_an_outline_goes_through_a_transform_at_any_scale(render, depth):
+    matrix = np.array([[1.1, 0.4, 3], [-0.2, -0.9, 50], [depth, depth / 2, 1]])
+    shape = OPEN_RING | {"size": [64, 56], "center": [22, 24], "radius": [18, 9], "angle": 25, "width": 3}
+    tiny = {name: (np.array(shape[name]) / 1e5).tolist() for name in ("center", "radius", "width")}
+    shapes = [shape | {"transform": {"matrix": matrix.tolist()}}]
+    shapes.append(shape | tiny | {"transform": {"matrix": (matrix * [1e5, 1e5, 1]).tolist()}})
+    x, y, w = np.tensordot(np.linalg.inv(matrix), [*np.meshgrid(np.arange(64), np.arange(56)), np.ones((56, 64))], 1)
+    beyond = distance_to_ellipse(x / w, y / w, shape["center"], shape["radius"], shape["angle"]) - 1.5
+    for samples in drawn(render, shapes):
+        assert (abs(beyond[(samples > 0) != (beyond < 0)]) < 1 / 32).all()
+
+
+def test_a_move_gives_the_pixels_of_a_moved_centre(render):
+    shapes = [OPEN_RING | {"center": [50, 17.5], "transform": {"move": [10, 2.5]}}, OPEN_RING]
+    for version in (1, 2):
+        assert np.array_equal(*drawn(render, shapes, version))
