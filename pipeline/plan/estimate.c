@@ -73,6 +73,9 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
     raw_nbytes *= sink->mask ? 2 : 1; /* room for a run at every pixel */
     cost->cpu_nbytes += raw_nbytes;
     cost->gpu_nbytes += 2 * raw_nbytes + (raster->deflates ? raw_nbytes + symbols * (text ? 10 : 1.4) : 0);
+    if (raster->encoder >= 2) /* a search's tables and links */
+        cost->gpu_nbytes +=
+            4 * raw_nbytes / (text ? 1 : 1U << highest_bit(raster_pixel_nbytes(raster))) + raw_nbytes / 2;
     cost->uses_zlib = cost->uses_zlib || (file_is_compressed(output->file) && output->file.zlib_level);
 }
 

@@ -5,7 +5,7 @@
 #define CPU_BATCH_NBYTES MIB(4)
 #define CPU_BAND_NBYTES MIB(8)
 #define CPU_CEILING MIB(2048)
-#define GPU_MEMORY MIB(4096)
+#define GPU_MEMORY MIB(8192)
 #define GPU_ALL_BANDS_NBYTES MIB(768)
 /* Tables go through pinned memory, which is slow to get. */
 #define GPU_TABLE_NBYTES MIB(16)
