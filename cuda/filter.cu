@@ -6,7 +6,9 @@
 
 enum { TILE_WIDTH = 32, TILE_ROWS = 8, BLOCK_THREADS = TILE_WIDTH * TILE_ROWS, TILES_PER_BLOCK = 4 };
 
-template <int KERNEL> __global__ void __launch_bounds__(BLOCK_THREADS) filter_kernel(const Task *tasks) {
+template <int KERNEL>
+__global__ void __launch_bounds__(BLOCK_THREADS, FILTER_BLOCKS_AT_ONCE<KERNEL>)
+    filter_kernel(const Task *tasks) {
     const Task *task = &tasks[blockIdx.y];
     const Surface target = task->target;
     const uint64_t *args = task->args;

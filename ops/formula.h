@@ -19,18 +19,52 @@ KERNEL_FN void fetch_operand(TapeStep step, int place, int lanes, const double *
         EACH_LANE values[lane] = operand == OPERAND_LAST ? last[lane] : step.constant;
 }
 
+KERNEL_FN void run_with_constant(Arithmetic operation, TapeStep step, int lanes, double *last) {
+    if (step.operands[0] == OPERAND_LAST)
+        EACH_LANE last[lane] = finite_or_zero(arithmetic(operation, last[lane], step.constant, 0, true));
+    else
+        EACH_LANE last[lane] = finite_or_zero(arithmetic(operation, step.constant, last[lane], 0, true));
+}
+
+/* Most steps add a constant to the last result, or scale it. They need no operands fetched, and no switch. */
+KERNEL_FN bool run_in_place(TapeStep step, int lanes, double *last) {
+    if (MIN(step.operands[0], step.operands[1]) != OPERAND_LAST ||
+        MAX(step.operands[0], step.operands[1]) != OPERAND_CONSTANT)
+        return false;
+    if (step.operation == ARITHMETIC_MULTIPLY)
+        run_with_constant(ARITHMETIC_MULTIPLY, step, lanes, last);
+    else if (step.operation == ARITHMETIC_ADD)
+        run_with_constant(ARITHMETIC_ADD, step, lanes, last);
+    else if (step.operation == ARITHMETIC_SUBTRACT)
+        run_with_constant(ARITHMETIC_SUBTRACT, step, lanes, last);
+    else
+        return false;
+    return true;
+}
+
+/* As two words, since a GPU would else load each member where it is first used, and wait for each. */
+KERNEL_FN TapeStep load_step(const TapeStep *stored) {
+    const uint64_t *words = (const uint64_t *)(const void *)stored;
+    uint64_t copy[] = {words[0], words[1]};
+    TapeStep step;
+    memcpy(&step, copy, sizeof step);
+    return step;
+}
+
 KERNEL_FN void run_tape(const Tape *tape, const TapeContext *context, int lanes, int32_t x, const int32_t *y,
                         double *memory) {
     double last[MAX_FORMULA_LANES] = {0};
-    double operands[3][MAX_FORMULA_LANES] = {{0}};
     const TapeStep *end = tape_steps(tape) + tape->step_count;
     for (const TapeStep *next = tape_steps(tape); next < end; next++) {
-        TapeStep step = *next;
-        UNROLL
-        for (int place = 0; place < 3; place++)
-            if (step.operands[place] != OPERAND_NONE)
-                fetch_operand(step, place, lanes, memory, last, operands[place]);
-        tape_step(step, context, lanes, x, y, operands[0], operands[1], operands[2], last);
+        TapeStep step = load_step(next);
+        if (!run_in_place(step, lanes, last)) {
+            double operands[3][MAX_FORMULA_LANES] = {{0}};
+            fetch_operand(step, 0, lanes, memory, last, operands[0]);
+            fetch_operand(step, 1, lanes, memory, last, operands[1]);
+            if (step.operands[2] != OPERAND_NONE)
+                fetch_operand(step, 2, lanes, memory, last, operands[2]);
+            tape_step(step, context, lanes, x, y, operands[0], operands[1], operands[2], last);
+        }
         if (step.is_kept)
             EACH_LANE memory[step.target * lanes + lane] = last[lane];
     }
@@ -65,7 +99,14 @@ KERNEL_FN void formula_colors(const Tape *tape, const Surface *inputs, ThreadPla
                 EACH_LANE sums[result * lanes + lane] += memory[tape->results[result] * lanes + lane];
         }
     }
-    EACH_LANE colors[lane] = color_of_sums(tape, sums + lane, lanes);
+    /* With these known, the usual case has no division. */
+    Tape plain = *tape;
+    plain.samples = 1;
+    plain.is_premultiplied = false;
+    if (tape->samples == 1)
+        EACH_LANE colors[lane] = color_of_sums(&plain, sums + lane, lanes);
+    else
+        EACH_LANE colors[lane] = color_of_sums(tape, sums + lane, lanes);
 }
 
 /* Out of line, so that other ops do not pay for its registers. */

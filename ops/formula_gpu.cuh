@@ -19,9 +19,10 @@ KERNEL_FN void formula_columns(const Tape *tape, const Surface *inputs, const Su
         Color colors[MAX_FORMULA_LANES];
         EACH_LANE y[lane] = MIN(top + lane, rows.bottom - 1);
         formula_colors(tape, inputs, nowhere, lanes, x, y, memory, colors);
+        const Surface image = *target;
         EACH_LANE {
             if (top + lane < rows.bottom)
-                surface_store(target, x, top + lane, colors[lane]);
+                surface_store(&image, x, top + lane, colors[lane]);
         }
     }
 }
@@ -35,5 +36,8 @@ KERNEL_FN bool formula_share(const void *args, const Surface *inputs, const Surf
         formula_columns(tape, inputs, target, 1, share, memory);
     return true;
 }
+
+/* Each step waits for its own loads and branches, so it takes many warps to keep the arithmetic busy. */
+template <> constexpr int FILTER_BLOCKS_AT_ONCE<KERNEL_OF_formula> = 3;
 
 GPU_FILTER(formula)

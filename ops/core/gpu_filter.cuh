@@ -14,6 +14,9 @@ template <int KERNEL> KERNEL_FN bool filter_share(const void *, const Surface *,
     return false;
 }
 
+/* Blocks that must fit on a multiprocessor together, which caps a kernel's registers. 0 leaves it to nvcc. */
+template <int KERNEL> constexpr int FILTER_BLOCKS_AT_ONCE = 0;
+
 /* Makes NAME_share the op's way. */
 #define GPU_FILTER(name)                                                                                     \
     template <>                                                                                              \
