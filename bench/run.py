@@ -53,6 +53,7 @@ SECTIONS: dict[str, Callable[[Bench, Table], None]] = {
     "gpu-filters": gpu_filters.into_arrays,
     "release": against_release.compare,
     "scaling": growth.scaling,
+    "forecast": growth.forecast,
     "auto": speed.auto,
 }
 
