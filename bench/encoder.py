@@ -71,19 +71,21 @@ def speed(bench: Bench, table: Table) -> None:
 def cpu_speed(bench: Bench, table: Table) -> None:
     """both encoders on one CPU thread; render's time includes the hash and the write, and on frames the drawing"""
     table.start("image and encoder", "ms an item", "bytes")
-    for name, full_count in (("frames", 200), ("photo", 60)):
+    execute(bench.render(workload("photo"), "cpu"))
+    photo = (bench.out / "photo.ppm").rename(bench.scratch / "photo.ppm")
+    copies = bench.scratch / "copies.yaml"
+    copies.write_text("count: 1\nops: [{op: image, path: photo.ppm}]\nsinks: [{path: '{index}.png'}]\n")
+    for name, source, full_count in (("frames", workload("frames"), 200), ("photo", copies, 60)):
         for version in (1, 2):
             with table.attempt(f"{name}, encoder {version}") as title:
-                job, count = in_version(bench, workload(name), version), bench.scaled(full_count)
+                job, count = in_version(bench, source, version), bench.scaled(full_count)
                 start, whole = (
                     cpu_seconds(bench, bench.render(job, "cpu", "--threads", 1, count=items))
                     for items in (2, 2 + count)
                 )
                 table.add(title, 1e3 * (whole - start) / count, bench.clear() // (2 + count))
     with table.attempt("photo, igzip level 1 on Paeth rows") as title:
-        tool = bench.tool("igzip-paeth")
-        execute(bench.render(workload("photo"), "cpu", ext="ppm"))
-        seconds, nbytes = execute([tool, bench.out / "0.ppm"])[1].split()
+        seconds, nbytes = execute([bench.tool("igzip-paeth"), photo])[1].split()
         table.add(title, 1e3 * float(seconds), int(nbytes))
 
 

@@ -1,8 +1,5 @@
-# A photo-like 1080p image: blurred discs with grain. It is the same in every item, so it is drawn once.
+# A photo-like 1080p image: blurred discs with grain.
 version: 2
-count: 1
-params: {ext: png}
-per: []
 ops:
   - {op: fill, size: [1920, 1080], color: gray}
   - op: ellipse
@@ -13,4 +10,4 @@ ops:
   - {op: blur, sigma: 1.5}
   - {op: noise, kind: gaussian, amount: 2}
 sinks:
-  - path: "{index}.{ext}"
+  - path: photo.ppm
