@@ -106,7 +106,7 @@ def sizes(bench: Bench, table: Table) -> None:
     with table.attempt("sizes.yaml"), ThreadPoolExecutor() as pool:
         if not shutil.which("pnmtopng"):
             raise Missing("no netpbm")
-        ours = {}
+        ours: dict[tuple[int, str], int] = {}
         for version, extension in ((1, "png"), (2, "png"), (1, "ppm.gz"), (2, "ppm.gz"), (2, "ppm")):
             bench.clear()
             execute(bench.render(in_version(bench, workload("sizes"), version), "cpu", ext=extension))

@@ -18,9 +18,11 @@ PngFilter pick_chunk_filter(const ChunkTask *task) {
 KERNEL_FN bool inner_probe_repeats(const uint8_t *pixel, ptrdiff_t pitch, ptrdiff_t step) {
     uint64_t own = load_eight(pixel);
     uint64_t mask = UINT64_MAX >> (64 - 8 * step);
-    return !((own ^ load_eight(pixel - step)) & mask) | !((own ^ load_eight(pixel - pitch)) & mask) |
-           !((own ^ load_eight(pixel - pitch - step)) & mask) |
-           !((own ^ load_eight(pixel - pitch + step)) & mask);
+    uint64_t left = (own ^ load_eight(pixel - step)) & mask;
+    uint64_t above = (own ^ load_eight(pixel - pitch)) & mask;
+    uint64_t above_left = (own ^ load_eight(pixel - pitch - step)) & mask;
+    uint64_t above_right = (own ^ load_eight(pixel - pitch + step)) & mask;
+    return MIN(MIN(left, above), MIN(above_left, above_right)) == 0;
 }
 
 /* Stops probing once the rest cannot change the choice. */
@@ -94,7 +96,7 @@ KERNEL_FN void pack_body(const ChunkTask *task, PngFilter chunk_filter, int32_t 
             row_bytes(task, y, nbytes, filter == PNG_FILTER_NONE ? out : spare + (y & 1) * nbytes);
         if (filter != PNG_FILTER_NONE) {
             uint8_t *other = spare + (~y & 1) * nbytes;
-            if (!above)
+            if (y == first_row)
                 above = y ? row_bytes(task, y - 1, nbytes, other) : memset(other, 0, nbytes);
             filter_row(filter, row, above, nbytes, raster_pixel_nbytes(&task->raster), out);
         } else if (row != out) {
