@@ -63,8 +63,13 @@ endif()
 # The next two flags change no result; they let floor, sqrt and comparisons be vectorised.
 set(c_flags -ffp-contract=off -fno-math-errno -fno-trapping-math
   ${warning_flags} -Wstrict-prototypes -Wmissing-prototypes)
+if(CMAKE_C_COMPILER_ID MATCHES Clang)
+  # It takes "these turns are independent" as an order to vectorise, which some loops cannot be.
+  list(APPEND c_flags -Wno-pass-failed)
+endif()
 if(RENDER_SANITIZE)
   list(APPEND c_flags -fsanitize=${RENDER_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
+  target_compile_definitions(render_flags INTERFACE RENDER_SANITIZED)
   target_link_options(render_flags INTERFACE -fsanitize=${RENDER_SANITIZE})
 endif()
 target_compile_options(render_flags INTERFACE "$<$<COMPILE_LANGUAGE:C>:${c_flags}>")

@@ -2,10 +2,6 @@
 
 #include "pipeline/base/isa.h"
 
-#ifdef __clang__
-#pragma clang diagnostic ignored "-Wpass-failed" /* the slow ways cannot be vectorised */
-#endif
-
 typedef bool Loop(size_t count, double *results, const double *a, const double *b, const double *c);
 
 KERNEL_FN bool run_one_way(Arithmetic operation, bool quick, size_t count, double *results, const double *a,

@@ -52,7 +52,3 @@ bool isa_has_avx512(void);
 const char *isa_name(void);
 /* For tests that compare the paths in one process. */
 void isa_limit(Isa most);
-
-static inline void isa_allow_avx2(bool allowed) {
-    isa_limit(allowed ? ISA_AVX512 : ISA_PORTABLE);
-}

@@ -10,8 +10,13 @@
 #define RARE_KERNEL_FN static __device__ __attribute__((noinline))
 #define UNROLL _Pragma("unroll")
 #else
+#ifdef RENDER_SANITIZED
+/* With a sanitizer's checks in every copy, inlining all would take minutes a file. */
+#define KERNEL_FN static inline __attribute__((unused))
+#else
 /* Always inlined, so that an AVX2 caller gets an AVX2 copy. */
 #define KERNEL_FN static inline __attribute__((always_inline, unused))
+#endif
 #define RARE_KERNEL_FN static __attribute__((noinline, unused))
 #define UNROLL _Pragma("GCC unroll 8")
 #endif

@@ -20,8 +20,8 @@ KERNEL_FN void find_misfits_body(const Value *values, size_t length, double min,
     uint64_t found = 0;
     for (size_t row = 0; row < length; row++) {
         double value = values[row];
-        found |= bits_of_double((value >= min) & (value <= max) & (value + rounder - rounder == value) ? 0.0
-                                                                                                       : 1.0);
+        int fits = (value >= min) & (value <= max) & (value + rounder - rounder == value);
+        found |= bits_of_double(fits ? 0.0 : 1.0);
     }
     *misfits = found;
 }
