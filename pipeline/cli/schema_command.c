@@ -43,9 +43,11 @@ static json_t *literal_schema(const FieldSpec *field) {
         return json_pack("{s[bbii]}", "enum", true, false, 1, 0);
     case FIELD_CHOICE:
         choices = json_array();
-        for (const char *const *choice = field->choices; *choice; choice++)
-            json_array_append_new(choices,
-                                  is_digit(**choice) ? json_integer(**choice - '0') : json_string(*choice));
+        for (const char *const *choice = field->choices; *choice; choice++) {
+            uint64_t number = 0;
+            json_array_append_new(choices, parse_whole(*choice, &number) ? json_integer((json_int_t)number)
+                                                                         : json_string(*choice));
+        }
         return json_pack("{so}", "enum", choices);
     case FIELD_TEMPLATE:
     case FIELD_LABEL:

@@ -19,12 +19,13 @@ bool cpu_paint_rows(const Task *task, const Surface *target, Rows rows) {
     Box box = {0, rows.top, target->format.width, rows.bottom};
     PictureScratch scratch = {0};
     bool ok = true;
-    for (const Mark *mark = task->marks, *end = mark + task->mark_count; ok && mark < end;) {
-        size_t done = mark->flags & MARK_PICTURE
-                          ? cpu_paint_pictures(task, mark, target, box, &scratch)
-                          : kernel_painter(mark->kernel)(mark, (size_t)(end - mark), task->args, target, box);
+    for (size_t at = 0; ok && at < task->mark_count;) {
+        const Mark *mark = &task->marks[at];
+        size_t done = mark->flags & MARK_PICTURE ? cpu_paint_pictures(task, mark, target, box, &scratch)
+                                                 : kernel_painter(mark->kernel)(mark, task->mark_count - at,
+                                                                                task->args, target, box);
         ok = done > 0;
-        mark += done;
+        at += done;
     }
     picture_scratch_free(&scratch);
     return ok;

@@ -19,12 +19,16 @@ bool scene_start(Scene *scene, const Job *job, Error *error) {
     scene->op_count = job->op_count;
     memset(scene->ops, 0, scene->op_count * sizeof(SceneOp));
     Buffer *buffers[] = SCENE_BUFFERS(scene);
-    for (size_t i = 0; i < COUNT_OF(buffers); i++)
+    /* Never NULL, so that an empty run of marks or objects still has an address. */
+    for (size_t i = 0; i < COUNT_OF(buffers); i++) {
         buffer_clear(buffers[i]);
+        if (!buffer_extend(buffers[i], 0))
+            return fail_memory(error);
+    }
     scene->pictures.record_nbytes = sizeof(ScenePicture);
     key_table_clear(&scene->pictures);
     scene->decoded_count = 0;
-    return buffer_extend(&scene->args, 0) || fail_memory(error);
+    return true;
 }
 
 size_t scene_nbytes(const Scene *scene) {

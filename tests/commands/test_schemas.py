@@ -40,8 +40,8 @@ def test_the_schemas_are_draft_7(render, name):
 
 
 def test_every_field_of_an_op_is_described():
-    cases = VALIDATOR.schema["properties"]["ops"]["items"]["allOf"]
-    fields = [field for case in cases for name, field in case["then"]["properties"].items() if name != "launch"]
+    cases = VALIDATOR.schema["definitions"]["op"]["allOf"]
+    fields = [field for case in cases for field in case["then"]["properties"].values() if "$ref" not in field]
     assert len(fields) > 100
     assert all(field["description"] for field in fields)
 

@@ -1,24 +1,18 @@
 """After its first few hundred, a run writes small files without a name and links them in. Not every disk can."""
 
-import shutil
-import subprocess
-
 import pytest
-from fault_kit import CHANGE, assert_finished, clean_set, make_job, run
-
-from conftest import RENDER
+from fault_kit import CHANGE, assert_finished, clean_set, make_job, need_strace, run, traced
 
 
 @pytest.mark.parametrize("fault", [None, "error=EXDEV", "error=EEXIST", "signal=KILL:when=20"])
 def test_the_set_is_the_same_whatever_becomes_of_the_links(render, fault):
-    if not shutil.which("strace"):
-        pytest.skip("no strace")
+    need_strace()
     render.write(make_job(count=200))
     clean = clean_set(render)
-    tracer = ["strace", "-f", "-o", "calls", "-e", "trace=linkat", *(["-e", f"inject=linkat:{fault}"] if fault else [])]
-    command = [*tracer, RENDER, "job.yaml", "--out", "out", "--backend", "cpu", "--threads", "2"]
-    status = subprocess.run(command, cwd=render.folder, capture_output=True, check=False).returncode
-    assert "linkat(" in (render.folder / "calls").read_text()
+    flags = ["-e", "trace=linkat", *(["-e", f"inject=linkat:{fault}"] if fault else [])]
+    done, calls = traced(render, flags, "job.yaml", "--out", "out", "--backend", "cpu", "--threads", "2")
+    status = done.returncode
+    assert any("linkat(" in call for call in calls)
     assert bool(status) == ("KILL" in (fault or ""))
     if status:
         assert run(render)["skipped"] > 256
