@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from arrays import import_modules
-
 from harness import BENCH, Bench, Failed, need_module, workload
 from table import Table
 

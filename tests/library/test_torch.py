@@ -93,5 +93,7 @@ def test_dataloader_workers(start):
 
 def test_the_example_learns():
     command = [sys.executable, ROOT / "examples" / "train_shapes.py", "12000"]
-    done = subprocess.run(command, env=ENV | {"OMP_NUM_THREADS": "1"}, capture_output=True, text=True, check=True, timeout=300)
+    done = subprocess.run(
+        command, env=ENV | {"OMP_NUM_THREADS": "1"}, capture_output=True, text=True, check=True, timeout=300
+    )
     assert float(done.stdout.split()[-1]) > 0.6
