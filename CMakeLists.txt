@@ -113,6 +113,10 @@ target_link_libraries(render_shared PRIVATE render_api render_core)
 set_target_properties(render_shared PROPERTIES OUTPUT_NAME render EXPORT_NAME render VERSION ${PROJECT_VERSION} SOVERSION 0)
 export_only_the_interface(render_shared)
 
+add_executable(mean_sample EXCLUDE_FROM_ALL examples/mean_sample.c)
+target_include_directories(mean_sample PRIVATE include)
+target_link_libraries(mean_sample PRIVATE render_shared render_flags)
+
 include(packaging/install.cmake)
 include(CTest)
 if(BUILD_TESTING)

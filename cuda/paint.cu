@@ -206,7 +206,7 @@ cudaError_t launch_literal(const Task *task, cudaStream_t stream) {
     dim3 grid(copy.launch.grid_x, copy.launch.grid_y);
     /* The largest legal grid would run for days. Blocks past the work change nothing, so they can be left
      * off. */
-    if ((uint64_t)grid.x * grid.y > 1U << 26)
+    if ((uint64_t)copy.launch.grid_x * copy.launch.grid_y > 1U << 26)
         grid = dim3((uint32_t)MAX(copy.busy_blocks.right, 1), (uint32_t)MAX(copy.busy_blocks.bottom, 1));
     void *arguments[] = {&copy};
     return cudaLaunchKernel((const void *)literal_kernel, grid,

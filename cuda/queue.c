@@ -187,7 +187,7 @@ static bool enqueue_work(CudaQueue *queue, const Batch *batch, Span span, cudaSt
         return CUDA(launch_fused, on_device(batch, batch->tasks + step->first), step->count, extent,
                     paints_pictures(batch->plan, place), stream);
     case NODE_FILTER:
-        return CUDA(launch_filter, batch->plan->job->ops[batch->plan->nodes[place].last_op].kind,
+        return CUDA(launch_filter, (int)batch->plan->job->ops[batch->plan->nodes[place].last_op].kind,
                     on_device(batch, batch->tasks + step->first), step->count, extent, stream);
     case NODE_ENCODE:
         if (node_finds_runs(batch->plan, &batch->plan->nodes[place]))

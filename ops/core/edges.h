@@ -327,7 +327,8 @@ KERNEL_FN void convex_centres(EdgeSet set, const Brush *brush) {
 KERNEL_FN void winding_centres(EdgeSet set, int32_t winding_mask, const Brush *brush, int32_t left) {
     int32_t count = MIN(COVERAGE_WINDOW, brush->right - left);
     int32_t changes[COVERAGE_WINDOW + 1];
-    for (int32_t i = 0; i <= count; i++)
+    changes[0] = 0;
+    for (int32_t i = 1; i <= count; i++)
         changes[i] = 0;
     for (uint32_t i = 0; i < set.count; i++) {
         const Edge *edge = edge_in(set, i);

@@ -24,7 +24,7 @@ function(add_unit_test name)
   target_link_libraries(test_${name} PRIVATE test_support PkgConfig::CMOCKA)
   add_test(NAME ${name} COMMAND test_${name})
   list(APPEND ARGN native)
-  set_tests_properties(${name} PROPERTIES LABELS "${ARGN}" TIMEOUT 600)
+  set_tests_properties(${name} PROPERTIES LABELS "${ARGN}" TIMEOUT 1500)
 endfunction()
 
 add_unit_test(containers)

@@ -18,6 +18,13 @@ enum { MAX_LIVE_BLOCKS = 32768, MAX_WORDS = 16, HANG_SECONDS = 60, CHECKED_DESCR
 /* Jansson makes too many allocations to try each. */
 enum { JANSSON_STRIDE = 43 };
 
+/* A try forks, which is slow under a sanitizer. The plain build tries every allocation. */
+#ifdef RENDER_SANITIZED
+enum { TRY_STRIDE = 7 };
+#else
+enum { TRY_STRIDE = 1 };
+#endif
+
 /* In memory that the parent reads after the child has ended. */
 typedef struct {
     long fails_at; /* from 1; 0 for never */
@@ -216,7 +223,7 @@ static void try_every_allocation(Trial trial) {
         assert_int_equal(rename("set", "expected"), 0);
     }
     int fault_count = 0;
-    for (long fails_at = 1; fails_at <= allocation_count; fails_at++)
+    for (long fails_at = 1; fails_at <= allocation_count; fails_at += TRY_STRIDE)
         fault_count +=
             !try_once(&trial, fails_at, false, &expected) || !try_once(&trial, fails_at, true, &expected);
     buffer_free(&expected);
