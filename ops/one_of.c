@@ -23,9 +23,10 @@ static bool prepare(OpContext *context) {
     if (weights->given && total == 0)
         return op_fail(context, WEIGHTS, "the weights are all 0, so no op can be picked");
     double before = 0;
-    for (uint32_t i = 0; weights->given && i < count && before <= pick * total;
-         before += weights->numbers[i++])
+    for (uint32_t i = 0; weights->given && i < count && before <= pick * total; i++) {
         chosen = weights->numbers[i] > 0 ? i : chosen;
+        before += weights->numbers[i];
+    }
     context->first_member = chosen;
     context->end_member = chosen + 1;
     return true;

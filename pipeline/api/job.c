@@ -71,7 +71,7 @@ static bool keep_arguments(RenderJob *job, const char *path, const RenderOptions
     job->overrides = ARENA_NEW(&job->arena, const char *, job->override_count + 1);
     path = arena_text(&job->arena, path, strlen(path));
     bool ok = path && job->overrides;
-    for (size_t i = 0; ok && options->set && i < job->override_count; i++) {
+    for (size_t i = 0; ok && options->set && options->set[i]; i++) {
         job->overrides[i] = arena_text(&job->arena, options->set[i], strlen(options->set[i]));
         ok = job->overrides[i] != NULL;
     }
