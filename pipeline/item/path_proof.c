@@ -60,8 +60,9 @@ static bool share_letter(const Prover *prover, Letters a, Letters b) {
 static void add_value(Letters *letters, Value value) {
     const ValueList *list = value_row(value) ? value_row(value) : value_list(value);
     const char *word = value_word(value);
-    if (value_typed(value)) {
-        add_letters(letters, value_typed(value)->spelling);
+    const TypedNumber *typed = value_typed(value);
+    if (typed) {
+        add_letters(letters, typed->spelling);
         value = value_as_number(value);
     }
     if ((word && !*word) || (list && !list->count))
@@ -91,9 +92,11 @@ static bool has_only_plain_numbers(const Prover *prover, const Expr *expr) {
 
 static void add_expr(const Prover *prover, Letters *letters, const Expr *expr) {
     bool passes_on = expr_is(expr, EXPR_PASSES_ON);
-    if (expr->kind == EXPR_FOR || expr->kind == EXPR_OUTER_FOR)
+    if (expr->kind == EXPR_FOR || expr->kind == EXPR_OUTER_FOR) {
         memset(letters, 0xff, sizeof *letters); /* the list may be empty */
-    else if (expr->kind == EXPR_CONSTANT)
+        return;
+    }
+    if (expr->kind == EXPR_CONSTANT)
         add_value(letters, expr->constant);
     else if (expr->kind == EXPR_NAME)
         merge_letters(letters, prover->holds[expr->slot]);

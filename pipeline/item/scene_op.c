@@ -13,7 +13,7 @@ static bool read_section(const Op *op, int section, const Scope *scope, FieldVal
 }
 
 static bool settle_new_format(const Op *op, const Scope *scope, Format *format, Error *error) {
-    FieldValue common[COMMON_COUNT];
+    FieldValue common[COMMON_COUNT] = {0};
     if (!read_section(op, SECTION_IMAGE, scope, common, error))
         return false;
     int type = common[COMMON_TYPE].given ? common[COMMON_TYPE].choice : IMAGE_RGB;
@@ -32,7 +32,7 @@ static bool settle_new_format(const Op *op, const Scope *scope, Format *format, 
 }
 
 static bool settle_launch(MarkMaker *maker, const Scope *scope) {
-    FieldValue common[COMMON_COUNT];
+    FieldValue common[COMMON_COUNT] = {0};
     if (!read_section(maker->op, SECTION_LAUNCH, scope, common, maker->context.error))
         return false;
     Point block = common[COMMON_BLOCK].point;
@@ -45,7 +45,7 @@ static bool settle_launch(MarkMaker *maker, const Scope *scope) {
 
 /* A formula keeps what it does not give of its input's layout. */
 static bool change_layout(const Op *op, const Scope *scope, Layout *layout, Error *error) {
-    FieldValue common[COMMON_COUNT];
+    FieldValue common[COMMON_COUNT] = {0};
     if (!read_section(op, SECTION_IMAGE, scope, common, error))
         return false;
     int type = common[COMMON_TYPE].given ? common[COMMON_TYPE].choice : layout->type;

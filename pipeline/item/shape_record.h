@@ -6,4 +6,4 @@
 void shape_record_add(Buffer *records, const Op *op, const FieldValue *fields, const Style *style,
                       bool antialias);
 /* Writes one entry of "shapes", and returns the record's size. */
-size_t shape_record_put_json(Buffer *out, const uint8_t *record, Layout layout);
+size_t shape_record_put_json(Buffer *out, const uint8_t *bytes, Layout layout);
