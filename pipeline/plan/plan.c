@@ -65,9 +65,9 @@ static uint32_t place_op(Planner *planner, uint32_t place) {
         node.inputs[i] = planner->ops[op->inputs[i]].node;
         node.shared = node.shared && plan->nodes[node.inputs[i]].shared;
     }
-    Node *input = op_direct_count(op) ? &plan->nodes[node.inputs[0]] : NULL;
-    node.in_place = input && op_is(op->spec, OP_PAINTS) && planner->ops[op->inputs[0]].reader_count == 1 &&
-                    input->shared == node.shared;
+    Node *input = &plan->nodes[node.inputs[0]];
+    node.in_place = op_direct_count(op) && op_is(op->spec, OP_PAINTS) &&
+                    planner->ops[op->inputs[0]].reader_count == 1 && input->shared == node.shared;
     if (node.in_place && !op->side_count && node.kind == NODE_FUSED && input->kind == NODE_FUSED) {
         plan->next_op[input->last_op] = place;
         input->last_op = place;
