@@ -69,7 +69,8 @@ static void settle_params(Loader *loader, Hasher *hasher) {
     Scope scope = fixed_scope(job);
     scope.files = &loader->files;
     Uses from_files = {0};
-    for (const Binding *param = job->params.items; param < job->params.items + job->params.count; param++) {
+    for (uint32_t place = 0; place < job->params.count; place++) {
+        const Binding *param = &job->params.items[place];
         Error error;
         Value *value = &job->fixed_values[param->slot];
         if (param->expr && !works_numbers_out(loader, param->expr))
@@ -97,7 +98,8 @@ void load_params(Loader *loader, const YamlNode *params, Hasher *hasher) {
 
 void warn_of_long_lists(Loader *loader) {
     const Job *job = loader->job;
-    for (const Binding *param = job->params.items; param < job->params.items + job->params.count; param++) {
+    for (uint32_t place = 0; place < job->params.count; place++) {
+        const Binding *param = &job->params.items[place];
         const ValueList *list = value_list(job->fixed_values[param->slot]);
         if (list && !list->sealed && !uses_has(&job->varying, param->slot) && is_long(list, &(uint32_t){0}) &&
             (list->count > MAX_SHOWN_VALUES || job->item_count > 1)) {
