@@ -55,7 +55,7 @@ const char *find_comma_in_number(const char *text) {
     enum { MAX_DEPTH = 8 };
     Commas open[MAX_DEPTH] = {{0}};
     size_t depth = 0;
-    for (const char *at = text; at && *at && depth < MAX_DEPTH; at += at != NULL) {
+    for (const char *at = text; *at && depth < MAX_DEPTH; at++) {
         if (*at == ',') {
             note_comma(&open[depth], text, at);
         } else if (*at == '(' || *at == '[') {
@@ -66,6 +66,8 @@ const char *find_comma_in_number(const char *text) {
                 return judge(&open[depth + 1]);
         } else if (*at == '\'' || *at == '"') {
             at = strchr(at + 1, *at);
+            if (!at)
+                break;
         }
     }
     return judge(open);

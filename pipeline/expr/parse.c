@@ -302,11 +302,13 @@ static const Expr *parse_clauses(Parser *parser, const Expr *body, uint32_t loop
         return scanner_unexpected(&parser->in, "in");
     parser->loop_count = loop;
     const Expr *operands[3] = {parse_level(parser, LEVEL_OR)};
+    if (!operands[0])
+        return NULL;
     parser->loop_names[parser->loop_count++] = name;
     size_t count = 2;
-    if (operands[0] && scanner_accept_keyword(&parser->in, "if"))
+    if (scanner_accept_keyword(&parser->in, "if"))
         operands[count++] = parse_level(parser, LEVEL_OR);
-    if (!operands[0] || (count == 3 && !operands[2]))
+    if (count == 3 && !operands[2])
         return NULL;
     operands[1] = loop + 1 < end ? parse_clauses(parser, body, loop + 1, end) : body;
     return build(parser, model, operands, count);

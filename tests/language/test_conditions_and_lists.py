@@ -169,6 +169,7 @@ def test_a_typed_sample_is_not(render, color):
         ("len([[k, k] for k in range(500000)])", "1 million values"),
         ("sum([sum(range(10 ** 6 - k)) for k in range(10 ** 6)])", "20 million steps"),
         ("[1" + " for k in [1]" * 9 + "]", "8 deep"),
+        ("[1 for j in [1" + " for k in [1]" * 9 + "]]", "8 deep"),
         ("(" + "not " * 99 + "1)", "depth limit"),
         ("(" + "1 if index else " * 99 + "1)", "depth limit"),
         ("(0 < " * 20 + "index" + " < 1)" * 20, "10,000 operations"),
