@@ -119,7 +119,7 @@ class Bench:
             return nbytes
 
         self.out.mkdir(exist_ok=True)
-        files = [entry.path for entry in os.scandir(self.out) if entry.is_file()]
+        files = [os.path.join(folder, name) for folder, _, names in os.walk(self.out) for name in names]
         # On one thread, freeing gigabytes of tmpfs takes longer than writing them did.
         threads = CORES if files and os.path.getsize(files[len(files) // 2]) > 32768 else 1
         with ThreadPoolExecutor(threads) as pool:
