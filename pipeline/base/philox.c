@@ -77,6 +77,17 @@ AVX512_FN static inline EightCounters eight_round(EightCounters in, __m512i key_
         _mm512_ternarylogic_epi32(_mm512_srli_epi64(first, 32), in.d, key_high, XOR_OF_THREE), first};
 }
 
+AVX512_FN __attribute__((always_inline)) static inline void run_rounds(EightCounters sets[4], uint64_t key) {
+#pragma GCC unroll 10
+    for (uint32_t pass = 0; pass < PHILOX_ROUNDS; pass++) {
+        __m512i low = _mm512_set1_epi32((int)((uint32_t)key + pass * PHILOX_STEP_LOW));
+        __m512i high = _mm512_set1_epi32((int)((uint32_t)(key >> 32) + pass * PHILOX_STEP_HIGH));
+        UNROLL
+        for (size_t set = 0; set < 4; set++)
+            sets[set] = eight_round(sets[set], low, high);
+    }
+}
+
 AVX512_FN static inline void store_sixteen(uint32_t *to, __m512i even, __m512i odd) {
     _mm512_storeu_si512(to, _mm512_mask_shuffle_epi32(even, 0xaaaa, odd, (_MM_PERM_ENUM)SWAP_HALVES));
 }
@@ -91,14 +102,7 @@ AVX512_FN static void series_avx512(PhiloxWords first, PhiloxWords step, uint64_
             sets[set] = (EightCounters){eight_words(from.a, step.a), eight_words(from.b, step.b),
                                         eight_words(from.c, step.c), eight_words(from.d, step.d)};
         }
-#pragma GCC unroll 10
-        for (uint32_t pass = 0; pass < PHILOX_ROUNDS; pass++) {
-            __m512i low = _mm512_set1_epi32((int)((uint32_t)key + pass * PHILOX_STEP_LOW));
-            __m512i high = _mm512_set1_epi32((int)((uint32_t)(key >> 32) + pass * PHILOX_STEP_HIGH));
-            UNROLL
-            for (size_t set = 0; set < 4; set++)
-                sets[set] = eight_round(sets[set], low, high);
-        }
+        run_rounds(sets, key);
         UNROLL
         for (size_t set = 0; set < 4; set += 2) {
             store_sixteen(series->words[0] + at + 8 * set, sets[set].a, sets[set + 1].a);
@@ -120,14 +124,7 @@ AVX512_FN static void halves_avx512(PhiloxWords first, uint64_t key, uint32_t co
                                         _mm512_add_epi64(_mm512_set1_epi64(first.b + at + 8 * set),
                                                          _mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7)),
                                         _mm512_set1_epi64(first.c), _mm512_set1_epi64(first.d)};
-#pragma GCC unroll 10
-        for (uint32_t pass = 0; pass < PHILOX_ROUNDS; pass++) {
-            __m512i low = _mm512_set1_epi32((int)((uint32_t)key + pass * PHILOX_STEP_LOW));
-            __m512i high = _mm512_set1_epi32((int)((uint32_t)(key >> 32) + pass * PHILOX_STEP_HIGH));
-            UNROLL
-            for (size_t set = 0; set < 4; set++)
-                sets[set] = eight_round(sets[set], low, high);
-        }
+        run_rounds(sets, key);
         UNROLL
         for (size_t set = 0; set < 4; set++)
             store_sixteen((uint32_t *)(void *)(halves + at + 8 * set), sets[set].a, sets[set].b);
