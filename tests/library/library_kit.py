@@ -8,12 +8,14 @@ import sys
 import numpy as np
 import pytest
 
-from conftest import RENDER
+from conftest import RENDER, ROOT
 
 PACKAGE_FOLDER = RENDER.parent / "python"
 if "RENDER_SANITIZED" in os.environ or not (PACKAGE_FOLDER / "renderset").is_dir():
     pytest.skip("the Python package is not built, or needs a sanitizer's runtime", allow_module_level=True)
-sys.path.insert(0, str(PACKAGE_FOLDER))
+sys.path[:0] = [str(PACKAGE_FOLDER), str(ROOT / "tests" / "pins")]
+
+import pin_kit  # noqa: E402, F401
 
 import renderset  # noqa: E402
 

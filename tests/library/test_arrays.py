@@ -1,20 +1,16 @@
 """Arrays hold the very pixels of the files, on both back ends."""
 
-import gzip
 import json
 import re
 
 import numpy as np
 import pytest
-from library_kit import EMULATED, from_gpu, renderset
+from library_kit import EMULATED, from_gpu, pin_kit, renderset
 from PIL import Image
 
-from conftest import ROOT
+from conftest import RENDER
 
 pytestmark = pytest.mark.filterwarnings("ignore::renderset.RenderWarning")
-PINS = ROOT / "tests" / "pins"
-PINNED = [json.loads(line) for line in gzip.decompress((PINS / "jobs.jsonl.gz").read_bytes()).splitlines()]
-RANDOM_JOBS = [text for name, text in PINNED if name.startswith("random-")][: 20 if EMULATED else 100]
 
 
 @pytest.fixture(params=["cpu", "cuda"])
@@ -39,15 +35,17 @@ def read_pam(path):
     return pixels, fields["TUPLTYPE"] == "BLACKANDWHITE"
 
 
-def test_random_jobs(render, draw, monkeypatch):
+@pytest.mark.parametrize("family", ["random-", "scene-"])
+def test_random_jobs(render, draw, monkeypatch, family):
     monkeypatch.chdir(render.folder)
-    renderset.load(PINS / "inputs.yaml").write("inputs", backend="cpu")
-    for number, text in enumerate(RANDOM_JOBS):
+    pin_kit.write_inputs(RENDER, render.folder)
+    texts = [text for name, text in pin_kit.read_jobs().items() if name.startswith(family)]
+    for number, text in enumerate(texts[: 20 if EMULATED else 100]):
         job = json.loads(text)
         job.pop("archive", None)
         kept = [sink for sink in job["sinks"] if not re.search(r"\.(jsonl?|txt|csv)(\.gz)?$", sink["path"])]
         job["sinks"] = [
-            {key: sink[key] for key in ("input", "field") if key in sink} | {"path": f"{{index}}-{k}.pam"}
+            {key: sink[key] for key in ("input", "field", "idle") if key in sink} | {"path": f"{{index}}-{k}.pam"}
             for k, sink in enumerate(kept)
         ]
         loaded = renderset.load(job, memory=[None, 2**16, 2**22][number % 3], threads=1 + number % 4)

@@ -1,4 +1,4 @@
-# The pictures that the random jobs read.
+# The pictures that the random jobs read, besides what is in inputs/: a word list, and a font of three made-up letters.
 seed: 1
 ops:
   - {id: a, op: noise, size: [97, 61], amount: 255}
@@ -7,6 +7,8 @@ ops:
   - {id: d, op: noise, size: [640, 201], amount: 255}
   - {id: e, op: noise, size: [33, 700], type: gray, maxval: 7, amount: 7}
   - {id: f, op: noise, size: [75, 40], type: bit, amount: 1}
+  - {id: g, op: formula, size: [41, 30], alpha: true, color: [6 * x, 8 * y, x * y % 256, "400 - 20 * hypot(x - 20, y - 15)"]}
+  - {id: h, op: formula, size: [18, 52], type: gray, maxval: 65535, alpha: true, color: [1200 * y, 4000 * x - 3000]}
 sinks:
   - {input: a, path: rgb8.ppm}
   - {input: b, path: rgb10.ppm.gz}
@@ -14,3 +16,5 @@ sinks:
   - {input: d, path: rgb8.png}
   - {input: e, path: gray7.pgm}
   - {input: f, path: bit.pbm}
+  - {input: g, path: rgba8.png}
+  - {input: h, path: graya16.pam}

@@ -4,6 +4,7 @@ import gzip
 import hashlib
 import json
 import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -26,6 +27,8 @@ def read_jobs():
 def write_inputs(program, folder):
     done = call(program, PINS / "inputs.yaml", "--out", "inputs", "--backend", "cpu", cwd=folder)
     assert done.returncode == 0, done.stderr
+    shutil.copytree(PINS / "inputs", folder / "inputs", dirs_exist_ok=True)
+    shutil.copy(PINS.parent / "pixels" / "jpeg" / "422.jpg", folder / "inputs" / "photo.jpg")
 
 
 def manifest_facts(out):
