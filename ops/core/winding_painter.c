@@ -310,7 +310,7 @@ void paint_by_winding(const void *args, const Brush *brush, int32_t bottom, ptrd
             (Scratch){edges, keys, keys + most, keys + 2 * most, (int32_t *)(void *)(keys + 3 * most)});
     }
     /* The kernel body needs no memory. */
-    for (Brush row = *brush; !edges && row.y < bottom; row.y++, row.pixels += pitch)
+    for (Brush row = *brush; !edges && row.left < row.right && row.y < bottom; row.y++, row.pixels += pitch)
         edges_row(list, &row);
     free(edges);
 }
