@@ -41,6 +41,18 @@ static void aim_slab(Slab *slab) {
     }
 }
 
+/* The usual weights are small, and then one conversion to double serves both rows. */
+KERNEL_FN void add_rows_in_integers(double *restrict line, ptrdiff_t count, const uint8_t *const *rows,
+                                    int16_t upper_weight, int16_t lower_weight, bool starts, Layout layout) {
+    const uint8_t *upper = rows[0];
+    const uint8_t *lower = rows[1];
+    for (ptrdiff_t i = 0; starts && i < count; i++)
+        line[i] = upper_weight * sample_load(upper, layout, i) + lower_weight * sample_load(lower, layout, i);
+    for (ptrdiff_t i = 0; !starts && i < count; i++)
+        line[i] +=
+            upper_weight * sample_load(upper, layout, i) + lower_weight * sample_load(lower, layout, i);
+}
+
 /* Adds two rows to the line, or starts it with them. Colours are multiplied by their alpha. */
 KERNEL_FN void add_rows_as(double *restrict line, ptrdiff_t width, const uint8_t *const *rows,
                            const double *weights, bool starts, Layout layout) {
@@ -59,19 +71,23 @@ KERNEL_FN void add_rows_as(double *restrict line, ptrdiff_t width, const uint8_t
                           below * sample_load(lower, layout, i);
             line[first + last] = (starts ? 0 : line[first + last]) + above + below;
         }
-    } else if (starts) {
-        for (ptrdiff_t i = 0; i < count; i++)
-            line[i] =
-                upper_weight * sample_load(upper, layout, i) + lower_weight * sample_load(lower, layout, i);
+    } else if (upper_weight + lower_weight <= INT16_MAX) {
+        add_rows_in_integers(line, count, rows, (int16_t)upper_weight, (int16_t)lower_weight, starts, layout);
     } else {
         for (ptrdiff_t i = 0; i < count; i++)
-            line[i] +=
-                upper_weight * sample_load(upper, layout, i) + lower_weight * sample_load(lower, layout, i);
+            line[i] = (starts ? 0 : line[i]) + upper_weight * sample_load(upper, layout, i) +
+                      lower_weight * sample_load(lower, layout, i);
     }
 }
 
 KERNEL_FN void sum_down_body(const Slab *slab, Taps down) {
+    const Surface *input = &slab->input;
+    ptrdiff_t nbytes = (ptrdiff_t)slab->input_width * input->format.layout.pixel_nbytes;
     for (int32_t y = down.first; y <= down.last; y += 2) {
+        /* A slab's rows are too short for the hardware to foresee. */
+        for (int32_t later = y + 4; later < MIN(y + 6, input->rows.bottom); later++)
+            for (ptrdiff_t at = 0; at < nbytes; at += 64)
+                __builtin_prefetch(surface_pixel(input, slab->input_left, later) + at);
         const uint8_t *rows[] = {surface_pixel(&slab->input, slab->input_left, y),
                                  surface_pixel(&slab->input, slab->input_left, MIN(y + 1, down.last))};
         double weights[] = {(double)tap_weight(&down, y),

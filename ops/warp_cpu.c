@@ -94,6 +94,20 @@ KERNEL_FN ptrdiff_t pair_words(Layout layout) {
 }
 
 /* Well inside the input, a pair lies side by side and its words reach no further than the next pixel. */
+KERNEL_FN void gather_at(const Surface *input, const int32_t *offsets, Run *restrict run, Layout layout) {
+    const uint8_t *pixels = input->pixels;
+    ptrdiff_t pitch = input->pitch;
+    ptrdiff_t words = pair_words(layout);
+    ptrdiff_t last = (ptrdiff_t)surface_nbytes(input) - 1;
+    for (ptrdiff_t i = 0; i < RUN; i += 8)
+        __builtin_prefetch(pixels + CLAMP(offsets[i] + run->ahead, 0, last));
+    UNROLL
+    for (ptrdiff_t i = 0; i < RUN; i++) {
+        memcpy(run->pairs[0] + i * words, pixels + offsets[i], 4 * (size_t)words);
+        memcpy(run->pairs[1] + i * words, pixels + pitch + offsets[i], 4 * (size_t)words);
+    }
+}
+
 KERNEL_FN bool gather_inside(const Surface *input, Run *restrict run, Layout layout) {
     _Alignas(64) int32_t offsets[RUN];
     Box inside = {0, input->rows.top, input->format.width - 3, input->rows.bottom - 1};
@@ -105,19 +119,9 @@ KERNEL_FN bool gather_inside(const Surface *input, Run *restrict run, Layout lay
         least |= x | y | (inside.right - 1 - x) | (inside.bottom - 1 - inside.top - y);
         offsets[i] = (int32_t)((uint32_t)y * (uint32_t)pitch + (uint32_t)x * layout.pixel_nbytes);
     }
-    if (least < 0)
-        return false;
-    const uint8_t *pixels = input->pixels;
-    ptrdiff_t words = pair_words(layout);
-    ptrdiff_t last = (ptrdiff_t)surface_nbytes(input) - 1;
-    for (ptrdiff_t i = 0; i < RUN; i += 8)
-        __builtin_prefetch(pixels + CLAMP(offsets[i] + run->ahead, 0, last));
-    UNROLL
-    for (ptrdiff_t i = 0; i < RUN; i++) {
-        memcpy(run->pairs[0] + i * words, pixels + offsets[i], 4 * (size_t)words);
-        memcpy(run->pairs[1] + i * words, pixels + pitch + offsets[i], 4 * (size_t)words);
-    }
-    return true;
+    if (least >= 0)
+        gather_at(input, offsets, run, layout);
+    return least >= 0;
 }
 
 KERNEL_FN void gather_anywhere(const WarpArgs *warp, const Surface *input, Run *restrict run, Layout layout) {
@@ -151,12 +155,7 @@ KERNEL_FN int32_t pair_sample(const uint32_t *pair, int place, Layout layout) {
     return (int32_t)(pair[bit / 32] >> bit % 32 & (layout.sample == SAMPLE_U8 ? 0xff : 0xffff));
 }
 
-KERNEL_FN void mix_run_as(const WarpArgs *warp, const Surface *input, Run *restrict run,
-                          Planes *restrict planes, ptrdiff_t first, Layout layout) {
-    if (layout.alpha)
-        return;
-    if (!gather_inside(input, run, layout))
-        gather_anywhere(warp, input, run, layout);
+KERNEL_FN void mix_pairs(const Run *restrict run, Planes *restrict planes, ptrdiff_t first, Layout layout) {
     for (ptrdiff_t i = 0; i < RUN; i++) {
         const uint32_t *upper = run->pairs[0] + i * pair_words(layout);
         const uint32_t *lower = run->pairs[1] + i * pair_words(layout);
@@ -169,6 +168,15 @@ KERNEL_FN void mix_run_as(const WarpArgs *warp, const Surface *input, Run *restr
                          run->y.share[i]);
         }
     }
+}
+
+KERNEL_FN void mix_run_as(const WarpArgs *warp, const Surface *input, Run *restrict run,
+                          Planes *restrict planes, ptrdiff_t first, Layout layout) {
+    if (layout.alpha)
+        return;
+    if (!gather_inside(input, run, layout))
+        gather_anywhere(warp, input, run, layout);
+    mix_pairs(run, planes, first, layout);
 }
 
 KERNEL_FN void put_color(Planes *planes, ptrdiff_t at, Color color) {
@@ -207,6 +215,40 @@ static ptrdiff_t bytes_ahead(const WarpArgs *warp, const Surface *input, int32_t
 }
 
 #ifdef __x86_64__
+KERNEL_FN void mix_at_as(const Surface *input, const int32_t *offsets, Run *restrict run,
+                         Planes *restrict planes, ptrdiff_t first, Layout layout) {
+    if (layout.alpha)
+        return;
+    gather_at(input, offsets, run, layout);
+    mix_pairs(run, planes, first, layout);
+}
+
+/* Where no edge is near, nothing is clamped, and a cast is a floor. */
+AVX2_FN static void warp_inside_avx2(const WarpArgs *restrict warp, const Surface *input, Box stretch,
+                                     ptrdiff_t ahead, Planes *restrict planes, ptrdiff_t first) {
+    Run run;
+    run.ahead = ahead;
+    int32_t top = input->rows.top;
+    int32_t pitch = (int32_t)input->pitch;
+    int32_t pixel_nbytes = input->format.layout.pixel_nbytes;
+    for (int32_t left = stretch.left; left < stretch.right; left += RUN, first += RUN) {
+        _Alignas(64) int32_t offsets[RUN];
+        _Alignas(64) double x[RUN];
+        _Alignas(64) double y[RUN];
+        for (int32_t i = 0; i < RUN; i++) {
+            Point at = warp_undo_transform(warp, (Point){left + i, stretch.top}).at;
+            x[i] = at.x;
+            y[i] = at.y;
+        }
+        for (int32_t i = 0; i < RUN; i++) {
+            offsets[i] = ((int32_t)y[i] - top) * pitch + (int32_t)x[i] * pixel_nbytes;
+            run.x.share[i] = (float)(x[i] - floor(x[i]));
+            run.y.share[i] = (float)(y[i] - floor(y[i]));
+        }
+        WITH_CONSTANT_LAYOUT(input->format.layout, mix_at_as, input, offsets, &run, planes, first)
+    }
+}
+
 static bool is_well_inside(const WarpArgs *warp, int32_t x, int32_t y) {
     WarpSpot spot = warp_undo_transform(warp, (Point){x, y});
     return spot.seen && spot.at.x > 0.5 && spot.at.x < warp->input_width - 4 && spot.at.y > 0.5 &&
@@ -218,10 +260,11 @@ static bool is_well_inside(const WarpArgs *warp, int32_t x, int32_t y) {
 static bool warp_if_inside(const WarpArgs *warp, const Surface *input, Box stretch, ptrdiff_t ahead,
                            Planes *planes, ptrdiff_t first) {
 #ifdef __x86_64__
-    if (isa_has_avx512() && !warp->has_lens && !warp->takes_nearest && !input->format.layout.alpha &&
+    if (isa_has_avx2() && !warp->has_lens && !warp->takes_nearest && !input->format.layout.alpha &&
         surface_nbytes(input) <= INT32_MAX && is_well_inside(warp, stretch.left, stretch.top) &&
         is_well_inside(warp, stretch.right - 1, stretch.top)) {
-        warp_inside_avx512(warp, input, stretch, ahead, planes, first);
+        (isa_has_avx512() ? warp_inside_avx512 : warp_inside_avx2)(warp, input, stretch, ahead, planes,
+                                                                   first);
         return true;
     }
 #else

@@ -29,6 +29,7 @@ typedef struct {
 typedef struct {
     CpuBackend *backend;
     Buffer tables, work, pieces;
+    Buffer piece_starts; /* of const uint8_t * */
     const Batch *batch;
     atomic_bool out_of_memory;
     /* For timings, over all threads: of the span under way, and the part that painted for an encoder. */
@@ -139,10 +140,18 @@ static void run_literal(Loop loop, Span span) {
     }
 }
 
+/* The file's bytes are the pixels as they lie in memory. */
+static bool needs_no_packing(const ChunkTask *chunk) {
+    const Raster *raster = &chunk->raster;
+    return raster->kind == RASTER_BINARY && raster->verbatim && !raster->deflates && !raster->history_rows &&
+           chunk->source.pitch == (ptrdiff_t)raster->row_length;
+}
+
 /* Painting a chunk's rows just before they are encoded keeps them in the core's cache. */
-static bool paint_source(const CpuQueue *queue, ChunkTask *chunk, ThreadScratch *scratch) {
+static bool paint_source(const CpuQueue *queue, ChunkTask *chunk, bool is_piece, ThreadScratch *scratch) {
     chunk->source.rows = chunk_source_rows(&chunk->raster, chunk->rows);
-    chunk->source.pixels = make_room(&scratch->pixels, surface_nbytes(&chunk->source));
+    chunk->source.pixels =
+        is_piece ? chunk->scratch : make_room(&scratch->pixels, surface_nbytes(&chunk->source));
     return chunk->source.pixels &&
            cpu_paint_rows(&queue->batch->tasks[chunk->painter], &chunk->source, chunk->source.rows);
 }
@@ -155,10 +164,20 @@ static void run_chunk(void *context, size_t turn) {
     ChunkTask chunk = queue->batch->chunks[place];
     Piece *piece = BUFFER_ITEMS(&queue->pieces, Piece) + place;
     int64_t start = thread_ns(queue);
-    bool ok = chunk.source.pixels || paint_source(queue, &chunk, scratch);
+    const Plan *plan = queue->batch->plan;
+    bool finds_runs = node_finds_runs(plan, loop->node);
+    /* Only after the plan's last node is an image's buffer sure to stay as it is. */
+    bool is_piece = !finds_runs && needs_no_packing(&chunk) &&
+                    (!chunk.source.pixels || loop->node == &plan->nodes[plan->node_count - 1]);
+    bool ok = chunk.source.pixels || paint_source(queue, &chunk, is_piece, scratch);
     if (start)
         queue->painting_ns += thread_ns(queue) - start;
-    if (ok && node_finds_runs(queue->batch->plan, loop->node))
+    BUFFER_ITEMS(&queue->piece_starts, const uint8_t *)
+    [place] = is_piece ? surface_row(&chunk.source, chunk.rows.top) : chunk.scratch;
+    uint32_t raw_nbytes = (uint32_t)(chunk.rows.bottom - chunk.rows.top) * chunk.raster.row_length;
+    if (ok && is_piece)
+        *piece = (Piece){raw_nbytes, raw_nbytes, 0};
+    else if (ok && finds_runs)
         *piece = cpu_find_runs(&chunk, queue->batch->tasks[chunk.painter].tally);
     else if (!ok || !encode_chunk(&chunk, &scratch->encoder, piece))
         queue->out_of_memory = true;
@@ -227,7 +246,8 @@ static bool run(Queue *handle, const Batch *batch, const Piece **pieces, Error *
     CpuQueue *queue = (CpuQueue *)handle;
     queue->batch = batch;
     *pieces = (const Piece *)(void *)make_room(&queue->pieces, batch->chunk_count * sizeof(Piece));
-    queue->out_of_memory = !*pieces;
+    queue->out_of_memory =
+        !*pieces || !make_room(&queue->piece_starts, batch->chunk_count * sizeof(uint8_t *));
     for (uint32_t turn = 0; !queue->out_of_memory && turn < batch->plan->node_count; turn++)
         run_node(queue, batch->node_order[turn]);
     return !queue->out_of_memory || fail_memory(error);
@@ -236,8 +256,8 @@ static bool run(Queue *handle, const Batch *batch, const Piece **pieces, Error *
 static bool read_piece(Queue *handle, const Batch *batch, uint32_t turn, Writer out, Error *error) {
     const CpuQueue *queue = (const CpuQueue *)handle;
     uint32_t chunk = batch->chunk_order[turn];
-    return writer_put(out, batch->chunks[chunk].scratch, BUFFER_ITEMS(&queue->pieces, Piece)[chunk].nbytes,
-                      error);
+    return writer_put(out, BUFFER_ITEMS(&queue->piece_starts, const uint8_t *)[chunk],
+                      BUFFER_ITEMS(&queue->pieces, Piece)[chunk].nbytes, error);
 }
 
 static void close_queue(Queue *handle) {
@@ -245,6 +265,7 @@ static void close_queue(Queue *handle) {
     buffer_free(&queue->tables);
     buffer_free(&queue->work);
     buffer_free(&queue->pieces);
+    buffer_free(&queue->piece_starts);
     free(queue);
 }
 
