@@ -11,7 +11,7 @@
 #include <string.h>
 
 enum { RUN = 64 /* terms */, ROW_PIECE = 1024 /* pixels */, TILE_RUNS = 16, TILE_HEIGHT = 64 };
-#define SIGN_BITS 0x80008000U
+#define SIGN_BIT 0x8000U
 #define FIRST_SUM 0x80000000U
 
 /* Gives two runs of sums: of the same pairs under two lists of weights, or of two runs under one. */
@@ -135,15 +135,22 @@ static const uint8_t *split_by_alpha(const uint8_t *pixels, ptrdiff_t count, Lay
 
 KERNEL_FN void pair_up(const uint8_t *low, const uint8_t *high, Layout layout, ptrdiff_t count,
                        uint32_t *restrict pairs) {
+    /* Stored by halves, which vectors interleave without widening them. */
+    typedef uint16_t __attribute__((may_alias)) Half;
+    Half *halves = (Half *)pairs;
     if (layout.sample == SAMPLE_U8 && !layout.alpha) {
-        for (ptrdiff_t i = 0; i < count; i++)
-            pairs[i] = (low[i] | (uint32_t)high[i] << 16) ^ SIGN_BITS;
+        for (ptrdiff_t i = 0; i < count; i++) {
+            halves[2 * i] = low[i] ^ SIGN_BIT;
+            halves[2 * i + 1] = high[i] ^ SIGN_BIT;
+        }
         return;
     }
     const uint16_t *wide_low = (const void *)low;
     const uint16_t *wide_high = (const void *)high;
-    for (ptrdiff_t i = 0; i < count; i++)
-        pairs[i] = (wide_low[i] | (uint32_t)wide_high[i] << 16) ^ SIGN_BITS;
+    for (ptrdiff_t i = 0; i < count; i++) {
+        halves[2 * i] = wide_low[i] ^ SIGN_BIT;
+        halves[2 * i + 1] = wide_high[i] ^ SIGN_BIT;
+    }
 }
 
 /* `tap` is the middle one's place among the terms that start at `pairs`. */

@@ -77,11 +77,13 @@ static void paint_sampled(const PictureRow *row) {
     Layout cut_out = layout_make(IMAGE_RGB, 255, true);
     Layout rgb = layout_make(IMAGE_RGB, 255, false);
     bool is_turned = turned_picture_suits(row->paint, row->picture);
+    bool is_mask = row->mark->flags & MARK_INSTANCE;
     for (int32_t left = row->left; left < row->right; left += COLORS_AT_ONCE) {
         Color colors[COLORS_AT_ONCE];
         int32_t right = MIN(left + COLORS_AT_ONCE, row->right);
         if (is_turned)
-            turned_picture_row(row->paint, row->picture, left, right, row->y, colors);
+            turned_picture_row(row->paint, row->picture, (Box){left, row->y, right, row->y + 1}, !is_mask,
+                               colors);
         for (int32_t x = left; !is_turned && x < right; x++)
             colors[x - left] =
                 coverage_at(row, x) ? picture_color(row->paint, row->picture, from, x, row->y) : (Color){0};
@@ -145,6 +147,12 @@ static bool paint_through_coverage(const Task *task, const Mark *mark, const Sur
         return true;
     Mark plain = coverage_mark(mark);
     PictureRow row = row_of(task, mark, target, box.left, box.right, box.top);
+    /* In a mask, a picture without alpha changes nothing. */
+    if ((mark->flags & MARK_INSTANCE) && !row.picture->format.layout.alpha) {
+        plain = *mark;
+        plain.flags &= (uint8_t)~MARK_PICTURE;
+        return kernel_painter(plain.kernel)(&plain, 1, task->args, target, box) != 0;
+    }
     UprightPicture upright;
     bool is_upright = upright_picture_suits(row.paint, row.picture);
     if (is_upright && !upright_picture_start(&upright, row.paint, row.picture, box, &scratch->upright))

@@ -1,3 +1,5 @@
+/* A tent's row lies side by side in the picture, so it is read four taps at a time, with no gather. The tents
+ * themselves are worked out for a block of pixels at once. */
 #include "pipeline/cpu/turned_picture.h"
 
 #include "pipeline/base/isa.h"
@@ -5,176 +7,231 @@
 #include <string.h>
 
 /* A weight, an alpha and a sample take 25 bits, so 31 hold the sum along a row of the tent. */
-enum { MAX_REACH = 31 * 256, BLOCK = 16 };
-
-#define EACH_PIXEL LANE_LOOP for (int i = 0; i < BLOCK; i++)
-
-/* Reads a word at each of a block's byte offsets. Compilers do not use the gather instructions by themselves.
- */
-typedef void Gather(const uint8_t *bytes, const int32_t *places, uint32_t *words);
-
-/* The tents of a block of pixels along one axis. All have `count` taps, of which the last may weigh 0. */
-typedef struct {
-    int32_t first[BLOCK], start[BLOCK], total[BLOCK];
-    int32_t reach, shift, count, side, wrap;
-} Tents;
-
-typedef struct {
-    double r[BLOCK], g[BLOCK], b[BLOCK], seen[BLOCK];
-} Sums;
-
-static int32_t tap_count(int32_t reach) {
-    return (2 * reach + 255) / 256;
-}
+enum { MAX_REACH = 31 * 256, MAX_TAPS = 64, BLOCK = 16, GROUP = 4, GROUP_NBYTES = 16 };
 
 bool turned_picture_suits(const PicturePaint *paint, const Surface *picture) {
-    Format format = picture->format;
-    return paint->reach_x && MAX(paint->reach_x, paint->reach_y) <= MAX_REACH &&
-           format.layout.type == IMAGE_RGB && format.layout.sample == SAMPLE_U8 &&
-           surface_nbytes(picture) <= INT32_MAX && tap_count(paint->reach_x) <= format.width &&
-           tap_count(paint->reach_y) <= format.height;
-}
-
-KERNEL_FN int32_t weight_of(const Tents *tents, int i, int32_t tap) {
-    int32_t offset = tents->start[i] + 256 * tap;
-    return MAX(tents->reach - MAX(offset, -offset), 0) >> tents->shift;
-}
-
-KERNEL_FN int32_t place_of(const Tents *tents, int i, int32_t tap) {
-    int32_t place = tents->first[i] + tap;
-    place -= place >= tents->side ? tents->wrap : 0;
-    return CLAMP(place, 0, tents->side - 1);
-}
-
-/* As tent_at does, in doubles, which hold these whole numbers exactly. */
-KERNEL_FN void find_tents(Tents *restrict tents, const PicturePaint *paint, int axis, int32_t side,
-                          int32_t left, int32_t y) {
-    const double *map = paint->to_picture.m[axis];
-    int32_t reach = axis ? paint->reach_y : paint->reach_x;
-    *tents = (Tents){.reach = reach,
-                     .shift = (int32_t)highest_bit((uint32_t)reach) - 8,
-                     .count = tap_count(reach),
-                     .side = side,
-                     .wrap = paint->tiles ? side : 0};
-    double wrap = tents->wrap;
-    EACH_PIXEL {
-        double peak = floor((map[0] * (left + i) + map[1] * y + map[2]) * 256 + 0.5);
-        peak = peak > -0x1p50 ? MIN(peak, 0x1p50) : -0x1p50;
-        double first = floor((peak - reach) / 256) + 1;
-        tents->start[i] = (int32_t)(first * 256 - peak);
-        first -= floor(first / side) * wrap;
-        tents->first[i] = (int32_t)CLAMP(first, -2.0 * MAX_SIDE, 2.0 * MAX_SIDE);
-    }
-    for (int32_t tap = 0; tap < tents->count; tap++)
-        EACH_PIXEL
-    tents->total[i] += weight_of(tents, i, tap);
-}
-
-KERNEL_FN void add_tent_row(Sums *restrict sums, const Surface *picture, bool alpha, const Tents *across,
-                            const Tents *down, int32_t row_tap, Gather *gather) {
-    const uint8_t *pixels = picture->pixels;
-    int32_t pitch = (int32_t)picture->pitch;
-    int32_t r[BLOCK] = {0};
-    int32_t g[BLOCK] = {0};
-    int32_t b[BLOCK] = {0};
-    int32_t seen[BLOCK] = {0};
-    int32_t rows[BLOCK];
-    EACH_PIXEL
-    rows[i] = place_of(down, i, row_tap) * pitch;
-    for (int32_t tap = 0; tap < across->count; tap++) {
-        int32_t places[BLOCK];
-        uint32_t words[BLOCK];
-        EACH_PIXEL
-        places[i] = rows[i] + place_of(across, i, tap) * (3 + alpha);
-        /* A pixel of three bytes is read with the byte before it, so the first with the one after. */
-        int32_t starts[BLOCK];
-        EACH_PIXEL starts[i] = alpha ? places[i] : MAX(places[i] - 1, 0);
-        gather(pixels, starts, words);
-        EACH_PIXEL {
-            uint32_t word = alpha || !places[i] ? words[i] : words[i] >> 8;
-            int32_t weight = weight_of(across, i, tap) * (alpha ? (int32_t)(word >> 24) : 1);
-            r[i] += weight * (int32_t)(word & 255);
-            g[i] += weight * (int32_t)(word >> 8 & 255);
-            b[i] += weight * (int32_t)(word >> 16 & 255);
-            seen[i] += weight;
-        }
-    }
-    EACH_PIXEL {
-        double weight = weight_of(down, i, row_tap);
-        sums->r[i] += weight * r[i];
-        sums->g[i] += weight * g[i];
-        sums->b[i] += weight * b[i];
-        sums->seen[i] += weight * seen[i];
-    }
-}
-
-KERNEL_FN void sample_block(const PicturePaint *paint, const Surface *picture, bool alpha, int32_t left,
-                            int32_t y, Color *restrict colors, Gather *gather) {
-    Tents across;
-    Tents down;
-    Sums sums = {0};
-    find_tents(&across, paint, 0, picture->format.width, left, y);
-    find_tents(&down, paint, 1, picture->format.height, left, y);
-    for (int32_t tap = 0; tap < down.count; tap++)
-        add_tent_row(&sums, picture, alpha, &across, &down, tap, gather);
-    EACH_PIXEL {
-        double share = 1 / MAX(sums.seen[i], 1.0);
-        int32_t seen = weighted_mean(sums.seen[i], 1 / ((double)across.total[i] * down.total[i]));
-        colors[i] = (Color){weighted_mean(sums.r[i], share), weighted_mean(sums.g[i], share),
-                            weighted_mean(sums.b[i], share), alpha ? seen : MAX_MAXVAL};
-    }
-}
-
-KERNEL_FN void sample_row(const PicturePaint *paint, const Surface *picture, Box row, Color *colors,
-                          Gather *gather) {
-    for (int32_t left = row.left; left < row.right; left += BLOCK, colors += BLOCK) {
-        if (picture->format.layout.alpha)
-            sample_block(paint, picture, true, left, row.top, colors, gather);
-        else
-            sample_block(paint, picture, false, left, row.top, colors, gather);
-    }
-}
-
-KERNEL_FN void gather_portable(const uint8_t *bytes, const int32_t *places, uint32_t *words) {
-    for (int i = 0; i < BLOCK; i++)
-        memcpy(&words[i], bytes + places[i], sizeof words[i]);
+    return isa_has_avx2() && paint->reach_x && MAX(paint->reach_x, paint->reach_y) <= MAX_REACH &&
+           picture->format.layout.sample == SAMPLE_U8;
 }
 
 #ifdef __x86_64__
 #include <immintrin.h>
 
-AVX2_FN KERNEL_FN void gather_avx2(const uint8_t *bytes, const int32_t *places, uint32_t *words) {
-    for (int i = 0; i < BLOCK; i += 8)
-        _mm256_storeu_si256(
-            (void *)(words + i),
-            _mm256_i32gather_epi32((const void *)bytes, _mm256_loadu_si256((const void *)(places + i)), 1));
+#define VECTOR_FN AVX2_FN KERNEL_FN
+#define EACH_PIXEL LANE_LOOP for (int i = 0; i < BLOCK; i++)
+
+/* The tents of a block of pixels along one axis. All have `count` taps, of which the last may weigh 0. */
+typedef struct {
+    int32_t first[BLOCK], start[BLOCK];
+    double total[BLOCK];
+    int32_t reach, shift, count;
+} Tents;
+
+/* A group of taps is spread over 16-bit lanes as r0 r1 g0 g1 b0 b1 1 1 r2 r3 g2 g3 b2 b3 1 1, and each lane
+ * is multiplied by its pixel's alpha. One instruction then weighs and adds two taps of each channel. */
+typedef struct {
+    __m256i color_places, alpha_places; /* for a byte shuffle */
+    __m256i no_alpha;                   /* 1 throughout if the picture has none */
+    __m128i alpha_bytes;
+} Spread;
+
+/* Where a pixel's taps lie. */
+typedef struct {
+    const uint8_t *corner;
+    ptrdiff_t pitch, group_step, group_count, row_count;
+} Patch;
+
+static int32_t tap_count(int32_t reach) {
+    return (2 * reach + 255) / 256;
 }
 
-AVX512_FN KERNEL_FN void gather_avx512(const uint8_t *bytes, const int32_t *places, uint32_t *words) {
-    _mm512_storeu_si512(words, _mm512_i32gather_epi32(_mm512_loadu_si512(places), bytes, 1));
+VECTOR_FN Spread spread_for(Layout layout) {
+    const __m256i none = _mm256_set1_epi16(-1);
+    __m256i taps = _mm256_setr_epi16(0, 1, 0, 1, 0, 1, 0, 1, 2, 3, 2, 3, 2, 3, 2, 3);
+    __m256i firsts = _mm256_or_si256(_mm256_mullo_epi16(taps, _mm256_set1_epi16(layout.channels)),
+                                     _mm256_set1_epi16(INT16_MIN));
+    __m256i channels = layout.type == IMAGE_RGB
+                           ? _mm256_setr_epi16(0, 0, 1, 1, 2, 2, 0, 0, 0, 0, 1, 1, 2, 2, 0, 0)
+                           : _mm256_setzero_si256();
+    return (Spread){
+        _mm256_blend_epi32(_mm256_add_epi16(firsts, channels), none, 0x88),
+        layout.alpha ? _mm256_add_epi16(firsts, _mm256_set1_epi16((short)(layout.channels - 1))) : none,
+        _mm256_set1_epi16(!layout.alpha),
+        layout.channels == 4 ? _mm_set1_epi32(~0xffffff) : _mm_set_epi64x(0, ~0x00ff00ff00ff00ff)};
 }
-#else
-#define gather_avx2 gather_portable
-#define gather_avx512 gather_portable
+
+VECTOR_FN int32_t weight_of(const Tents *tents, int i, int32_t tap) {
+    int32_t offset = tents->start[i] + 256 * tap;
+    return MAX(tents->reach - MAX(offset, -offset), 0) >> tents->shift;
+}
+
+/* As tent_at does, in doubles, which hold these whole numbers exactly. */
+VECTOR_FN void find_tents(Tents *restrict tents, const PicturePaint *paint, int axis, int32_t side,
+                          int32_t left, int32_t y) {
+    const double *map = paint->to_picture.m[axis];
+    int32_t reach = tents->reach = axis ? paint->reach_y : paint->reach_x;
+    tents->shift = (int32_t)highest_bit((uint32_t)reach) - 8;
+    tents->count = tap_count(reach);
+    double firsts[BLOCK];
+    EACH_PIXEL {
+        double peak = floor((map[0] * (left + i) + map[1] * y + map[2]) * 256 + 0.5);
+        peak = peak > -0x1p50 ? MIN(peak, 0x1p50) : -0x1p50;
+        firsts[i] = floor((peak - reach) / 256) + 1;
+        tents->start[i] = (int32_t)(firsts[i] * 256 - peak);
+    }
+    if (paint->tiles) {
+        EACH_PIXEL firsts[i] -= floor(firsts[i] / side) * side;
+    }
+    int32_t totals[BLOCK] = {0};
+    for (int32_t tap = 0; tap < tents->count; tap++) {
+        EACH_PIXEL totals[i] += weight_of(tents, i, tap);
+    }
+    EACH_PIXEL {
+        tents->first[i] = (int32_t)CLAMP(firsts[i], -2.0 * MAX_SIDE, 2.0 * MAX_SIDE);
+        tents->total[i] = totals[i];
+    }
+}
+
+/* Copies the taps of a tent that reaches past the picture's edge, or reads too near its last byte. */
+VECTOR_FN void copy_taps(const Surface *picture, ptrdiff_t nbytes, bool tiles, int32_t left, int32_t top,
+                         const Patch *patch, uint8_t *copy) {
+    Format format = picture->format;
+    for (ptrdiff_t group = 0; group < patch->group_count; group++) {
+        ptrdiff_t places[GROUP];
+        UNROLL
+        for (ptrdiff_t tap = 0; tap < GROUP; tap++)
+            places[tap] = picture_place(left + group * GROUP + tap, format.width, tiles) * nbytes;
+        for (ptrdiff_t row = 0; row < patch->row_count; row++) {
+            const uint8_t *from = surface_row(picture, picture_place(top + row, format.height, tiles));
+            /* Stored whole, as it is loaded whole a moment later. */
+            uint32_t words[GROUP] = {0};
+            UNROLL
+            for (ptrdiff_t tap = 0; tap < GROUP; tap++)
+                memcpy((uint8_t *)words + tap * nbytes, from + places[tap], (size_t)nbytes);
+            _mm_storeu_si128((void *)(copy + row * patch->pitch + group * patch->group_step),
+                             _mm_setr_epi32((int)words[0], (int)words[1], (int)words[2], (int)words[3]));
+        }
+    }
+}
+
+VECTOR_FN __m128i load_group(const Patch *patch, ptrdiff_t row, ptrdiff_t group) {
+    return _mm_loadu_si128((const void *)(patch->corner + row * patch->pitch + group * patch->group_step));
+}
+
+VECTOR_FN bool all_alphas_are(const Patch *patch, const Spread *spread, uint8_t alpha) {
+    __m128i wanted = _mm_set1_epi8((char)alpha);
+    __m128i differences = _mm_setzero_si128();
+    for (ptrdiff_t row = 0; row < patch->row_count; row++)
+        for (ptrdiff_t group = 0; group < patch->group_count; group++)
+            differences = _mm_or_si128(differences, _mm_xor_si128(load_group(patch, row, group), wanted));
+    return _mm_testz_si128(differences, spread->alpha_bytes);
+}
+
+/* The weighted sums of r, g and b times alpha, and of alpha. Products are made signed by taking 32768 off. */
+VECTOR_FN __m256d sum_taps(const Patch *patch, const Spread *spread, const Tents *across, int i,
+                           const double *row_weights) {
+    const __m256i ones = _mm256_setr_epi32(0, 0, 0, 0x10001, 0, 0, 0, 0x10001);
+    __m256i offsets = _mm256_add_epi16(
+        _mm256_setr_epi16(0, 256, 0, 256, 0, 256, 0, 256, 512, 768, 512, 768, 512, 768, 512, 768),
+        _mm256_set1_epi16((short)across->start[i]));
+    __m256d sums = _mm256_setzero_pd();
+    for (ptrdiff_t group = 0; group < patch->group_count; group++) {
+        __m256i weights = _mm256_srl_epi16(
+            _mm256_subs_epu16(_mm256_set1_epi16((short)across->reach), _mm256_abs_epi16(offsets)),
+            _mm_cvtsi32_si128(across->shift));
+        offsets = _mm256_add_epi16(offsets, _mm256_set1_epi16(GROUP * 256));
+        for (ptrdiff_t row = 0; row < patch->row_count; row++) {
+            __m256i bytes = _mm256_broadcastsi128_si256(load_group(patch, row, group));
+            __m256i products = _mm256_mullo_epi16(
+                _mm256_or_si256(_mm256_shuffle_epi8(bytes, spread->color_places), ones),
+                _mm256_or_si256(_mm256_shuffle_epi8(bytes, spread->alpha_places), spread->no_alpha));
+            __m256i pairs =
+                _mm256_madd_epi16(_mm256_xor_si256(products, _mm256_set1_epi16(INT16_MIN)), weights);
+            __m128i four = _mm_add_epi32(_mm256_castsi256_si128(pairs), _mm256_extracti128_si256(pairs, 1));
+            sums += _mm256_cvtepi32_pd(four) * row_weights[row * BLOCK];
+        }
+    }
+    return sums;
+}
+
+/* The end of tent_mean, with its two divisions in one. */
+VECTOR_FN void store_mean(__m256d sums, double total, bool has_alpha, Color *color) {
+    sums += 32768 * total;
+    __m256d seen = _mm256_max_pd(_mm256_permute4x64_pd(sums, 0xff), _mm256_set1_pd(1));
+    __m256d shares = 1 / _mm256_blend_pd(seen, _mm256_set1_pd(total), 8);
+    _mm_storeu_si128((void *)color, _mm256_cvttpd_epi32(sums * shares + 0.5));
+    if (!has_alpha)
+        color->a = MAX_MAXVAL;
+}
+
+VECTOR_FN void sample_block(const PicturePaint *paint, const Surface *picture, const Spread *spread,
+                            Box block, ptrdiff_t nbytes, ptrdiff_t group_count, bool wants_colors,
+                            Color *colors) {
+    const Format format = picture->format;
+    const uint8_t *pixels = surface_row(picture, 0);
+    ptrdiff_t pitch = picture->pitch;
+    bool has_alpha = nbytes % 2 == 0;
+    Tents across;
+    Tents down;
+    find_tents(&across, paint, 0, format.width, block.left, block.top);
+    find_tents(&down, paint, 1, format.height, block.left, block.top);
+    double row_weights[MAX_TAPS][BLOCK];
+    for (int32_t tap = 0; tap < down.count; tap++) {
+        EACH_PIXEL row_weights[tap][i] = weight_of(&down, i, tap);
+    }
+    Patch patch = {.group_step = GROUP * nbytes, .group_count = group_count, .row_count = down.count};
+    ptrdiff_t read_nbytes = (patch.group_count - 1) * patch.group_step + GROUP_NBYTES;
+    __m256d sums[BLOCK];
+    uint32_t summed = 0;
+    for (int i = 0; i < block.right - block.left; i++) {
+        uint8_t copy[MAX_TAPS * MAX_TAPS * 4];
+        int32_t left = across.first[i];
+        int32_t top = down.first[i];
+        if (left >= 0 && top >= 0 && left * nbytes + read_nbytes <= format.width * nbytes &&
+            top + down.count <= format.height) {
+            patch.corner = pixels + top * pitch + left * nbytes;
+            patch.pitch = pitch;
+        } else {
+            patch.corner = copy;
+            patch.pitch = read_nbytes;
+            copy_taps(picture, nbytes, paint->tiles, left, top, &patch, copy);
+        }
+        /* Most of a cut-out is either clear or solid. */
+        uint8_t alpha = patch.corner[nbytes - 1];
+        if (has_alpha && !(alpha && wants_colors) && all_alphas_are(&patch, spread, alpha)) {
+            colors[i] = (Color){.a = alpha};
+            continue;
+        }
+        sums[i] = sum_taps(&patch, spread, &across, i, &row_weights[0][i]);
+        summed |= 1U << i;
+    }
+    /* In a loop of their own, so that the sums need not wait for the divisions. */
+    for (; summed; summed &= summed - 1) {
+        uint32_t i = lowest_bit(summed);
+        store_mean(sums[i], across.total[i] * down.total[i], has_alpha, &colors[i]);
+    }
+}
 #endif
 
-AVX2_FN static void sample_row_avx2(const PicturePaint *paint, const Surface *picture, Box row,
-                                    Color *colors) {
-    sample_row(paint, picture, row, colors, gather_avx2);
-}
-
-AVX512_FN static void sample_row_avx512(const PicturePaint *paint, const Surface *picture, Box row,
-                                        Color *colors) {
-    sample_row(paint, picture, row, colors, gather_avx512);
-}
-
-void turned_picture_row(const PicturePaint *paint, const Surface *picture, int32_t left, int32_t right,
-                        int32_t y, Color *colors) {
-    Box row = {left, y, right, y + 1};
-    if (isa_has_avx512())
-        sample_row_avx512(paint, picture, row, colors);
-    else if (isa_has_avx2())
-        sample_row_avx2(paint, picture, row, colors);
-    else
-        sample_row(paint, picture, row, colors, gather_portable);
+AVX2_FN void turned_picture_row(const PicturePaint *paint, const Surface *picture, Box row, bool wants_colors,
+                                Color *colors) {
+#ifdef __x86_64__
+    Spread spread = spread_for(picture->format.layout);
+    ptrdiff_t nbytes = picture->format.layout.pixel_nbytes;
+    ptrdiff_t groups = (tap_count(paint->reach_x) + GROUP - 1) / GROUP;
+    for (int32_t left = row.left; left < row.right; left += BLOCK, colors += BLOCK) {
+        Box block = {left, row.top, MIN(left + BLOCK, row.right), row.bottom};
+        /* The usual cases are compiled apart: RGB, shrunk to no less than a half or a quarter. */
+        if (nbytes == 4 && groups == 1)
+            sample_block(paint, picture, &spread, block, 4, 1, wants_colors, colors);
+        else if (nbytes == 4 && groups == 2)
+            sample_block(paint, picture, &spread, block, 4, 2, wants_colors, colors);
+        else if (nbytes == 3 && groups == 1)
+            sample_block(paint, picture, &spread, block, 3, 1, wants_colors, colors);
+        else
+            sample_block(paint, picture, &spread, block, nbytes, groups, wants_colors, colors);
+    }
+#else
+    (void)paint, (void)picture, (void)row, (void)wants_colors, (void)colors;
+#endif
 }
