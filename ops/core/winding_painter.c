@@ -9,7 +9,15 @@
 
 #include <stdlib.h>
 
-enum { SMALL_SORT = 48, SMALL_CLUSTER = 48, STACK_EDGES = SMALL_CLUSTER, NO_CROSSING = 1 << 29 };
+/* In a narrow cluster, twice a crossing's place fits in 16 bits. */
+enum { SMALL_SORT = 48, SMALL_CLUSTER = 48, NARROW_CLUSTER = 32 };
+enum { STACK_EDGES = SMALL_SORT, STACK_CELLS = 1024, NO_CROSSING = INT16_MAX };
+
+#define EACH_LINE LANE_LOOP for (int16_t line = 0; line < SUBROWS; line++)
+
+typedef struct {
+    _Alignas(64) int16_t lines[SUBROWS];
+} Layer;
 
 /* An edge where it meets a row. */
 typedef struct {
@@ -26,7 +34,7 @@ typedef struct {
 } Scratch;
 
 typedef struct {
-    _Alignas(64) int32_t windings[SUBROWS];
+    Layer windings;
     int32_t winding_mask;
     int32_t inside_count; /* of the lines, where the windings stand */
     int64_t top;
@@ -92,93 +100,108 @@ KERNEL_FN int32_t subrow_crossing(const RowScan *scan, const Edge *edge, int32_t
     return place_within(edge_crossing(edge, scan->top + (int64_t)subrow * SUBROW_STEP), scan->window);
 }
 
-/* For each line, twice the crossing, plus 1 for a winding of 1. */
-KERNEL_FN void find_crossings(const RowScan *scan, const RowEdge *piece, int32_t *restrict keys) {
+/* For each line, twice the crossing's place in the cluster, plus 1 for a winding of 1. */
+KERNEL_FN void find_crossings(const RowScan *scan, const RowEdge *piece, Interval cluster,
+                              Layer *restrict keys) {
     const Edge *edge = piece->edge;
-    Rows subrows = piece->subrows;
-    int32_t rises = edge->winding > 0;
-    if (!edge_is_short(edge)) {
-        _Alignas(64) int32_t far[SUBROWS];
-        for (int32_t line = 0; line < SUBROWS; line++)
-            far[line] = line >= subrows.top && line < subrows.bottom
-                            ? 2 * subrow_crossing(scan, edge, line) + rises
-                            : 2 * NO_CROSSING;
-        memcpy(keys, far, sizeof far);
-        return;
+    _Alignas(64) int32_t places[SUBROWS];
+    int32_t limit = (int32_t)(cluster.end - cluster.start);
+    if (edge_is_short(edge)) {
+        Interval reach = interval_make(cluster.start - SHORT_EDGE, cluster.end + SHORT_EDGE);
+        double start = (double)(scan->top - edge->top) * edge->slope +
+                       ((place_within(edge->x, reach) - SHORT_EDGE) + ALMOST_ONE);
+        double slope = edge->slope;
+        UNROLL
+        for (int32_t line = 0; line < SUBROWS; line++) {
+            int32_t place = (int32_t)(start + slope * (line * SUBROW_STEP));
+            places[line] = (int32_t)MIN((uint32_t)MAX(place, 0), (uint32_t)limit);
+        }
+    } else {
+        for (int32_t line = 0; line < SUBROWS; line++) {
+            int64_t y = scan->top + (int64_t)line * SUBROW_STEP;
+            places[line] = edge_spans(edge, y) ? place_within(edge_crossing(edge, y), cluster) : 0;
+        }
     }
-    EdgeRun run = edge_run(edge, scan->top + (int64_t)subrows.top * SUBROW_STEP, SUBROW_STEP, scan->window);
-    edge_run_skip(&run, -subrows.top);
-    LANE_LOOP
-    for (int32_t line = 0; line < SUBROWS; line++) {
-        bool spans = (uint32_t)(line - subrows.top) < (uint32_t)(subrows.bottom - subrows.top);
-        int32_t x = edge_run_next(&run);
-        keys[line] = spans ? 2 * x + rises : 2 * NO_CROSSING;
+    int16_t top = (int16_t)piece->subrows.top;
+    int16_t last = (int16_t)(piece->subrows.bottom - 1);
+    int16_t rises = edge->winding > 0;
+    EACH_LINE {
+        int16_t missed = (int16_t)((int16_t)((line - top) | (last - line)) >> 15);
+        keys->lines[line] = (int16_t)((2 * (int16_t)places[line] + rises) | (missed & NO_CROSSING));
     }
-}
-
-/* A bit for each line whose word is not `none`. */
-KERNEL_FN uint32_t lines_with(const int32_t *words, int32_t none, Isa isa) {
-    _Alignas(64) int32_t differences[SUBROWS];
-    LANE_LOOP
-    for (int32_t line = 0; line < SUBROWS; line++)
-        differences[line] = words[line] ^ none;
-    return nonzero_lanes(differences, isa) | nonzero_lanes(differences + 16, isa) << 16;
 }
 
 /* Sorts each line's crossings down the layers, and returns how many layers that takes. */
 KERNEL_FN int32_t stack_crossings(const RowScan *scan, const uint64_t *cluster, uint32_t count,
-                                  int32_t (*layers)[SUBROWS], Isa isa) {
+                                  Interval pixels, Layer *restrict layers) {
     int32_t depth = 0;
     for (uint32_t i = 0; i < count; i++) {
-        _Alignas(64) int32_t keys[SUBROWS];
-        find_crossings(scan, &scan->scratch.edges[(uint32_t)cluster[i]], keys);
-        for (int32_t layer = 0; layer < depth; layer++) {
-            LANE_LOOP
-            for (int32_t line = 0; line < SUBROWS; line++) {
-                int32_t lower = MIN(keys[line], layers[layer][line]);
-                keys[line] = MAX(keys[line], layers[layer][line]);
-                layers[layer][line] = lower;
+        Layer keys;
+        find_crossings(scan, &scan->scratch.edges[(uint32_t)cluster[i]], pixels, &keys);
+        for (Layer *layer = layers; layer < layers + depth; layer++) {
+            EACH_LINE {
+                int16_t lower = MIN(keys.lines[line], layer->lines[line]);
+                keys.lines[line] = MAX(keys.lines[line], layer->lines[line]);
+                layer->lines[line] = lower;
             }
         }
-        memcpy(layers[depth], keys, sizeof keys);
-        depth += lines_with(keys, 2 * NO_CROSSING, isa) != 0;
+        int16_t least = NO_CROSSING;
+        EACH_LINE {
+            layers[depth].lines[line] = keys.lines[line];
+            least = MIN(least, keys.lines[line]);
+        }
+        depth += least != NO_CROSSING;
     }
     return depth;
 }
 
-KERNEL_FN void paint_cluster(const Pen *pen, RowScan *scan, const uint64_t *cluster, uint32_t count,
-                             int32_t end, Isa isa) {
-    _Alignas(64) int32_t layers[SMALL_CLUSTER][SUBROWS];
-    _Alignas(64) int32_t exits[SMALL_CLUSTER][SUBROWS];
-    Side entering[SMALL_CLUSTER];
-    Side leaving[SMALL_CLUSTER];
-    Sides sides = {entering, leaving, 0, 0, scan->inside_count * SUBPIXELS};
-    int32_t depth = stack_crossings(scan, cluster, count, layers, isa);
-    int32_t mask = scan->winding_mask;
+/* Turns the layers' keys into places, with 1 in `signs` where a line enters the shape and -1 where it leaves.
+ * Returns how many more lines are inside after them. */
+KERNEL_FN int32_t follow_windings(RowScan *restrict scan, Layer *restrict layers, int32_t depth,
+                                  Layer *restrict signs) {
+    int16_t mask = (int16_t)scan->winding_mask;
+    int16_t entered = 0;
     for (int32_t layer = 0; layer < depth; layer++) {
-        LANE_LOOP
-        for (int32_t line = 0; line < SUBROWS; line++) {
-            int32_t key = layers[layer][line];
-            int32_t before = scan->windings[line];
-            int32_t after = before + (key == 2 * NO_CROSSING ? 0 : (key & 1) * 2 - 1);
-            scan->windings[line] = after;
-            /* The winding moves by one, so a line that was outside enters, and one that is now outside left.
-             */
-            layers[layer][line] = before & mask ? NO_CROSSING : key >> 1;
-            exits[layer][line] = after & mask ? NO_CROSSING : key >> 1;
+        EACH_LINE {
+            int16_t key = layers[layer].lines[line];
+            int16_t before = scan->windings.lines[line];
+            int16_t after = (int16_t)(before + (key == NO_CROSSING ? 0 : (key & 1) * 2 - 1));
+            int16_t sign = (int16_t)(((int16_t)(before & mask) == 0) - ((int16_t)(after & mask) == 0));
+            scan->windings.lines[line] = after;
+            layers[layer].lines[line] = (int16_t)(key >> 1);
+            signs[layer].lines[line] = sign;
+            entered = (int16_t)(entered + sign);
         }
-        uint32_t enter = lines_with(layers[layer], NO_CROSSING, isa);
-        uint32_t leave = lines_with(exits[layer], NO_CROSSING, isa);
-        entering[sides.entering_count] = layers[layer];
-        leaving[sides.leaving_count] = exits[layer];
-        sides.entering_count += enter != 0;
-        sides.leaving_count += leave != 0;
-        scan->inside_count += __builtin_popcount(enter) - __builtin_popcount(leave);
     }
-    pen_sides(pen, key_place(cluster[0]), end, sides, isa);
+    return entered;
 }
 
-/* A line at a time, as the layers would take time in the square of the edges. */
+KERNEL_FN void paint_cluster(const Pen *pen, RowScan *scan, const uint64_t *cluster, uint32_t count,
+                             int32_t end) {
+    Layer layers[SMALL_CLUSTER];
+    Layer signs[SMALL_CLUSTER];
+    int32_t first = key_place(cluster[0]);
+    Interval pixels = interval_make(scan->window.start + (int64_t)first * SUBPIXELS,
+                                    scan->window.start + (int64_t)end * SUBPIXELS);
+    int32_t depth = stack_crossings(scan, cluster, count, pixels, layers);
+    int32_t base = scan->inside_count * SUBPIXELS;
+    scan->inside_count += follow_windings(scan, layers, depth, signs);
+    for (int32_t x = first; x < end; x++) {
+        int16_t right_side = (int16_t)((x - first + 1) * SUBPIXELS);
+        int16_t change = 0;
+        for (int32_t layer = 0; layer < depth; layer++) {
+            EACH_LINE {
+                int16_t reach = (int16_t)(right_side - layers[layer].lines[line]);
+                reach = MAX(reach, (int16_t)0);
+                reach = MIN(reach, (int16_t)SUBPIXELS);
+                change = (int16_t)(change + reach * signs[layer].lines[line]);
+            }
+        }
+        brush_dot(&pen->brush, x, coverage_alpha(&pen->brush, base + change));
+    }
+}
+
+/* A line at a time, as the layers would take time in the square of the edges, or for every pixel. */
 static void paint_large_cluster(const Pen *pen, RowScan *scan, const uint64_t *cluster, uint32_t count,
                                 int32_t end) {
     Scratch scratch = scan->scratch;
@@ -195,14 +218,16 @@ static void paint_large_cluster(const Pen *pen, RowScan *scan, const uint64_t *c
                              (uint32_t)piece->edge->winding);
         }
         sort_keys(scratch.line_keys, scratch.spare_keys, found, (end - first) * SUBPIXELS);
+        int32_t winding = scan->windings.lines[line];
         for (uint32_t i = 0; i < found; i++) {
-            int32_t was_inside = (scan->windings[line] & scan->winding_mask) != 0;
-            scan->windings[line] += (int32_t)scratch.line_keys[i];
-            int32_t change = ((scan->windings[line] & scan->winding_mask) != 0) - was_inside;
+            int32_t was_inside = (winding & scan->winding_mask) != 0;
+            winding += (int32_t)scratch.line_keys[i];
+            int32_t change = ((winding & scan->winding_mask) != 0) - was_inside;
             if (change)
                 add_crossing(scratch.cells, key_place(scratch.line_keys[i]), change);
             scan->inside_count += change;
         }
+        scan->windings.lines[line] = (int16_t)winding;
     }
     paint_cells(&pen->brush, scratch.cells, first, end - first, lines_inside);
 }
@@ -213,7 +238,11 @@ KERNEL_FN uint32_t gather_row_edges(const RowScan *scan, EdgeSet set, int32_t wi
         const Edge *edge = edge_in(set, i);
         if (edge->bottom <= scan->top || edge->top > scan->top + SUBPIXELS - SUBROW_STEP)
             continue;
-        Rows subrows = edge_subrows(edge, scan->top);
+        /* edge_subrows, without its branches. */
+        int64_t above = MAX(edge->top - scan->top, 0);
+        int64_t below = MIN(edge->bottom - scan->top, SUBPIXELS);
+        Rows subrows = {(int32_t)((uint64_t)(above + SUBROW_STEP - 1) / SUBROW_STEP),
+                        (int32_t)((uint64_t)(below + SUBROW_STEP - 1) / SUBROW_STEP)};
         /* The pixels need only hold the crossings, so estimates with a margin do. */
         double x = (double)(edge->x - scan->window.start);
         double down = (double)(scan->top - edge->top);
@@ -233,7 +262,7 @@ KERNEL_FN void paint_smooth_row(const Pen *pen, RowScan *scan, EdgeSet set, Isa 
     int32_t width = pen->brush.right;
     uint32_t count = gather_row_edges(scan, set, width);
     sort_keys(scan->scratch.keys, scan->scratch.spare_keys, count, width);
-    memset(scan->windings, 0, sizeof scan->windings);
+    scan->windings = (Layer){0};
     scan->inside_count = 0;
     int32_t end = 0;
     for (uint32_t first = 0, next = 0; first < count; first = next) {
@@ -242,12 +271,13 @@ KERNEL_FN void paint_smooth_row(const Pen *pen, RowScan *scan, EdgeSet set, Isa 
                      coverage_alpha(&pen->brush, scan->inside_count * SUBPIXELS), isa);
         if (key_place(keys[first]) == width)
             return;
+        /* Where the windings between clusters might not fit in 16 bits, the row is one cluster. */
         do {
             int32_t own_end = scan->scratch.edges[(uint32_t)keys[next++]].end_pixel;
             end = MAX(end, own_end);
-        } while (next < count && key_place(keys[next]) < end);
-        if (next - first <= SMALL_CLUSTER)
-            paint_cluster(pen, scan, keys + first, next - first, end, isa);
+        } while (next < count && (key_place(keys[next]) < end || count > INT16_MAX));
+        if (next - first <= SMALL_CLUSTER && end - key_place(keys[first]) <= NARROW_CLUSTER)
+            paint_cluster(pen, scan, keys + first, next - first, end);
         else
             paint_large_cluster(pen, scan, keys + first, next - first, end);
     }
@@ -295,13 +325,14 @@ void paint_by_winding(const void *args, const Brush *brush, int32_t bottom, ptrd
     size_t most = 0;
     for (int32_t y = brush->y; y < bottom; y++)
         most = MAX(most, edges_near(list, y, y + 1).count);
-    if (most <= STACK_EDGES) {
+    size_t cell_count = (size_t)(brush->right - brush->left) + 1;
+    if (most <= STACK_EDGES && cell_count <= STACK_CELLS) {
         RowEdge edges[STACK_EDGES];
-        uint64_t keys[STACK_EDGES];
-        paint_with(list, brush, bottom, pitch, (Scratch){edges, keys});
+        uint64_t keys[2][STACK_EDGES];
+        int32_t cells[STACK_CELLS];
+        paint_with(list, brush, bottom, pitch, (Scratch){edges, keys[0], keys[1], NULL, cells});
         return;
     }
-    size_t cell_count = (size_t)(brush->right - brush->left) + 1;
     RowEdge *edges = malloc(most * (sizeof *edges + 3 * sizeof(uint64_t)) + cell_count * sizeof(int32_t));
     if (edges) {
         uint64_t *keys = (uint64_t *)(void *)(edges + most);
