@@ -1,7 +1,10 @@
 /* Without alpha all samples are treated alike, so a row is one long gray plane. */
 #include "ops/blend.h"
 
-#include "ops/core/cpu_kernel.h"
+#include "ops/core/plane_compose.h"
+#include "pipeline/base/isa.h"
+
+#include <string.h>
 
 /* rescale_sample(a, maxval, b) with no division: the further half keeps the product's floor exact. */
 KERNEL_FN int32_t product_of(int32_t a, int32_t b, int32_t maxval) {
@@ -32,10 +35,37 @@ KERNEL_FN void blend_plane_body(BlendArgs blend, const int32_t *under, int32_t *
 ISA_CLONES(blend_plane, (BlendArgs blend, const int32_t *under, int32_t *over, ptrdiff_t count),
            (blend, under, over, count))
 
+/* blend_pixel, a plane at a time. */
+static void blend_by_alpha(BlendArgs blend, const Surface *inputs, const Surface *target, int32_t x,
+                           int32_t y) {
+    int32_t count = MIN(PLANE_LENGTH, target->format.width - x);
+    Layout layout = inputs[0].format.layout;
+    Layout solid = layout_make(layout.type, layout.maxval, false);
+    Planes first;
+    Planes second;
+    Planes combined;
+    Alphas alphas;
+    planes_load(&first, count, surface_pixel(&inputs[0], x, y), layout);
+    planes_load(&second, count, surface_pixel(&inputs[1], x, y), inputs[1].format.layout);
+    uint32_t opacity = blend.opacity;
+    blend.opacity = OPAQUE;
+    for (int channel = 0; channel < solid.channels; channel++) {
+        memcpy(combined.channels[channel], second.channels[channel], (size_t)count * sizeof(int32_t));
+        blend_plane(blend, first.channels[channel], combined.channels[channel], count);
+    }
+    planes_opacity(&first, count, layout, OPAQUE, &alphas);
+    planes_compose(&second, &combined, &alphas, count, solid);
+    planes_opacity(&second, count, inputs[1].format.layout, opacity, &alphas);
+    planes_compose(&first, &second, &alphas, count, layout);
+    planes_store(&first, count, surface_pixel(target, x, y), layout);
+}
+
 bool blend_filter(const void *args, const Surface *inputs, const Surface *target, Rows rows) {
     Format format = target->format;
     if (inputs[0].format.layout.alpha || inputs[1].format.layout.alpha) {
-        filter_pixels(blend_pixel, args, inputs, target, (Box){0, rows.top, format.width, rows.bottom});
+        for (int32_t y = rows.top; y < rows.bottom; y++)
+            for (int32_t x = 0; x < format.width; x += PLANE_LENGTH)
+                blend_by_alpha(*(const BlendArgs *)args, inputs, target, x, y);
         return true;
     }
     Layout gray = layout_make(IMAGE_GRAY, format.layout.maxval, false);

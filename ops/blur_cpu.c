@@ -5,6 +5,8 @@
  * weights add up to 65536, so that takes 2^31 from every sum, which is where the sums start. */
 #include "ops/blur.h"
 
+#include "ops/core/constant_layout.h"
+#include "ops/core/plane_compose.h"
 #include "pipeline/base/isa.h"
 
 #include <stdlib.h>
@@ -121,15 +123,29 @@ typedef struct {
     uint16_t *split; /* the terms of pixels with alpha */
 } Pass;
 
-static const uint8_t *split_by_alpha(const uint8_t *pixels, ptrdiff_t count, Layout layout, uint16_t *terms) {
-    for (ptrdiff_t first = 0; first < count * layout.channels; first += layout.channels) {
+KERNEL_FN void split_as(const uint8_t *restrict pixels, ptrdiff_t count, uint16_t *restrict terms,
+                        Layout layout) {
+    typedef uint32_t __attribute__((may_alias, aligned(2))) Product;
+    Product *products = (Product *)terms;
+    for (ptrdiff_t first = 0; layout.alpha && first < count * layout.channels; first += layout.channels) {
         uint32_t alpha = (uint32_t)sample_load(pixels, layout, first + layout.channels - 1);
-        for (ptrdiff_t channel = 0; channel < layout.channels; channel++) {
-            uint32_t sample = (uint32_t)sample_load(pixels, layout, first + channel);
-            uint32_t product = channel < layout.channels - 1 ? sample * alpha : alpha;
-            memcpy(terms + 2 * (first + channel), &product, sizeof product);
-        }
+        UNROLL
+        for (ptrdiff_t channel = 0; channel < layout.channels; channel++)
+            products[first + channel] =
+                alpha *
+                (channel < layout.channels - 1 ? (uint32_t)sample_load(pixels, layout, first + channel) : 1);
     }
+}
+
+KERNEL_FN void split_body(const uint8_t *pixels, ptrdiff_t count, Layout layout, uint16_t *terms) {
+    WITH_CONSTANT_LAYOUT(layout, split_as, pixels, count, terms);
+}
+
+ISA_CLONES(split, (const uint8_t *pixels, ptrdiff_t count, Layout layout, uint16_t *terms),
+           (pixels, count, layout, terms))
+
+static const uint8_t *split_by_alpha(const uint8_t *pixels, ptrdiff_t count, Layout layout, uint16_t *terms) {
+    split(pixels, count, layout, terms);
     return (const uint8_t *)terms;
 }
 
@@ -160,15 +176,16 @@ KERNEL_FN void add_middle(const Pass *pass, const uint32_t *pairs, int32_t tap, 
         sums[i] += pairs[i] >> (tap % 2 * 16) << 16;
 }
 
-static void store_by_alpha(const Pass *pass, const uint32_t *sums, ptrdiff_t count, uint8_t *pixels) {
+/* blur_mean of each pixel's terms. */
+KERNEL_FN void store_by_alpha(const Pass *pass, const uint32_t *sums, ptrdiff_t count, uint8_t *pixels) {
+    double joined[RUN / 2];
+    for (ptrdiff_t i = 0; i < RUN / 2; i++)
+        joined[i] = ((double)(int32_t)(sums[2 * i] ^ FIRST_SUM) + 0x1p31) +
+                    65536 * ((double)(int32_t)(sums[2 * i + 1] ^ FIRST_SUM) + 0x1p31);
     Layout layout = pass->target.format.layout;
-    for (ptrdiff_t at = 0; at < count; at += pass->terms_per_pixel, pixels += layout.pixel_nbytes) {
-        double channels[4] = {0};
-        for (ptrdiff_t i = 0; i < layout.channels; i++)
-            channels[i] = sums[at + 2 * i] + 65536.0 * sums[at + 2 * i + 1];
-        ColorSum sum = {channels[0], channels[1], channels[2], channels[layout.channels - 1]};
-        pixel_store(pixels, layout, blur_mean(&pass->blur, &sum));
-    }
+    double gain = pass->blur.gain;
+    store_means_by_alpha(joined, layout.channels == 4 ? count / 8 : count / 4, OPAQUE,
+                         pass->blur.vertical ? 1 / gain : gain, layout, pixels);
 }
 
 KERNEL_FN void store_sums(const Pass *pass, bool vertical, const uint32_t *restrict sums, ptrdiff_t first,
@@ -347,14 +364,14 @@ bool blur_filter(const void *args, const Surface *inputs, const Surface *target,
     uint32_t *pairs = (void *)(memory + -(uintptr_t)memory % 64);
     uint32_t *weights = pairs + pair_count;
     memset(weights, 0, 2 * weight_count * sizeof *weights);
-    uint16_t *split = (void *)(weights + 2 * weight_count);
+    uint16_t *terms = (void *)(weights + 2 * weight_count);
     PairTaps taps = {
         {pair_weights(blur, 0, weights), pair_weights(blur, blur->vertical, weights + weight_count)},
         (ptrdiff_t)weight_count,
         blur->vertical ? RUN : 2 * (ptrdiff_t)terms_per_pixel};
     run_pass(&(Pass){*blur, *inputs, *target, rows, best_dot(), taps,
                      blur_weights(blur)[blur->radius] > INT16_MAX, (ptrdiff_t)terms_per_pixel, pairs,
-                     (uint8_t *)(split + term_count), split});
+                     (uint8_t *)(terms + term_count), terms});
     free(memory);
     return true;
 }

@@ -4,6 +4,7 @@
 
 #include "ops/core/constant_layout.h"
 #include "ops/core/cpu_kernel.h"
+#include "ops/core/plane_compose.h"
 #include "ops/resize_cpu_avx512.h"
 
 #include <math.h>
@@ -153,11 +154,13 @@ KERNEL_FN void store_means_body(const Slab *slab, Mix mix, uint8_t *restrict pix
     double half = floor(slab->total / 2) + 0.5;
     double reciprocal = 1 / slab->total;
     if (layout.alpha) {
-        for (ptrdiff_t i = 0, rgb = layout.type == IMAGE_RGB; i < count; i += layout.channels) {
-            ColorSum sum = {mixed(&mix, i), mixed(&mix, i + rgb), mixed(&mix, i + 2 * rgb),
-                            mixed(&mix, i + layout.channels - 1)};
-            pixel_store(pixels, layout, color_sum_mean(&sum, slab->total, 1));
-            pixels += layout.pixel_nbytes;
+        for (ptrdiff_t first = 0; first < count; first += PLANE_LENGTH) {
+            double sums[PLANE_LENGTH];
+            ptrdiff_t length = MIN(count - first, PLANE_LENGTH);
+            for (ptrdiff_t i = 0; i < length; i++)
+                sums[i] = mixed(&mix, first + i);
+            store_means_by_alpha(sums, length / layout.channels, slab->total, 1, layout,
+                                 pixels + first / layout.channels * layout.pixel_nbytes);
         }
     } else if (layout.sample == SAMPLE_U8) {
         for (ptrdiff_t i = 0; i < count; i++)

@@ -170,33 +170,59 @@ KERNEL_FN void mix_pairs(const Run *restrict run, Planes *restrict planes, ptrdi
     }
 }
 
-KERNEL_FN void mix_run_as(const WarpArgs *warp, const Surface *input, Run *restrict run,
-                          Planes *restrict planes, ptrdiff_t first, Layout layout) {
-    if (layout.alpha)
-        return;
-    if (!gather_inside(input, run, layout))
-        gather_anywhere(warp, input, run, layout);
-    mix_pairs(run, planes, first, layout);
+KERNEL_FN void mix_pairs_by_alpha(const Run *restrict run, Planes *restrict planes, ptrdiff_t first,
+                                  Layout layout) {
+    double weights[4][RUN];
+    double totals[RUN];
+    int last = layout.channels - 1;
+    for (ptrdiff_t i = 0; i < RUN; i++) {
+        double right = run->x.share[i];
+        double lower = run->y.share[i];
+        totals[i] = 0;
+        UNROLL
+        for (int corner = 0; corner < 4; corner++) {
+            const uint32_t *pair = run->pairs[corner / 2] + i * pair_words(layout);
+            weights[corner][i] = (corner % 2 ? right : 1 - right) * (corner / 2 ? lower : 1 - lower) *
+                                 pair_sample(pair, corner % 2 * layout.channels + last, layout);
+            totals[i] += weights[corner][i];
+        }
+        planes->a[first + i] = (int32_t)floor(totals[i] + 0.5);
+    }
+    UNROLL
+    for (int channel = 0; channel < last; channel++) {
+        for (ptrdiff_t i = 0; i < RUN; i++) {
+            double sum = 0;
+            UNROLL
+            for (int corner = 0; corner < 4; corner++)
+                sum += weights[corner][i] * pair_sample(run->pairs[corner / 2] + i * pair_words(layout),
+                                                        corner % 2 * layout.channels + channel, layout);
+            planes->channels[channel][first + i] =
+                (int32_t)floor(sum / MAX(totals[i], 0.25) + 0.5) & -(int32_t)(planes->a[first + i] != 0);
+        }
+    }
 }
 
-KERNEL_FN void put_color(Planes *planes, ptrdiff_t at, Color color) {
-    planes->r[at] = color.r;
-    planes->g[at] = color.g;
-    planes->b[at] = color.b;
-    planes->a[at] = color.a;
+KERNEL_FN void mix_run_as(const WarpArgs *warp, const Surface *input, Run *restrict run,
+                          Planes *restrict planes, ptrdiff_t first, Layout layout) {
+    if (!gather_inside(input, run, layout))
+        gather_anywhere(warp, input, run, layout);
+    if (layout.alpha)
+        mix_pairs_by_alpha(run, planes, first, layout);
+    else
+        mix_pairs(run, planes, first, layout);
 }
 
 KERNEL_FN void sample_run_body(const WarpArgs *warp, const Surface *input, Run *run, Planes *restrict planes,
                                ptrdiff_t first) {
-    if (input->format.layout.alpha || warp->takes_nearest) {
+    if (warp->takes_nearest) {
         for (ptrdiff_t i = 0; i < RUN; i++)
-            put_color(planes, first + i,
-                      warp_sample(warp, input,
-                                  (Neighbors){run->x.first[i], run->x.second[i], run->x.share[i]},
-                                  (Neighbors){run->y.first[i], run->y.second[i], run->y.share[i]}));
-    } else if (is_all_outside(run)) {
+            planes_put(planes, first + i,
+                       warp_sample(warp, input,
+                                   (Neighbors){run->x.first[i], run->x.second[i], run->x.share[i]},
+                                   (Neighbors){run->y.first[i], run->y.second[i], run->y.share[i]}));
+    } else if (!input->format.layout.alpha && is_all_outside(run)) {
         for (ptrdiff_t i = 0; i < RUN; i++)
-            put_color(planes, first + i, warp->color);
+            planes_put(planes, first + i, warp->color);
     } else {
         WITH_CONSTANT_LAYOUT(input->format.layout, mix_run_as, warp, input, run, planes, first)
     }

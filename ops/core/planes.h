@@ -18,13 +18,16 @@ typedef union {
 void planes_load(Planes *planes, ptrdiff_t count, const uint8_t *pixels, Layout layout);
 void planes_store(const Planes *planes, ptrdiff_t count, uint8_t *pixels, Layout layout);
 
+KERNEL_FN void planes_put(Planes *planes, ptrdiff_t at, Color color) {
+    planes->r[at] = color.r;
+    planes->g[at] = color.g;
+    planes->b[at] = color.b;
+    planes->a[at] = color.a;
+}
+
 KERNEL_FN void planes_fill(Planes *planes, int32_t count, Color color) {
-    for (int32_t i = 0; i < count; i++) {
-        planes->r[i] = color.r;
-        planes->g[i] = color.g;
-        planes->b[i] = color.b;
-        planes->a[i] = color.a;
-    }
+    for (int32_t i = 0; i < count; i++)
+        planes_put(planes, i, color);
 }
 
 /* The first place from `first` on that holds the value, or `count`. */

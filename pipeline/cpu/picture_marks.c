@@ -1,10 +1,12 @@
 #include "pipeline/cpu/picture_marks.h"
 
+#include "ops/core/plane_compose.h"
 #include "ops/core/registry.h"
+#include "pipeline/base/isa.h"
 #include "pipeline/cpu/turned_picture.h"
 #include "pipeline/cpu/upright_picture.h"
 
-enum { STRIP_SAMPLES = 64 * 1024, COLORS_AT_ONCE = 128, LEAST_LAYERS = 8 };
+enum { STRIP_SAMPLES = 64 * 1024, LEAST_PLANE_LENGTH = 8, LEAST_LAYERS = 8 };
 
 /* One row of a mark. `coverage` and `pixels` are those of column 0; no coverage means all is whole. */
 typedef struct {
@@ -32,6 +34,49 @@ static int32_t run_end(const uint16_t *samples, int32_t x, int32_t right) {
     return end;
 }
 
+KERNEL_FN void cover_alphas_body(const uint16_t *restrict coverage, int32_t count,
+                                 uint32_t *restrict alphas) {
+    for (int32_t i = 0; i < count; i++)
+        alphas[i] = (coverage[i] * alphas[i] + WHOLE_COVERAGE / 2) / WHOLE_COVERAGE;
+}
+
+ISA_CLONES(cover_alphas, (const uint16_t *coverage, int32_t count, uint32_t *alphas),
+           (coverage, count, alphas))
+
+static void paint_mask_planes(const PictureRow *row, int32_t left, int32_t count, const Planes *colors) {
+    Alphas alphas;
+    planes_opacity(colors, count, row->picture->format.layout, row->mark->opacity ? OPAQUE : 0, &alphas);
+    const Layout layout = row->layout;
+    Color number = color_gray(row->mark->color[0]);
+    for (int32_t x = left; x < left + count; x++)
+        if (coverage_at(row, x) * alphas.values[x - left] >= WHOLE_COVERAGE / 2 * OPAQUE)
+            pixel_store(row->pixels + (ptrdiff_t)x * layout.pixel_nbytes, layout, number);
+}
+
+/* paint_picture_color for some columns. The colours are in the picture's layout, and may be changed. */
+static void paint_planes(const PictureRow *row, int32_t left, int32_t count, Planes *colors) {
+    if (row->mark->flags & MARK_INSTANCE) {
+        paint_mask_planes(row, left, count, colors);
+        return;
+    }
+    Layout from = row->picture->format.layout;
+    Alphas alphas;
+    planes_opacity(colors, count, from, row->mark->opacity, &alphas);
+    if (row->coverage)
+        cover_alphas(row->coverage + left, count, alphas.values);
+    int rgb = from.type == IMAGE_RGB;
+    for (int32_t i = 0; (from.type != row->layout.type || from.maxval != row->layout.maxval) && i < count;
+         i++) {
+        Color color = color_make(colors->r[i], colors->channels[rgb][i], colors->channels[rgb + rgb][i]);
+        planes_put(colors, i, color_from_layout(color, from, row->layout));
+    }
+    Planes under;
+    uint8_t *pixels = row->pixels + (ptrdiff_t)left * row->layout.pixel_nbytes;
+    planes_load(&under, count, pixels, row->layout);
+    planes_compose(&under, colors, &alphas, count, row->layout);
+    planes_store(&under, count, pixels, row->layout);
+}
+
 /* Paints the columns from `left` up to `right` from pixels of the picture's layout that lie side by side. */
 static void paint_from_row(const PictureRow *row, int32_t left, int32_t right, const uint8_t *source) {
     Layout from = row->picture->format.layout;
@@ -45,6 +90,11 @@ static void paint_from_row(const PictureRow *row, int32_t left, int32_t right, c
         if (copies && coverage == WHOLE_COVERAGE) {
             end = row->coverage ? run_end(row->coverage, x, right) : right;
             memcpy(out, in, (size_t)(end - x) * from.pixel_nbytes);
+        } else if (coverage && !copies && right - x >= LEAST_PLANE_LENGTH) {
+            Planes colors;
+            end = MIN(x + PLANE_LENGTH, right);
+            planes_load(&colors, end - x, in, from);
+            paint_planes(row, x, end - x, &colors);
         } else if (coverage) {
             paint_picture_color(row->mark, pixel_load(in, from), from, coverage, out, row->layout);
         }
@@ -63,34 +113,21 @@ static int32_t paint_aligned(const PictureRow *row, int32_t x) {
     return end;
 }
 
-KERNEL_FN void paint_colors(const PictureRow *row, int32_t left, int32_t right, const Color *colors,
-                            Layout from, Layout layout) {
-    const Mark mark = *row->mark;
-    for (ptrdiff_t x = left; x < right; x++, colors++)
-        if (colors->a)
-            paint_picture_color(&mark, *colors, from, coverage_at(row, (int32_t)x),
-                                row->pixels + x * layout.pixel_nbytes, layout);
-}
-
 static void paint_sampled(const PictureRow *row) {
     Layout from = row->picture->format.layout;
-    Layout cut_out = layout_make(IMAGE_RGB, 255, true);
-    Layout rgb = layout_make(IMAGE_RGB, 255, false);
     bool is_turned = turned_picture_suits(row->paint, row->picture);
     bool is_mask = row->mark->flags & MARK_INSTANCE;
-    for (int32_t left = row->left; left < row->right; left += COLORS_AT_ONCE) {
-        Color colors[COLORS_AT_ONCE];
-        int32_t right = MIN(left + COLORS_AT_ONCE, row->right);
+    for (int32_t left = row->left; left < row->right; left += PLANE_LENGTH) {
+        Planes colors;
+        int32_t right = MIN(left + PLANE_LENGTH, row->right);
         if (is_turned)
             turned_picture_row(row->paint, row->picture, (Box){left, row->y, right, row->y + 1}, !is_mask,
-                               colors);
+                               &colors);
         for (int32_t x = left; !is_turned && x < right; x++)
-            colors[x - left] =
-                coverage_at(row, x) ? picture_color(row->paint, row->picture, from, x, row->y) : (Color){0};
-        if (same_layout(from, cut_out) && same_layout(row->layout, rgb))
-            paint_colors(row, left, right, colors, cut_out, rgb);
-        else
-            paint_colors(row, left, right, colors, from, row->layout);
+            planes_put(&colors, x - left,
+                       coverage_at(row, x) ? picture_color(row->paint, row->picture, from, x, row->y)
+                                           : (Color){0});
+        paint_planes(row, left, right - left, &colors);
     }
 }
 

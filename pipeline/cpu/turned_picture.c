@@ -155,13 +155,11 @@ VECTOR_FN __m256d sum_taps(const Patch *patch, const Spread *spread, const Tents
 }
 
 /* The end of tent_mean, with its two divisions in one. */
-VECTOR_FN void store_mean(__m256d sums, double total, bool has_alpha, Color *color) {
+VECTOR_FN void store_mean(__m256d sums, double total, Color *color) {
     sums += 32768 * total;
     __m256d seen = _mm256_max_pd(_mm256_permute4x64_pd(sums, 0xff), _mm256_set1_pd(1));
     __m256d shares = 1 / _mm256_blend_pd(seen, _mm256_set1_pd(total), 8);
     _mm_storeu_si128((void *)color, _mm256_cvttpd_epi32(sums * shares + 0.5));
-    if (!has_alpha)
-        color->a = MAX_MAXVAL;
 }
 
 VECTOR_FN void sample_block(const PicturePaint *paint, const Surface *picture, const Spread *spread,
@@ -208,18 +206,19 @@ VECTOR_FN void sample_block(const PicturePaint *paint, const Surface *picture, c
     /* In a loop of their own, so that the sums need not wait for the divisions. */
     for (; summed; summed &= summed - 1) {
         uint32_t i = lowest_bit(summed);
-        store_mean(sums[i], across.total[i] * down.total[i], has_alpha, &colors[i]);
+        store_mean(sums[i], across.total[i] * down.total[i], &colors[i]);
     }
 }
 #endif
 
 AVX2_FN void turned_picture_row(const PicturePaint *paint, const Surface *picture, Box row, bool wants_colors,
-                                Color *colors) {
+                                Planes *planes) {
 #ifdef __x86_64__
     Spread spread = spread_for(picture->format.layout);
     ptrdiff_t nbytes = picture->format.layout.pixel_nbytes;
     ptrdiff_t groups = (tap_count(paint->reach_x) + GROUP - 1) / GROUP;
-    for (int32_t left = row.left; left < row.right; left += BLOCK, colors += BLOCK) {
+    for (int32_t left = row.left; left < row.right; left += BLOCK) {
+        Color colors[BLOCK] = {0};
         Box block = {left, row.top, MIN(left + BLOCK, row.right), row.bottom};
         /* The usual cases are compiled apart: RGB, shrunk to no less than a half or a quarter. */
         if (nbytes == 4 && groups == 1)
@@ -230,8 +229,9 @@ AVX2_FN void turned_picture_row(const PicturePaint *paint, const Surface *pictur
             sample_block(paint, picture, &spread, block, 3, 1, wants_colors, colors);
         else
             sample_block(paint, picture, &spread, block, nbytes, groups, wants_colors, colors);
+        EACH_PIXEL planes_put(planes, left - row.left + i, colors[i]);
     }
 #else
-    (void)paint, (void)picture, (void)row, (void)wants_colors, (void)colors;
+    (void)paint, (void)picture, (void)row, (void)wants_colors, (void)planes;
 #endif
 }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include "ops/core/picture_paint.h"
+#include "ops/core/planes.h"
 
 bool turned_picture_suits(const PicturePaint *paint, const Surface *picture);
-/* Sets colors[0] on, for the columns of `row`. Only their alphas are right if `wants_colors` is false. */
+/* Fills the planes from their start, for the columns of `row`. Alphas are right if the picture has them, and
+ * colours if they are wanted. */
 void turned_picture_row(const PicturePaint *paint, const Surface *picture, Box row, bool wants_colors,
-                        Color *colors);
+                        Planes *colors);
