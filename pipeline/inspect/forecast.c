@@ -12,9 +12,10 @@
 #define MAX_TRIAL_NBYTES MIB(256)
 enum { MAX_TRIED_ITEMS = 64 };
 
-/* What it does not try: a local file system, and the program with its libraries and threads. */
+/* What it does not try: a local file system, page faults, and the program with its libraries and threads. */
 #define SECONDS_PER_FILE 30e-6
 #define SECONDS_PER_WRITTEN_BYTE 0.6e-9
+#define SECONDS_PER_TOUCHED_BYTE 0.3e-9
 #define PROGRAM_SECONDS 0.008
 #define PROGRAM_NBYTES MIB(9)
 #define THREAD_NBYTES (512.0 * 1024)
@@ -194,7 +195,8 @@ static void sum_up(const Item *sample, const Selection *selection, const Rendere
     double shared = (mean.seconds + writing) * items / cores;
     double serial = (mean.serial_seconds + writing) * items / CLAMP(items, 1, cores);
     /* The sample's scene is worked out once before the run, and stays. */
-    forecast->seconds = PROGRAM_SECONDS + mean.scene_seconds + MAX(shared, serial);
+    forecast->seconds = PROGRAM_SECONDS + mean.scene_seconds + MAX(shared, serial) +
+                        forecast->peak_nbytes * SECONDS_PER_TOUCHED_BYTE / CLAMP(items, 1, cores);
     forecast->file_nbytes = file_nbytes * items;
     forecast->peak_nbytes += PROGRAM_NBYTES + cost.table_nbytes - (double)sample->scene.files.held_nbytes;
 }
