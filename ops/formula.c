@@ -15,8 +15,35 @@ static const FieldSpec FIELDS[] = {
     {0},
 };
 
+/* Whether the results seem to run from 0 to 1, as a shader's do, judged by a few pixels. */
+static bool gives_fractions(const Tape *tape, Format format) {
+    enum { PROBE_COUNT = 16 };
+    for (const TapeStep *step = tape_steps(tape); step < tape_steps(tape) + tape->step_count; step++)
+        if (step->operation == TAPE_PIXEL || step->operation == TAPE_SAMPLE || step->operation == TAPE_PLACE)
+            return false;
+    int fraction_count = 0;
+    for (int32_t probe = 0; probe < PROBE_COUNT; probe++) {
+        double registers[FORMULA_MEMORY] = {0};
+        int32_t y = (probe * 7 % PROBE_COUNT * 2 + 1) * format.height / (2 * PROBE_COUNT);
+        run_tape(tape, &(TapeContext){tape_tables(tape), tape->perlin_seed, &(Surface){0}}, 1,
+                 (2 * probe + 1) * format.width / (2 * PROBE_COUNT), &y, registers);
+        bool is_fraction = false;
+        for (int result = 0; result < tape->result_count; result++) {
+            double size = fabs(registers[tape->results[result]]);
+            if (size > 1)
+                return false;
+            is_fraction = is_fraction || (size > 0.05 && size < 1);
+        }
+        fraction_count += is_fraction;
+    }
+    return fraction_count >= PROBE_COUNT / 2;
+}
+
 static bool prepare(OpContext *context) {
     const Tape *tape = context->tape;
+    if (tape->layout.maxval >= 100 && gives_fractions(tape, context->format))
+        context->warning =
+            "this color stays within 0 to 1, so the image is all but black; samples run to the maxval";
     void *args = op_args(context, tape_nbytes(tape));
     return args && memcpy(args, tape, tape_nbytes(tape));
 }

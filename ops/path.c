@@ -12,12 +12,22 @@ static const FieldSpec FIELDS[] = {
     {0},
 };
 
+static bool has_only_single_lines(const PathStep *steps, size_t count) {
+    for (size_t i = 1; i < count; i++)
+        if (steps[i].verb == PATH_CURVE || (steps[i].verb == PATH_LINE && steps[i - 1].verb != PATH_MOVE))
+            return false;
+    return count > 1;
+}
+
 static bool prepare(OpContext *context) {
     const FieldValue *fields = context->fields;
     Buffer steps = {0};
     bool ok = path_data_parse(fields[DATA].text, &steps, context->keypoints, context->error);
     if (!ok)
         context->error->at = fields[DATA].at;
+    if (ok && !fields[WIDTH].given &&
+        has_only_single_lines(BUFFER_ITEMS(&steps, PathStep), BUFFER_COUNT(&steps, PathStep)))
+        context->warning = "a path is filled, and these lines enclose nothing; give it a width to stroke it";
     ok = ok && path_draw(context, BUFFER_ITEMS(&steps, PathStep), BUFFER_COUNT(&steps, PathStep),
                          (PathStyle){(FillRule)fields[RULE].choice, &fields[WIDTH], 1.0 / 32, DATA});
     buffer_free(&steps);

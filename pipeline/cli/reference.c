@@ -29,7 +29,7 @@ void put_field_type(Buffer *out, const FieldSpec *field) {
                                         [FIELD_LABEL] = "text"};
     buffer_puts(out, NAMES[field->type]);
     for (size_t i = 0; field->choices && field->choices[i]; i++)
-        buffer_printf(out, "%s%s", i ? ", " : "", field->choices[i]);
+        buffer_printf(out, "%s%s", i || field->type != FIELD_CHOICE ? ", " : "", field->choices[i]);
     if (field->max > 0 && field->max != MAX_COORDINATE)
         buffer_printf(out, ", %.16g to %.16g", field->min, field->max);
 }

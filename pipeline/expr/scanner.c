@@ -65,6 +65,9 @@ static void append_hint(const Scanner *scanner, Error *error) {
     for (size_t i = 0; i < COUNT_OF(HINTS); i++)
         if (has_prefix(next, HINTS[i].start))
             error_append(error, "; %s", HINTS[i].hint);
+    if (*next == '.' && scanner->compiler->formula)
+        error_append(error,
+                     "; a formula has pixel[0] for a sample, and block_x or thread_x for CUDA's indices");
     if (*next == ',')
         error_append(error, "; write %sa list in [ ]",
                      is_digit(next[1]) ? "numbers with a decimal point and no commas, and " : "");

@@ -41,8 +41,10 @@ void formula_begin(Loader *loader, Compiler *compiler, const YamlNode *map, Op *
         if (is_own_name(lets->entries[i].key->text))
             loader_fault(loader, lets->entries[i].key->at, "'%s' is a built-in name in %s; pick another",
                          lets->entries[i].key->text, op->spec->name);
-    for (int i = 0; i < FORMULA_NAME_COUNT; i++)
+    for (int i = 0; i < FORMULA_NAME_COUNT; i++) {
+        loader->slips.meanings[compiler->name_count] = NULL;
         loader->names[compiler->name_count++] = find_value(lets, NAMES[i]) ? NULL : NAMES[i];
+    }
     compiler->formula = loader->formula = &RULES;
 }
 

@@ -29,6 +29,7 @@ static void compile_params(Loader *loader, const YamlNode *params, Hasher *hashe
         }
         Compiler compiler = loader_compiler(loader, "param", name);
         const Expr *expr = compile_value(loader, &compiler, node, true);
+        loader->slips.meanings[slot] = expr;
         warn_of_template(loader, compiler, node);
         job->params.items[job->params.count++] = (Binding){name, slot, expr, node->at, compiler.uses};
         hasher_add_text(hasher, name);

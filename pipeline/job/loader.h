@@ -13,10 +13,11 @@ typedef struct {
 
 /* What the checks of slips.h remember. */
 typedef struct {
-    KeyTable given;              /* the warnings so far */
-    uint32_t least_maxval;       /* of the job's images, or 1 if that is unclear */
-    Setting lost;                /* the first typed number whose spelling version 1 loses */
-    Setting doubtful[MAX_SLOTS]; /* one that counts only if a template shows it */
+    KeyTable given;                  /* the warnings so far */
+    uint32_t least_maxval;           /* of the job's images, or 1 if that is unclear */
+    const Expr *meanings[MAX_SLOTS]; /* of the params and `let` names that are compiled by now */
+    Setting lost;                    /* the first typed number whose spelling version 1 loses */
+    Setting doubtful[MAX_SLOTS];     /* one that counts only if a template shows it */
 } Slips;
 
 typedef struct {

@@ -1,5 +1,6 @@
 /* Reads one op's fields, and those of its members if it is a group. */
 #include "pipeline/job/load_formula.h"
+#include "pipeline/job/slips.h"
 
 #include <stdlib.h>
 
@@ -78,6 +79,7 @@ static void read_lets(OpReading *reading, const YamlNode *map) {
             loader_fault(loader, key->at, "'%s' is %s already; pick another name", key->text,
                          (uint32_t)taken < loader->job->first_let ? "a param or an axis"
                                                                   : "a let name of a group around it");
+        loader->slips.meanings[compiler->name_count] = NULL;
         loader->names[compiler->name_count++] = loader_format(loader, "%s", key->text);
     }
     lets->items = loader_alloc(loader, map->count, sizeof(Binding));
@@ -87,6 +89,7 @@ static void read_lets(OpReading *reading, const YamlNode *map) {
             loader_compiler(loader, compiler->owner, loader_format(loader, "let.%s", loader->names[slot]));
         own.name_count = compiler->name_count;
         const Expr *expr = compile_value(loader, &own, entries[i].value, true);
+        loader->slips.meanings[slot] = expr;
         lets->items[lets->count++] = (Binding){loader->names[slot], slot, expr, entries[i].key->at, own.uses};
         uses_merge(&compiler->uses, &own.uses);
         hasher_add_text(&reading->hasher, own.field);
@@ -295,6 +298,8 @@ static void read_repeated_fields(OpReading *reading) {
     read_section(reading, SECTION_LENS);
     if (read_section(reading, SECTION_AVOID))
         op->avoid_place = reading->top->avoid_count++;
+    if (!reading->group)
+        check_idle_keys(reading->loader, op);
     for (size_t i = has_formula ? FORMULA_COLOR + 1 : 0; spec->fields[i].name; i++) {
         op->fields[i] =
             compile_field(reading->loader, &reading->compiler, &spec->fields[i], reading->map, spec->name);

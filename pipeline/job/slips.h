@@ -35,6 +35,9 @@ void check_field_slips(Loader *loader, const Compiler *compiler, const FieldSpec
 /* Text that was just parsed as an expression. */
 void check_expression_slips(Loader *loader, const Compiler *compiler, const YamlNode *node, const Expr *expr);
 
+/* Keys that do nothing on this op, which is in no group. */
+void check_idle_keys(Loader *loader, const Op *op);
+
 /* lost_spelling.c */
 
 /* In version 1: a value that lost its spelling. `typed` is what version 2 would make of the text. */

@@ -84,17 +84,65 @@ void check_field_slips(Loader *loader, const Compiler *compiler, const FieldSpec
         check_values(&check, node, spec->type == FIELD_COLORS, 2);
 }
 
+static bool list_may_hold(const Expr *list, Value word) {
+    const ValueList *items = list->kind == EXPR_CONSTANT ? value_list(list->constant) : NULL;
+    bool found = !items || list->is_from_files;
+    for (uint32_t i = 0; !found && i < items->count; i++)
+        found = value_equal(items->items[i], word);
+    return found;
+}
+
+/* False only for a choice among constants, none of which is the word. */
+static bool may_pick(const Expr *expr, Value word) {
+    if (!expr || (expr->kind != EXPR_CHOICE && expr->kind != EXPR_WEIGHTED_CHOICE))
+        return true;
+    if (expr->kind == EXPR_WEIGHTED_CHOICE || expr->operand_count == 1)
+        return list_may_hold(expr->operands[0], word);
+    bool found = false;
+    for (uint32_t i = 0; i < expr->operand_count; i++)
+        found = found || expr->operands[i]->kind != EXPR_CONSTANT ||
+                value_equal(expr->operands[i]->constant, word);
+    return found;
+}
+
 /* shape == sqaure is never true. */
-static void check_equality(Loader *loader, const Expr *expr) {
+static void check_equality(Loader *loader, const Expr *name, const Expr *word) {
     const Matrix *matrix = &loader->job->matrix;
-    const Expr *name = expr->operands[0];
-    const Expr *word = expr->operands[1];
-    for (uint32_t i = 0; name->kind == EXPR_NAME && word->is_bare_word && i < matrix->axis_count; i++) {
-        const Axis *axis = &matrix->axes[i];
-        if (axis->slot == name->slot && axis->count && !loader->override_count &&
-            !value_is_number(value_as_number(word->constant)) && !axis_has(axis, word->constant))
-            warn_once(loader, word->at, "the axis '%s' never has the value %s", axis->name,
-                      value_summary(word->constant).text);
+    if (name->kind != EXPR_NAME || word->kind != EXPR_CONSTANT ||
+        !value_word(value_as_number(word->constant)) || loader->override_count)
+        return;
+    bool possible = may_pick(loader->slips.meanings[name->slot], word->constant);
+    for (uint32_t i = 0; i < matrix->axis_count; i++)
+        if (matrix->axes[i].slot == name->slot && matrix->axes[i].count)
+            possible = axis_has(&matrix->axes[i], word->constant);
+    if (!possible)
+        warn_once(loader, word->at, "'%s' never has the value %s", loader->names[name->slot],
+                  value_summary(word->constant).text);
+}
+
+static bool is_half_or_whole_turn(const char *word, size_t length) {
+    return has_prefix(word, "3.14") || has_prefix(word, "6.28") || (length == 2 && has_prefix(word, "pi")) ||
+           (length == 2 && has_prefix(word, "PI")) || (length == 3 && has_prefix(word, "tau"));
+}
+
+static bool is_wave_call(const char *word, size_t length) {
+    return length == 3 && (has_prefix(word, "sin(") || has_prefix(word, "cos(") || has_prefix(word, "tan("));
+}
+
+/* sin(2 * pi * x), and sin(a * pi / 180), are written for radians. x * 180 / pi converts from them. */
+static void check_radians(Loader *loader, const YamlNode *node) {
+    size_t length = 0;
+    for (const char *at = node->text; (at = find_word(at, is_wave_call, &length)); at += length) {
+        const char *end = at + length + 1;
+        for (int depth = 1; *end && depth; end++)
+            depth += (*end == '(') - (*end == ')');
+        const char *turn = find_word(at, is_half_or_whole_turn, &(size_t){0});
+        if (turn && turn < end && !memmem(at, (size_t)(turn - at), "180", 3) &&
+            !memmem(at, (size_t)(turn - at), "360", 3) && !strstr(turn, "* 180") && !strstr(turn, "*180")) {
+            warn_once(loader, position_in(node, (size_t)(turn - node->text)),
+                      "%.3s() takes degrees, and this looks like radians; a whole turn is 360", at);
+            return;
+        }
     }
 }
 
@@ -105,8 +153,8 @@ static void check_operands(Loader *loader, const Expr *expr) {
             check_digits(loader, loader->definitions[operand->slot]);
         check_operands(loader, operand);
     }
-    if (expr->kind == EXPR_EQUAL || expr->kind == EXPR_UNEQUAL)
-        check_equality(loader, expr);
+    for (uint32_t i = 0; (expr->kind == EXPR_EQUAL || expr->kind == EXPR_UNEQUAL) && i < 2; i++)
+        check_equality(loader, expr->operands[i], expr->operands[1 - i]);
 }
 
 void check_expression_slips(Loader *loader, const Compiler *compiler, const YamlNode *node,
@@ -118,4 +166,17 @@ void check_expression_slips(Loader *loader, const Compiler *compiler, const Yaml
         warn_of_rounding(loader, compiler->rounded_at);
     check_parsed_text_slips(loader, node, expr->is_bare_word);
     check_operands(loader, expr);
+    check_radians(loader, node);
+}
+
+void check_idle_keys(Loader *loader, const Op *op) {
+    const Setting *common = op->common;
+    Setting apart = common[common[COMMON_OVERLAP].expr ? COMMON_OVERLAP : COMMON_DISTANCE];
+    if (apart.expr && !common[COMMON_REPEAT].expr)
+        warn_once(
+            loader, apart.at,
+            "avoid keeps an op's own repetitions apart, and this op has no repeat; to keep several kinds "
+            "of shape apart, repeat a one-of");
+    if (common[COMMON_KEYPOINTS].expr && !common[COMMON_LABEL].expr)
+        warn_once(loader, common[COMMON_KEYPOINTS].at, "only an object has keypoints; give this op a label");
 }

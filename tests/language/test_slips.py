@@ -90,6 +90,15 @@ WARNED = [
     (param("my\u00adset"), "soft hyphen"),
     ("params: {w\u200e: 1}\n" + REST, "direction mark"),
     (dot("when: shape == sqaure", top="matrix: {shape: [square]}\n"), "never has the value 'sqaure'"),
+    (dot("when: dsic != kind", top="params:\n  kind: choice(disc, box)\n"), "never has the value 'dsic'"),
+    (dot("let:\n      k: choice([a, b], weights=[1, 2])", "when: k == 'c'"), "never has the value 'c'"),
+    (op("formula", "color: 127 + 127 * sin(6.2832 * x / 4)"), "sin() takes degrees"),
+    (dot("angle: 9 * cos(index * pi / 180)", top="params: {pi: 3.14159}\n"), "cos() takes degrees"),
+    (op("formula", "color: [x / width, y / height, 0]"), "all but black"),
+    (op("formula", "color: 0.5 + 0.5 * sin(40 * x)", "maxval: 65535"), "all but black"),
+    (op("path", "d: M0 0 L5 5 M1 0 h3"), "give it a width"),
+    (dot("avoid: {overlap: 0}"), "has no repeat"),
+    (dot("keypoints: [[1, 1]]"), "give this op a label"),
 ]
 
 
@@ -115,6 +124,19 @@ CORRECT = [
     *map(text, ['"index"', "file(s)", '"{index} of 9"', "index of items", "Item  #1"]),
     *(dot(f"label: {label}") for label in ("👨\u200d👩\u200d👧", "می\u200cخواهم", "10\u00a0kg")),
     dot("angle: 90-45", "width: 1\u00a0+\u00a02", "repeat: 1.0"),
+    dot("when: kind == box", top="params:\n  kind: choice(disc, box)\n"),
+    dot("when: mode == test", top="params: {mode: train}\n"),
+    dot("let:\n      k: choice(a, other)", "when: k == c", top="params: {other: c}\n"),
+    *(
+        dot(f"angle: {angle}")
+        for angle in ("sin(index * 180 / 3.14159)", "sin(index / 3.14159 * 180)", "3.14 * sin(9)")
+    ),
+    *(op("formula", f"color: {color}") for color in ("x > 3", "255 * exp(-9 * (x * x + y * y))", "x", "0")),
+    op("formula", "color: x / width", "type: bit"),
+    op("path", "d: M0 0 L5 5", "width: 1"),
+    op("path", "d: M0 0 L5 5 h-4"),
+    dot("avoid: {outside: 0}"),
+    dot("avoid: {overlap: 0}", "repeat: 2"),
     path("100%.ppm"),
     path("'{v}.ppm'", "matrix: {v: [0.50, 1.0]}\n"),
     "version: 2\n" + param("12345678901234567891"),
