@@ -111,6 +111,5 @@ bool mask_add_renumbering(Scene *scene, const Job *job, const Op *op, SceneOp *r
     uint16_t *numbers = (uint16_t *)(void *)(args + 1);
     for (uint32_t object = 1; object <= input->instances; object++)
         numbers[object] = (uint16_t)object;
-    return op->renumbers != RENUMBER_CLASSES ||
-           find_classes(scene, job, job->ops[op->inputs[0]].mask, numbers + 1, error);
+    return op->renumbers != RENUMBER_CLASSES || find_classes(scene, job, op->own_mask, numbers + 1, error);
 }

@@ -138,7 +138,7 @@ static void attach_to_objects(Loader *loader, Sink *sink, OpList upstream, Posit
         name_images(loader, sink, at);
         write_coco_opening(loader, sink);
     }
-    const Mask *mask = find_object_mask(loader, upstream);
+    const Mask *mask = find_object_mask(loader, upstream, sink->role == SINK_LABELS);
     if (!mask)
         return;
     sink->input = mask_end(mask);

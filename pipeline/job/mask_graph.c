@@ -11,7 +11,7 @@ typedef struct {
     Mask *mask;          /* NULL for one of instances */
     uint32_t *stand_ins; /* by op: its own mirror, or else its input's */
     uint32_t earlier_shapes;
-    uint32_t *known; /* by op: 1 + its latest mirror in a mask of instances, or 0 */
+    uint32_t *known; /* by op: 1 + its latest mirror that this mask may share, or 0 */
 } Mirroring;
 
 static bool changes_mask(const Mirroring *mirroring, const Op *op) {
@@ -27,7 +27,7 @@ static bool changes_mask(const Mirroring *mirroring, const Op *op) {
 static uint32_t find_or_add(const Mirroring *mirroring, Op op) {
     Loader *loader = mirroring->loader;
     uint32_t known = mirroring->known[op.mirrors];
-    const Op *twin = known && !op.mask ? loader_op(loader, known - 1) : NULL;
+    const Op *twin = known ? loader_op(loader, known - 1) : NULL;
     if (twin && twin->spec == op.spec && twin->earlier_shapes == op.earlier_shapes &&
         memcmp(twin->inputs, op.inputs, op.input_count * sizeof *op.inputs) == 0)
         return known - 1;
@@ -64,7 +64,7 @@ static uint32_t add_mirror(Mirroring *mirroring, uint32_t place) {
     return mirror;
 }
 
-static uint32_t add_mask(Loader *loader, OpList upstream, Mask *mask) {
+static uint32_t add_mask(Loader *loader, OpList upstream, Mask *mask, bool shares) {
     uint32_t op_count = (uint32_t)BUFFER_COUNT(&loader->ops, Op);
     Mirroring mirroring = {loader, mask, calloc(op_count, 2 * sizeof(uint32_t)), NO_OP};
     uint32_t last = NO_OP;
@@ -72,9 +72,9 @@ static uint32_t add_mask(Loader *loader, OpList upstream, Mask *mask) {
         loader_out_of_memory(loader);
     else
         mirroring.known = mirroring.stand_ins + op_count;
-    for (uint32_t place = 0; mirroring.known && place < op_count; place++) {
+    for (uint32_t place = 0; shares && mirroring.known && place < op_count; place++) {
         const Op *op = loader_op(loader, place);
-        if (op->mirrors != NO_OP && !op->mask)
+        if (op->mirrors != NO_OP && !op->mask == !mask)
             mirroring.known[op->mirrors] = place + 1;
     }
     for (uint32_t i = 0; mirroring.known && i < upstream.count; i++) {
@@ -88,10 +88,10 @@ static uint32_t add_mask(Loader *loader, OpList upstream, Mask *mask) {
 }
 
 uint32_t add_instance_mask(Loader *loader, OpList upstream) {
-    return add_mask(loader, upstream, NULL);
+    return add_mask(loader, upstream, NULL, true);
 }
 
-const Mask *find_object_mask(Loader *loader, OpList upstream) {
+const Mask *find_object_mask(Loader *loader, OpList upstream, bool is_counted) {
     if (!upstream.count)
         return NULL;
     uint32_t image = upstream.items[upstream.count - 1];
@@ -100,9 +100,13 @@ const Mask *find_object_mask(Loader *loader, OpList upstream) {
     Mask *mask = loader_alloc(loader, 1, sizeof *mask);
     if (mask)
         mask->ops.items = loader_alloc(loader, upstream.count, sizeof(uint32_t));
-    if (!mask || !mask->ops.items || add_mask(loader, upstream, mask) == NO_OP)
+    if (!mask || !mask->ops.items || add_mask(loader, upstream, mask, !is_counted) == NO_OP)
         return NULL;
-    return loader_op(loader, image)->own_mask = mask;
+    bool shares = false;
+    for (uint32_t i = 0; i < mask->ops.count; i++)
+        shares = shares || loader_op(loader, mask->ops.items[i])->mask != mask;
+    loader_op(loader, image)->own_mask = shares ? NULL : mask;
+    return mask;
 }
 
 uint32_t add_renumbering(Loader *loader, const Mask *mask, Renumbering renumbers) {
@@ -116,6 +120,7 @@ uint32_t add_renumbering(Loader *loader, const Mask *mask, Renumbering renumbers
              .hidden = true,
              .mirrors = NO_OP,
              .earlier_shapes = NO_OP,
+             .own_mask = mask,
              .renumbers = renumbers};
     return add_op(loader, op, renumbers);
 }

@@ -74,14 +74,16 @@ def test_bands_are_thicker_than_their_halos(render, threads):
     assert (render.folder / "trace.json").read_text().count('"render a band"') <= 2
 
 
-def test_masks_along_a_chain_share_their_ops(render):
+@pytest.mark.parametrize(("field", "op_count"), [("instances", 61), ("objects", 61), ("classes", 121)])
+def test_masks_along_a_chain_share_their_ops(render, field, op_count):
     ops = [{"op": "fill", "size": 8}] + [
-        {"id": f"n{k}", "op": "rect", "center": [k % 8, 3], "extent": 1} for k in range(60)
+        {"id": f"n{k}", "op": "rect", "center": [k % 8, 3], "extent": 1, "label": "ab"[k % 2]} for k in range(60)
     ]
-    sinks = [{"input": f"n{k}", "path": f"{k}.pgm", "field": "instances"} for k in range(60)]
-    assert sum(len(node.get("ops", ())) for node in plan(render, {"ops": ops, "sinks": sinks})["nodes"]) == 61
-    together = snapshot(render.job({"ops": ops, "sinks": sinks[::-1]}))
-    assert together["20.pgm"] == snapshot(render.job({"ops": ops, "sinks": sinks[20:21]}, out="alone"))["20.pgm"]
+    sinks = [{"input": f"n{k}", "path": f"{k}.pgm", "field": field} for k in range(60)]
+    job = {"classes": ["a", "b"], "ops": ops}
+    assert sum(len(node.get("ops", ())) for node in plan(render, job | {"sinks": sinks})["nodes"]) == op_count
+    together = snapshot(render.job(job | {"sinks": sinks[::-1]}))
+    assert together["20.pgm"] == snapshot(render.job(job | {"sinks": sinks[20:21]}, out="alone"))["20.pgm"]
 
 
 def test_plan_knows_how_well_a_picture_compresses(render):
