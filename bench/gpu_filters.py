@@ -1,4 +1,4 @@
-"""Patterns and filters on a GPU: to PNG files, and into arrays beside eager PyTorch."""
+"""Patterns and filters on a GPU, into arrays, beside eager PyTorch."""
 
 import math
 import time
@@ -12,15 +12,6 @@ from table import Table
 
 WIDTH, HEIGHT, CELL = 1920, 1080, 37
 BATCH_SIZE = 32
-
-
-def files(bench: Bench, table: Table) -> None:
-    """1080p frames blurred at sigma 16, as PNG"""
-    table.start("program", "items", "seconds", "items/s")
-    with table.attempt("render, cuda") as name:
-        count = bench.scaled(10_000)
-        seconds = bench.time(bench.render(workload("blur"), "cuda", count=count, sigma=16, ext="png")).seconds
-        table.add(name, count, seconds, count / seconds)
 
 
 class Eager:

@@ -48,7 +48,6 @@ SECTIONS: dict[str, Callable[[Bench, Table], None]] = {
     "arrays": arrays.compare,
     "arrays-memory": arrays.memory,
     "formulas": formulas.compare,
-    "gpu-blur": gpu_filters.files,
     "gpu-filters": gpu_filters.into_arrays,
     "release": against_release.compare,
     "scaling": growth.scaling,

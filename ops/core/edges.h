@@ -104,10 +104,6 @@ KERNEL_FN EdgeRun edge_run(const Edge *edge, int64_t first_y, int32_t spacing, I
     return run;
 }
 
-KERNEL_FN void edge_run_skip(EdgeRun *run, int64_t lines) {
-    run->x += (uint64_t)lines * run->step;
-}
-
 /* Measured from the window's start, and kept within it. */
 KERNEL_FN int32_t edge_run_next(EdgeRun *run) {
     int32_t x = (int32_t)(run->x >> 32);

@@ -108,12 +108,12 @@ KERNEL_FN void find_crossings(const RowScan *scan, const RowEdge *piece, Interva
     int32_t limit = (int32_t)(cluster.end - cluster.start);
     if (edge_is_short(edge)) {
         Interval reach = interval_make(cluster.start - SHORT_EDGE, cluster.end + SHORT_EDGE);
-        double start = (double)(scan->top - edge->top) * edge->slope +
-                       ((place_within(edge->x, reach) - SHORT_EDGE) + ALMOST_ONE);
+        double start = (place_within(edge->x, reach) - SHORT_EDGE) + ALMOST_ONE;
+        double down = (double)(scan->top - edge->top);
         double slope = edge->slope;
         UNROLL
         for (int32_t line = 0; line < SUBROWS; line++) {
-            int32_t place = (int32_t)(start + slope * (line * SUBROW_STEP));
+            int32_t place = (int32_t)(start + slope * (down + line * SUBROW_STEP));
             places[line] = (int32_t)MIN((uint32_t)MAX(place, 0), (uint32_t)limit);
         }
     } else {

@@ -16,7 +16,7 @@ bool container_end_piece(Container *container, Error *error) {
     return !container->framing->end_piece || container->framing->end_piece(&container->frame, error);
 }
 
-bool container_put_piece(Container *container, Piece piece, const void *bytes, Error *error) {
+static bool container_put_piece(Container *container, Piece piece, const void *bytes, Error *error) {
     return container_begin_piece(container, piece, error) &&
            container_put_deflated(container, bytes, piece.nbytes, error) &&
            container_end_piece(container, error);

@@ -29,8 +29,6 @@ Writer container_plain_writer(Container *container);
 bool container_begin_piece(Container *container, Piece piece, Error *error);
 bool container_put_deflated(Container *container, const void *bytes, size_t nbytes, Error *error);
 bool container_end_piece(Container *container, Error *error);
-/* The same, in one part. */
-bool container_put_piece(Container *container, Piece piece, const void *bytes, Error *error);
 
 bool container_finish(Container *container, Error *error);
 void container_free(Container *container);

@@ -97,7 +97,7 @@ const YamlNode *overridden(Loader *loader, const char *name, const YamlNode *nod
     return node;
 }
 
-const YamlEntry *find_entry(const YamlNode *map, const char *key) {
+static const YamlEntry *find_entry(const YamlNode *map, const char *key) {
     for (uint32_t i = 0; map && map->kind == YAML_MAP && i < map->count; i++)
         if (strcmp(usual_spelling(map->entries[i].key->text), key) == 0)
             return &map->entries[i];

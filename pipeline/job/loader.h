@@ -67,7 +67,6 @@ const char *read_name(Loader *loader, const YamlNode *node, const char *what);
 /* The last --set of a name wins. One that a param or axis took is not the job's own count or seed. */
 const YamlNode *overridden(Loader *loader, const char *name, const YamlNode *node);
 /* Also finds British spellings. */
-const YamlEntry *find_entry(const YamlNode *map, const char *key);
 const YamlNode *find_value(const YamlNode *map, const char *key);
 void check_keys(Loader *loader, const YamlNode *map, const char *const *known, const char *what);
 

@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-bool decode_picture(Decoding *decoding, Surface *image, Error *error) {
+static bool decode_picture(Decoding *decoding, Surface *image, Error *error) {
     PictureReader *reader = picture_open_memory(decoding->bytes, decoding->nbytes, decoding->path, error);
     bool ok =
         reader &&

@@ -13,6 +13,3 @@ typedef struct {
 const Picture *input_picture(InputLog *log, const InputFile *file, Error *error);
 /* Laid over `background`, which is in the picture's own sample units. */
 const Picture *input_flat_picture(InputLog *log, const InputFile *file, Color background, Error *error);
-
-/* For an InputDecoder that makes something else of a picture. The caller frees `pixels`. */
-bool decode_picture(Decoding *decoding, Surface *image, Error *error);
