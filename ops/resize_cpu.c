@@ -26,6 +26,7 @@ typedef struct {
     ptrdiff_t tap_count;             /* every column has so many, the last ones maybe of no weight */
     int32_t *firsts;                 /* each column's first sample, from input_left */
     double *weights, *line;          /* a line is a row of input_width sums */
+    int32_t *whole_line;             /* in place of `line` where its sums fit, as is usual; or NULL */
     double *across[2];               /* rows of `width` sums */
 } Slab;
 
@@ -42,11 +43,14 @@ static void aim_slab(Slab *slab) {
     }
 }
 
-/* The usual weights are small, and then one conversion to double serves both rows. */
-KERNEL_FN void add_rows_in_integers(double *restrict line, ptrdiff_t count, const uint8_t *const *rows,
-                                    int16_t upper_weight, int16_t lower_weight, bool starts, Layout layout) {
+/* Adds two rows to the whole-number line, or starts it with them. */
+KERNEL_FN void add_whole_rows_as(int32_t *restrict line, ptrdiff_t width, const uint8_t *const *rows,
+                                 const double *weights, bool starts, Layout layout) {
     const uint8_t *upper = rows[0];
     const uint8_t *lower = rows[1];
+    int16_t upper_weight = (int16_t)weights[0];
+    int16_t lower_weight = (int16_t)weights[1];
+    ptrdiff_t count = layout.alpha ? 0 : width * layout.channels;
     for (ptrdiff_t i = 0; starts && i < count; i++)
         line[i] = upper_weight * sample_load(upper, layout, i) + lower_weight * sample_load(lower, layout, i);
     for (ptrdiff_t i = 0; !starts && i < count; i++)
@@ -54,7 +58,7 @@ KERNEL_FN void add_rows_in_integers(double *restrict line, ptrdiff_t count, cons
             upper_weight * sample_load(upper, layout, i) + lower_weight * sample_load(lower, layout, i);
 }
 
-/* Adds two rows to the line, or starts it with them. Colours are multiplied by their alpha. */
+/* The same in doubles. Colours are multiplied by their alpha. */
 KERNEL_FN void add_rows_as(double *restrict line, ptrdiff_t width, const uint8_t *const *rows,
                            const double *weights, bool starts, Layout layout) {
     const uint8_t *upper = rows[0];
@@ -72,8 +76,6 @@ KERNEL_FN void add_rows_as(double *restrict line, ptrdiff_t width, const uint8_t
                           below * sample_load(lower, layout, i);
             line[first + last] = (starts ? 0 : line[first + last]) + above + below;
         }
-    } else if (upper_weight + lower_weight <= INT16_MAX) {
-        add_rows_in_integers(line, count, rows, (int16_t)upper_weight, (int16_t)lower_weight, starts, layout);
     } else {
         for (ptrdiff_t i = 0; i < count; i++)
             line[i] = (starts ? 0 : line[i]) + upper_weight * sample_load(upper, layout, i) +
@@ -93,46 +95,66 @@ KERNEL_FN void sum_down_body(const Slab *slab, Taps down) {
                                  surface_pixel(&slab->input, slab->input_left, MIN(y + 1, down.last))};
         double weights[] = {(double)tap_weight(&down, y),
                             y < down.last ? (double)tap_weight(&down, y + 1) : 0};
-        WITH_CONSTANT_LAYOUT(slab->input.format.layout, add_rows_as, slab->line, slab->input_width, rows,
-                             weights, y == down.first)
+        if (slab->whole_line) {
+            WITH_CONSTANT_LAYOUT(input->format.layout, add_whole_rows_as, slab->whole_line, slab->input_width,
+                                 rows, weights, y == down.first)
+        } else {
+            WITH_CONSTANT_LAYOUT(input->format.layout, add_rows_as, slab->line, slab->input_width, rows,
+                                 weights, y == down.first)
+        }
     }
 }
 
 ISA_CLONES(sum_down, (const Slab *slab, Taps down), (slab, down))
 
+KERNEL_FN void add_pixel(const Slab *slab, bool is_whole, ptrdiff_t at, double weight, bool starts,
+                         Quad *sum) {
+    Quad pixel;
+    if (is_whole) {
+        const int32_t *whole = slab->whole_line + at;
+        pixel = (Quad){whole[0], whole[1], whole[2], whole[3]};
+    } else {
+        memcpy(&pixel, slab->line + at, sizeof pixel);
+    }
+    *sum = starts ? pixel * weight : *sum + pixel * weight;
+}
+
 /* A pixel's channels go side by side in a Quad. What spills over is overwritten by the next pixel. */
-KERNEL_FN void sum_across_by(const Slab *slab, ptrdiff_t tap_count, double *restrict sums) {
-    ptrdiff_t channels = slab->input.format.layout.channels;
-    const double *weights = slab->weights;
-    for (ptrdiff_t x = 0; channels == 1 && x < slab->width; x++, weights += tap_count) {
-        const double *from = slab->line + slab->firsts[x];
-        double sum = from[0] * weights[0];
-        for (ptrdiff_t tap = 1; tap < tap_count; tap++)
-            sum += from[tap] * weights[tap];
+KERNEL_FN void sum_across_by(const Slab *given, bool is_whole, ptrdiff_t tap_count, double *restrict sums) {
+    const Slab slab = *given;
+    ptrdiff_t channels = slab.input.format.layout.channels;
+    const double *weights = slab.weights;
+    for (ptrdiff_t x = 0; channels == 1 && x < slab.width; x++, weights += tap_count) {
+        double sum = 0;
+        for (ptrdiff_t tap = 0, at = slab.firsts[x]; tap < tap_count; tap++, at++)
+            sum += (is_whole ? slab.whole_line[at] : slab.line[at]) * weights[tap];
         sums[x] = sum;
     }
-    for (ptrdiff_t x = 0; channels > 1 && x < slab->width; x++, weights += tap_count) {
-        const double *from = slab->line + slab->firsts[x];
-        Quad pixel;
-        memcpy(&pixel, from, sizeof pixel);
-        Quad sum = pixel * weights[0];
-        for (ptrdiff_t tap = 1; tap < tap_count; tap++) {
-            memcpy(&pixel, from + tap * channels, sizeof pixel);
-            sum += pixel * weights[tap];
-        }
+    for (ptrdiff_t x = 0; channels > 1 && x < slab.width; x++, weights += tap_count) {
+        Quad sum = {0};
+        add_pixel(&slab, is_whole, slab.firsts[x], weights[0], true, &sum);
+        for (ptrdiff_t tap = 1; tap < tap_count; tap++)
+            add_pixel(&slab, is_whole, slab.firsts[x] + tap * channels, weights[tap], false, &sum);
         memcpy(sums + x * channels, &sum, sizeof sum);
     }
 }
 
-KERNEL_FN void sum_across_body(const Slab *slab, double *sums) {
+KERNEL_FN void sum_across_from(const Slab *slab, bool is_whole, double *sums) {
     if (slab->tap_count == 2)
-        sum_across_by(slab, 2, sums);
+        sum_across_by(slab, is_whole, 2, sums);
     else if (slab->tap_count == 3)
-        sum_across_by(slab, 3, sums);
+        sum_across_by(slab, is_whole, 3, sums);
     else if (slab->tap_count == 4)
-        sum_across_by(slab, 4, sums);
+        sum_across_by(slab, is_whole, 4, sums);
     else
-        sum_across_by(slab, slab->tap_count, sums);
+        sum_across_by(slab, is_whole, slab->tap_count, sums);
+}
+
+KERNEL_FN void sum_across_body(const Slab *slab, double *sums) {
+    if (slab->whole_line)
+        sum_across_from(slab, true, sums);
+    else
+        sum_across_from(slab, false, sums);
 }
 
 ISA_CLONES(sum_across, (const Slab *slab, double *sums), (slab, sums))
@@ -240,6 +262,9 @@ static bool resize_by_slabs(Slab *slab) {
     if (!memory)
         return false;
     slab->line = memory + -(uintptr_t)memory % 64 / sizeof(double);
+    bool fits = !slab->input.format.layout.alpha &&
+                resize_taps(slab->resize.filter, slab->resize.y, 0).total <= INT16_MAX;
+    slab->whole_line = fits ? (void *)slab->line : NULL;
     slab->across[0] = slab->line + line_length;
     slab->across[1] = slab->across[0] + row_length;
     slab->weights = slab->across[1] + row_length;
