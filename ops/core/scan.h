@@ -153,7 +153,8 @@ KERNEL_FN void scan_coverage(const Brush *brush, AddCrossings *add_crossings, Ne
     for (int32_t left = brush->left; left < brush->right; left += COVERAGE_WINDOW) {
         int32_t count = MIN(COVERAGE_WINDOW, brush->right - left);
         int32_t cells[COVERAGE_WINDOW + 1];
-        for (int32_t i = 0; i <= count; i++)
+        cells[0] = 0;
+        for (int32_t i = 1; i <= count; i++)
             cells[i] = 0;
         Interval window = interval_make(pixel_start(left), pixel_start(left + count));
         if (add_crossings)

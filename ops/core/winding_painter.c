@@ -13,7 +13,7 @@
 enum { SMALL_SORT = 48, SMALL_CLUSTER = 48, NARROW_CLUSTER = 32 };
 enum { STACK_EDGES = SMALL_SORT, STACK_CELLS = 1024, NO_CROSSING = INT16_MAX };
 
-#define EACH_LINE LANE_LOOP for (int16_t line = 0; line < SUBROWS; line++)
+#define EACH_LINE LANE_LOOP for (int16_t line = 0; line < (int16_t)SUBROWS; line++)
 
 typedef struct {
     _Alignas(64) int16_t lines[SUBROWS];
@@ -124,7 +124,7 @@ KERNEL_FN void find_crossings(const RowScan *scan, const RowEdge *piece, Interva
     }
     int16_t top = (int16_t)piece->subrows.top;
     int16_t last = (int16_t)(piece->subrows.bottom - 1);
-    int16_t rises = edge->winding > 0;
+    int16_t rises = (int16_t)(edge->winding > 0);
     EACH_LINE {
         int16_t missed = (int16_t)((int16_t)((line - top) | (last - line)) >> 15);
         keys->lines[line] = (int16_t)((2 * (int16_t)places[line] + rises) | (missed & NO_CROSSING));

@@ -119,15 +119,15 @@ static void paint_sampled(const PictureRow *row) {
     bool is_mask = row->mark->flags & MARK_INSTANCE;
     for (int32_t left = row->left; left < row->right; left += PLANE_LENGTH) {
         Planes colors;
-        int32_t right = MIN(left + PLANE_LENGTH, row->right);
+        int32_t count = MIN(PLANE_LENGTH, row->right - left);
         if (is_turned)
-            turned_picture_row(row->paint, row->picture, (Box){left, row->y, right, row->y + 1}, !is_mask,
-                               &colors);
-        for (int32_t x = left; !is_turned && x < right; x++)
-            planes_put(&colors, x - left,
+            turned_picture_row(row->paint, row->picture, (Box){left, row->y, left + count, row->y + 1},
+                               !is_mask, &colors);
+        for (int32_t i = 0, x = left; !is_turned && i < count; i++, x++)
+            planes_put(&colors, i,
                        coverage_at(row, x) ? picture_color(row->paint, row->picture, from, x, row->y)
                                            : (Color){0});
-        paint_planes(row, left, right - left, &colors);
+        paint_planes(row, left, count, &colors);
     }
 }
 

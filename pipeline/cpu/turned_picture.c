@@ -56,7 +56,7 @@ VECTOR_FN Spread spread_for(Layout layout) {
     return (Spread){
         _mm256_blend_epi32(_mm256_add_epi16(firsts, channels), none, 0x88),
         layout.alpha ? _mm256_add_epi16(firsts, _mm256_set1_epi16((short)(layout.channels - 1))) : none,
-        _mm256_set1_epi16(!layout.alpha),
+        _mm256_set1_epi16((short)!layout.alpha),
         layout.channels == 4 ? _mm_set1_epi32(~0xffffff) : _mm_set_epi64x(0, ~0x00ff00ff00ff00ff)};
 }
 
@@ -95,14 +95,15 @@ VECTOR_FN void find_tents(Tents *restrict tents, const PicturePaint *paint, int 
 /* Copies the taps of a tent that reaches past the picture's edge, or reads too near its last byte. */
 VECTOR_FN void copy_taps(const Surface *picture, ptrdiff_t nbytes, bool tiles, int32_t left, int32_t top,
                          const Patch *patch, uint8_t *copy) {
-    Format format = picture->format;
+    int32_t width = MAX(picture->format.width, 1);
+    int32_t height = MAX(picture->format.height, 1);
     for (ptrdiff_t group = 0; group < patch->group_count; group++) {
         ptrdiff_t places[GROUP];
         UNROLL
         for (ptrdiff_t tap = 0; tap < GROUP; tap++)
-            places[tap] = picture_place(left + group * GROUP + tap, format.width, tiles) * nbytes;
+            places[tap] = picture_place(left + group * GROUP + tap, width, tiles) * nbytes;
         for (ptrdiff_t row = 0; row < patch->row_count; row++) {
-            const uint8_t *from = surface_row(picture, picture_place(top + row, format.height, tiles));
+            const uint8_t *from = surface_row(picture, picture_place(top + row, height, tiles));
             /* Stored whole, as it is loaded whole a moment later. */
             uint32_t words[GROUP] = {0};
             UNROLL

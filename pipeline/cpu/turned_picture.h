@@ -8,4 +8,4 @@ bool turned_picture_suits(const PicturePaint *paint, const Surface *picture);
 /* Fills the planes from their start, for the columns of `row`. Alphas are right if the picture has them, and
  * colours if they are wanted. */
 void turned_picture_row(const PicturePaint *paint, const Surface *picture, Box row, bool wants_colors,
-                        Planes *colors);
+                        Planes *planes);
