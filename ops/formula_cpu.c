@@ -1,11 +1,16 @@
 /* Runs each step of a tape on a stretch of pixels. Narrow images go several rows to a stretch. In a stretch
- * of one row, a step that depends on y alone is worked out for one pixel. */
+ * of one row, a step that depends on y alone is worked out for one pixel. One that depends on x alone is
+ * worked out for the first stretch of a column. */
 #include "ops/formula.h"
 
 #include "ops/core/planes.h"
+#include "ops/formula_cpu_columns.h"
 #include "pipeline/base/isa.h"
 
 #include <stdlib.h>
+
+/* Stretches in a column. Taller columns would leave the cache before their neighbours are painted. */
+enum { COLUMN_HEIGHT = 32 };
 
 typedef struct {
     _Alignas(64) double values[PLANE_LENGTH];
@@ -18,6 +23,10 @@ typedef struct {
     int32_t x, y, width, count;
     double offset_x, offset_y;
     bool is_uniform[MAX_TAPE_REGISTERS]; /* so only the register's first value is set */
+    bool is_column_top;
+    uint8_t roles[MAX_TAPE_STEPS];
+    Register *slots; /* `slot_count` for each offset_x */
+    uint32_t slot_count;
     Planes planes;
     Register spread[3], sums[MAX_TAPE_RESULTS];
     Register registers[];
@@ -155,7 +164,7 @@ KERNEL_FN void run_step(Stretch *stretch, const TapeStep *step, bool *is_loaded)
                       (step->operation == TAPE_Y && is_one_row);
     Operand operands[3];
     for (int place = 0; place < 3; place++) {
-        int number = step->operands[place] == OPERAND_LAST ? step[-1].target : step->operands[place];
+        int number = operand_register(step, place);
         if (number == OPERAND_NONE || number == OPERAND_CONSTANT)
             operands[place] = (Operand){number == OPERAND_NONE ? results : &step->constant, true};
         else
@@ -182,10 +191,21 @@ KERNEL_FN void run_step(Stretch *stretch, const TapeStep *step, bool *is_loaded)
         run_other_step(stretch, *step, operands[0].values, operands[1].values, is_loaded, results);
 }
 
-KERNEL_FN void run_steps(Stretch *stretch, bool *is_loaded) {
+KERNEL_FN void run_steps(Stretch *stretch, Register *slots, bool are_saved, bool *is_loaded) {
     const Tape *tape = stretch->tape;
-    for (uint32_t i = 0; i < tape->step_count; i++)
-        run_step(stretch, &tape_steps(tape)[i], is_loaded);
+    for (uint32_t i = 0; i < tape->step_count; i++) {
+        const TapeStep *step = &tape_steps(tape)[i];
+        int role = stretch->roles[i];
+        if (role == NOT_BY_COLUMN || !are_saved) {
+            run_step(stretch, step, is_loaded);
+            if (role < MAX_COLUMN_SLOTS)
+                slots[role] = stretch->registers[step->target];
+        } else if (role < MAX_COLUMN_SLOTS) {
+            memcpy(stretch->registers[step->target].values, slots[role].values,
+                   (size_t)stretch->count * sizeof(double));
+            stretch->is_uniform[step->target] = false;
+        }
+    }
     for (int result = 0; result < tape->result_count; result++) {
         double *values = stretch->registers[tape->results[result]].values;
         if (stretch->is_uniform[tape->results[result]])
@@ -193,13 +213,22 @@ KERNEL_FN void run_steps(Stretch *stretch, bool *is_loaded) {
     }
 }
 
+/* tape_round for one sample a pixel. In one loop, GCC would clamp by three conversions and two blends. */
+KERNEL_FN void round_values(const double *values, int32_t count, double maxval, int32_t *restrict plane) {
+    Register halves;
+    for (int32_t i = 0; i < count; i++)
+        halves.values[i] = MIN(values[i] + values[i], 2 * maxval);
+    for (int32_t i = 0; i < count; i++)
+        halves.values[i] = MAX(halves.values[i], 0.0);
+    for (int32_t i = 0; i < count; i++)
+        plane[i] = ((int32_t)halves.values[i] + 1) >> 1;
+}
+
 KERNEL_FN void round_result(const Tape *given, int result, int32_t count, const double *sums,
                             const double *last_sums, int32_t *restrict plane) {
     const Tape tape = *given;
-    Tape plain = {.samples = 1, .layout = tape.layout};
     if (tape.samples == 1)
-        for (int32_t i = 0; i < count; i++)
-            plane[i] = tape_round(&plain, 0, sums[i], 0);
+        round_values(sums, count, tape.layout.maxval, plane);
     else
         for (int32_t i = 0; i < count; i++)
             plane[i] = tape_round(&tape, result, sums[i], last_sums[i]);
@@ -236,7 +265,8 @@ KERNEL_FN void run_stretch_body(Stretch *stretch) {
     for (int point = 0; point < side * side; point++) {
         stretch->offset_x = tape_offset(tape, point % side);
         stretch->offset_y = tape_offset(tape, point / side);
-        run_steps(stretch, &is_loaded);
+        run_steps(stretch, stretch->slots + (size_t)(point % side) * stretch->slot_count,
+                  !stretch->is_column_top || point >= side, &is_loaded);
         for (int result = 0; tape->samples > 1 && result < tape->result_count; result++)
             for (int32_t i = 0; i < stretch->count; i++)
                 stretch->sums[result].values[i] += stretch->registers[tape->results[result]].values[i];
@@ -259,9 +289,22 @@ static void store_stretch(const Stretch *stretch, const Surface *target) {
                      (size_t)part.count * layout.pixel_nbytes);
 }
 
+static void paint_column(Stretch *stretch, const Surface *target, Rows rows, int32_t row_step) {
+    for (stretch->y = rows.top; stretch->y < rows.bottom; stretch->y += row_step) {
+        stretch->is_column_top = stretch->y == rows.top;
+        stretch->count =
+            MIN(stretch->width - stretch->x, PLANE_LENGTH) * MIN(row_step, rows.bottom - stretch->y);
+        run_stretch(stretch);
+        store_stretch(stretch, target);
+    }
+}
+
 bool formula_filter(const void *args, const Surface *inputs, const Surface *target, Rows rows) {
     const Tape *tape = args;
-    size_t nbytes = sizeof(Stretch) + tape->register_count * sizeof(Register);
+    uint8_t roles[MAX_TAPE_STEPS];
+    uint32_t slot_count = find_column_steps(tape, roles);
+    size_t register_count = tape->register_count + (size_t)slot_count * MAX(tape->samples, 1);
+    size_t nbytes = sizeof(Stretch) + register_count * sizeof(Register);
     Stretch *stretch = aligned_alloc(_Alignof(Stretch), nbytes);
     if (!stretch)
         return false;
@@ -271,12 +314,13 @@ bool formula_filter(const void *args, const Surface *inputs, const Surface *targ
     stretch->tape = tape;
     stretch->inputs = inputs;
     stretch->width = width;
-    for (stretch->y = rows.top; stretch->y < rows.bottom; stretch->y += row_step) {
-        for (stretch->x = 0; stretch->x < width; stretch->x += PLANE_LENGTH) {
-            stretch->count = MIN(width - stretch->x, PLANE_LENGTH) * MIN(row_step, rows.bottom - stretch->y);
-            run_stretch(stretch);
-            store_stretch(stretch, target);
-        }
+    memcpy(stretch->roles, roles, tape->step_count);
+    stretch->slots = stretch->registers + tape->register_count;
+    stretch->slot_count = slot_count;
+    for (int32_t top = rows.top, bottom = 0; top < rows.bottom; top = bottom) {
+        bottom = MIN(top + COLUMN_HEIGHT * row_step, rows.bottom);
+        for (stretch->x = 0; stretch->x < width; stretch->x += PLANE_LENGTH)
+            paint_column(stretch, target, (Rows){top, bottom}, row_step);
     }
     free(stretch);
     return true;

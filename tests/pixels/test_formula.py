@@ -123,6 +123,20 @@ def test_wide_rows_agree_with_narrow_ones(draw):
         assert (wide[:, :WIDTH] == narrow).all(), color
 
 
+@pytest.mark.parametrize("size", [[530, 70], [100, 131], [3, 3000]])
+def test_terms_of_x_alone_hold_on_every_row(draw, size):
+    """The CPU saves up to 16 of them for a column of 32 stretches."""
+    y, x = np.mgrid[: size[1], : size[0]].astype(float)
+    texts = ["x * 3 + 1", "(x + 1) * (x + 2) % (y + 1) + (x + 1)"]
+    texts += [" + ".join(f"(x * {k + 2} + y) % 97" for k in range(count)) for count in (16, 17, 40)]
+    cases = [(text, n) for text in texts for n in (1, 2)]
+    found = draw(*(GRAY | {"size": size, "maxval": 65535, "color": text, "samples": n} for text, n in cases))
+    for (text, n), image in zip(cases, found, strict=True):
+        offsets = (np.arange(n) + 0.5) / n - 0.5
+        points = [eval(text, {"x": x + dx, "y": y + dy}) for dy in offsets for dx in offsets]
+        assert (image == rounded(np.mean(points, axis=0), 65535)).all(), (text, n)
+
+
 def test_nothing_fails(draw):
     cases = {
         "100 + 50 / (x - 3)": 100 + np.divide(50, X - 3, out=0 * X, where=X != 3),
