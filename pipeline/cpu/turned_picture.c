@@ -10,7 +10,7 @@
 enum { MAX_REACH = 31 * 256, MAX_TAPS = 64, BLOCK = 16, GROUP = 4, GROUP_NBYTES = 16 };
 
 bool turned_picture_suits(const PicturePaint *paint, const Surface *picture) {
-    return isa_has_avx2() && paint->reach_x && MAX(paint->reach_x, paint->reach_y) <= MAX_REACH &&
+    return isa_has_avx2() && MAX(paint->reach_x, paint->reach_y) <= MAX_REACH &&
            picture->format.layout.sample == SAMPLE_U8;
 }
 
@@ -22,9 +22,9 @@ bool turned_picture_suits(const PicturePaint *paint, const Surface *picture) {
 
 /* The tents of a block of pixels along one axis. All have `count` taps, of which the last may weigh 0. */
 typedef struct {
-    int32_t first[BLOCK], start[BLOCK];
-    double total[BLOCK];
-    int32_t reach, shift, count;
+    int32_t first[BLOCK], start[BLOCK], reach[BLOCK], shift[BLOCK];
+    double position[BLOCK], total[BLOCK];
+    int32_t count;
 } Tents;
 
 /* A group of taps is spread over 16-bit lanes as r0 r1 g0 g1 b0 b1 1 1 r2 r3 g2 g3 b2 b3 1 1, and each lane
@@ -62,24 +62,46 @@ VECTOR_FN Spread spread_for(Layout layout) {
 
 VECTOR_FN int32_t weight_of(const Tents *tents, int i, int32_t tap) {
     int32_t offset = tents->start[i] + 256 * tap;
-    return MAX(tents->reach - MAX(offset, -offset), 0) >> tents->shift;
+    return MAX(tents->reach[i] - MAX(offset, -offset), 0) >> tents->shift[i];
+}
+
+VECTOR_FN void set_reach(Tents *tents, int32_t reach) {
+    EACH_PIXEL {
+        tents->reach[i] = reach;
+        tents->shift[i] = (int32_t)highest_bit((uint32_t)reach) - 8;
+    }
+    tents->count = tap_count(reach);
+}
+
+/* As picture_color does. False if a reach is too long, as it is near a horizon. */
+VECTOR_FN bool place_tents(Tents *restrict tents, const PicturePaint *paint, int axis, int32_t left,
+                           int32_t y) {
+    const Transform *map = &paint->to_picture;
+    EACH_PIXEL tents->position[i] = map->m[axis][0] * (left + i) + map->m[axis][1] * y + map->m[axis][2];
+    if (paint->reach_x)
+        return true;
+    int32_t longest = 0;
+    EACH_PIXEL {
+        double depth = transform_depth(map, (Point){left + i, y});
+        tents->position[i] /= depth;
+        int32_t reach = tents->reach[i] = tent_reach(map, axis, tents->position[i], depth);
+        tents->shift[i] = (reach >= 512) + (reach >= 1024) + (reach >= 2048) + (reach >= 4096);
+        longest = MAX(longest, reach);
+    }
+    tents->count = tap_count(longest);
+    return longest <= MAX_REACH;
 }
 
 /* As tent_at does, in doubles, which hold these whole numbers exactly. */
-VECTOR_FN void find_tents(Tents *restrict tents, const PicturePaint *paint, int axis, int32_t side,
-                          int32_t left, int32_t y) {
-    const double *map = paint->to_picture.m[axis];
-    int32_t reach = tents->reach = axis ? paint->reach_y : paint->reach_x;
-    tents->shift = (int32_t)highest_bit((uint32_t)reach) - 8;
-    tents->count = tap_count(reach);
+VECTOR_FN void find_taps(Tents *restrict tents, bool tiles, int32_t side) {
     double firsts[BLOCK];
     EACH_PIXEL {
-        double peak = floor((map[0] * (left + i) + map[1] * y + map[2]) * 256 + 0.5);
+        double peak = floor(tents->position[i] * 256 + 0.5);
         peak = peak > -0x1p50 ? MIN(peak, 0x1p50) : -0x1p50;
-        firsts[i] = floor((peak - reach) / 256) + 1;
+        firsts[i] = floor((peak - tents->reach[i]) / 256) + 1;
         tents->start[i] = (int32_t)(firsts[i] * 256 - peak);
     }
-    if (paint->tiles) {
+    if (tiles) {
         EACH_PIXEL firsts[i] -= floor(firsts[i] / side) * side;
     }
     int32_t totals[BLOCK] = {0};
@@ -138,8 +160,8 @@ VECTOR_FN __m256d sum_taps(const Patch *patch, const Spread *spread, const Tents
     __m256d sums = _mm256_setzero_pd();
     for (ptrdiff_t group = 0; group < patch->group_count; group++) {
         __m256i weights = _mm256_srl_epi16(
-            _mm256_subs_epu16(_mm256_set1_epi16((short)across->reach), _mm256_abs_epi16(offsets)),
-            _mm_cvtsi32_si128(across->shift));
+            _mm256_subs_epu16(_mm256_set1_epi16((short)across->reach[i]), _mm256_abs_epi16(offsets)),
+            _mm_cvtsi32_si128(across->shift[i]));
         offsets = _mm256_add_epi16(offsets, _mm256_set1_epi16(GROUP * 256));
         for (ptrdiff_t row = 0; row < patch->row_count; row++) {
             __m256i bytes = _mm256_broadcastsi128_si256(load_group(patch, row, group));
@@ -164,30 +186,26 @@ VECTOR_FN void store_mean(__m256d sums, double total, Color *color) {
 }
 
 VECTOR_FN void sample_block(const PicturePaint *paint, const Surface *picture, const Spread *spread,
-                            Box block, ptrdiff_t nbytes, ptrdiff_t group_count, bool wants_colors,
-                            Color *colors) {
+                            const Tents *across, const Tents *down, int32_t count, ptrdiff_t nbytes,
+                            ptrdiff_t group_count, bool wants_colors, Color *colors) {
     const Format format = picture->format;
     const uint8_t *pixels = surface_row(picture, 0);
     ptrdiff_t pitch = picture->pitch;
     bool has_alpha = nbytes % 2 == 0;
-    Tents across;
-    Tents down;
-    find_tents(&across, paint, 0, format.width, block.left, block.top);
-    find_tents(&down, paint, 1, format.height, block.left, block.top);
     double row_weights[MAX_TAPS][BLOCK];
-    for (int32_t tap = 0; tap < down.count; tap++) {
-        EACH_PIXEL row_weights[tap][i] = weight_of(&down, i, tap);
+    for (int32_t tap = 0; tap < down->count; tap++) {
+        EACH_PIXEL row_weights[tap][i] = weight_of(down, i, tap);
     }
-    Patch patch = {.group_step = GROUP * nbytes, .group_count = group_count, .row_count = down.count};
+    Patch patch = {.group_step = GROUP * nbytes, .group_count = group_count, .row_count = down->count};
     ptrdiff_t read_nbytes = (patch.group_count - 1) * patch.group_step + GROUP_NBYTES;
     __m256d sums[BLOCK];
     uint32_t summed = 0;
-    for (int i = 0; i < block.right - block.left; i++) {
+    for (int i = 0; i < count; i++) {
         uint8_t copy[MAX_TAPS * MAX_TAPS * 4];
-        int32_t left = across.first[i];
-        int32_t top = down.first[i];
+        int32_t left = across->first[i];
+        int32_t top = down->first[i];
         if (left >= 0 && top >= 0 && left * nbytes + read_nbytes <= format.width * nbytes &&
-            top + down.count <= format.height) {
+            top + down->count <= format.height) {
             patch.corner = pixels + top * pitch + left * nbytes;
             patch.pitch = pitch;
         } else {
@@ -201,13 +219,13 @@ VECTOR_FN void sample_block(const PicturePaint *paint, const Surface *picture, c
             colors[i] = (Color){.a = alpha};
             continue;
         }
-        sums[i] = sum_taps(&patch, spread, &across, i, &row_weights[0][i]);
+        sums[i] = sum_taps(&patch, spread, across, i, &row_weights[0][i]);
         summed |= 1U << i;
     }
     /* In a loop of their own, so that the sums need not wait for the divisions. */
     for (; summed; summed &= summed - 1) {
         uint32_t i = lowest_bit(summed);
-        store_mean(sums[i], across.total[i] * down.total[i], &colors[i]);
+        store_mean(sums[i], across->total[i] * down->total[i], &colors[i]);
     }
 }
 #endif
@@ -217,19 +235,32 @@ AVX2_FN void turned_picture_row(const PicturePaint *paint, const Surface *pictur
 #ifdef __x86_64__
     Spread spread = spread_for(picture->format.layout);
     ptrdiff_t nbytes = picture->format.layout.pixel_nbytes;
-    ptrdiff_t groups = (tap_count(paint->reach_x) + GROUP - 1) / GROUP;
+    Tents across;
+    Tents down;
+    set_reach(&across, MAX(paint->reach_x, 256));
+    set_reach(&down, MAX(paint->reach_y, 256));
     for (int32_t left = row.left; left < row.right; left += BLOCK) {
         Color colors[BLOCK] = {0};
-        Box block = {left, row.top, MIN(left + BLOCK, row.right), row.bottom};
+        int32_t count = MIN(BLOCK, row.right - left);
+        if (!place_tents(&across, paint, 0, left, row.top) || !place_tents(&down, paint, 1, left, row.top)) {
+            for (int32_t x = left; x < left + count; x++)
+                planes_put(planes, x - row.left,
+                           picture_color(paint, picture, picture->format.layout, x, row.top));
+            continue;
+        }
+        find_taps(&across, paint->tiles, picture->format.width);
+        find_taps(&down, paint->tiles, picture->format.height);
+        ptrdiff_t groups = (across.count + GROUP - 1) / GROUP;
         /* The usual cases are compiled apart: RGB, shrunk to no less than a half or a quarter. */
         if (nbytes == 4 && groups == 1)
-            sample_block(paint, picture, &spread, block, 4, 1, wants_colors, colors);
+            sample_block(paint, picture, &spread, &across, &down, count, 4, 1, wants_colors, colors);
         else if (nbytes == 4 && groups == 2)
-            sample_block(paint, picture, &spread, block, 4, 2, wants_colors, colors);
+            sample_block(paint, picture, &spread, &across, &down, count, 4, 2, wants_colors, colors);
         else if (nbytes == 3 && groups == 1)
-            sample_block(paint, picture, &spread, block, 3, 1, wants_colors, colors);
+            sample_block(paint, picture, &spread, &across, &down, count, 3, 1, wants_colors, colors);
         else
-            sample_block(paint, picture, &spread, block, nbytes, groups, wants_colors, colors);
+            sample_block(paint, picture, &spread, &across, &down, count, nbytes, groups, wants_colors,
+                         colors);
         EACH_PIXEL planes_put(planes, left - row.left + i, colors[i]);
     }
 #else

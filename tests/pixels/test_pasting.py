@@ -5,7 +5,7 @@ from random import Random
 
 import numpy as np
 import pytest
-from alpha_cases import images, random_image, save, seen_error
+from alpha_cases import images, premultiplied, random_image, save, seen_error
 from PIL import Image
 from pixel_cases import run_every_way
 
@@ -137,6 +137,21 @@ def test_tiles_follow_offset_and_transform(render):
     assert (by_source == painted).all() and (by_group == painted).all()
     assert seen_error(turned, placed(image, matrix_of(**turn), SIZE, tiles=True)[0]) <= 3 / 255
     assert seen_error(scaled, placed(image, matrix_of(0.6), SIZE, tiles=True)[0]) <= 3 / 255
+
+
+@pytest.mark.parametrize("form", [{}, {"alpha": False}, {"gray": True}, {"gray": True, "alpha": False}])
+def test_a_tiled_floor_averages_out_towards_its_horizon(render, form):
+    """A pixel's reach grows from under one pixel of the picture to hundreds, past what vectors take."""
+    image = random_image(5, [4, 4], **form)
+    floor = {"op": "rect", "size": [150, 30], "alpha": True, "center": [50000, 0], "extent": [100004, 100000]}
+    floor["image"] = save(render, "in.pam", image, **form)
+    matrices = [[[2, 0, 0], [0.2, 2, 15], [1 / 70, 0, 1]], [[0.7, 0, 0], [0.1, 0.3, 9], [0.005, 0, 1]]]
+    mean = premultiplied(image).mean(axis=(0, 1))
+    for actual in images(render, [[floor | {"transform": {"matrix": matrix}}] for matrix in matrices]):
+        # A tent lets up to a twentieth of a finer pattern through.
+        assert abs(premultiplied(actual[:, 125:135]) - mean).max() <= 0.5 / 20
+        assert abs(premultiplied(actual[:, :10]) - mean).max() > 20 / 255
+        assert not actual[:, 141:].any()
 
 
 def test_many_painted_shapes_hide_each_other_in_order(render):
