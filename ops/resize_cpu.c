@@ -12,9 +12,7 @@
 #include <string.h>
 
 /* The target goes in slabs of columns, so that the sums stay in the cache. */
-enum { SLAB_WIDTH = 256, WIDEST_SLAB = 65536, SLAB_INPUT_WIDTH = 512, QUAD_LENGTH = 4 };
-
-typedef double Quad __attribute__((vector_size(QUAD_LENGTH * sizeof(double))));
+enum { SLAB_WIDTH = 256, WIDEST_SLAB = 65536, SLAB_INPUT_WIDTH = 512 };
 
 typedef struct {
     ResizeArgs resize;

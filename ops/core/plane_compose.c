@@ -68,8 +68,7 @@ void planes_compose(Planes *under, const Planes *over, const Alphas *alphas, int
     compose(under, over, alphas->values, count, layout);
 }
 
-typedef double Quad __attribute__((vector_size(4 * sizeof(double))));
-typedef int64_t QuadMask __attribute__((vector_size(4 * sizeof(int64_t))));
+typedef int64_t QuadMask __attribute__((vector_size(sizeof(Quad))));
 
 /* Leaves each mean plus a half. A pixel that comes out clear is black. */
 KERNEL_FN void divide_sums(double *sums, ptrdiff_t count, double total, double scale, ptrdiff_t channels) {

@@ -7,6 +7,10 @@ typedef struct {
     _Alignas(64) uint32_t values[PLANE_LENGTH];
 } Alphas;
 
+/* The sums of a pixel's channels, side by side. */
+enum { QUAD_LENGTH = 4 };
+typedef double Quad __attribute__((vector_size(QUAD_LENGTH * sizeof(double))));
+
 /* multiply_alphas of `factor` and each colour's color_opacity. `layout` is the colours'. */
 void planes_opacity(const Planes *colors, int32_t count, Layout layout, uint32_t factor, Alphas *alphas);
 /* compose_color, where the alpha is not 0. */

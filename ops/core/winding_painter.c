@@ -238,11 +238,7 @@ KERNEL_FN uint32_t gather_row_edges(const RowScan *scan, EdgeSet set, int32_t wi
         const Edge *edge = edge_in(set, i);
         if (edge->bottom <= scan->top || edge->top > scan->top + SUBPIXELS - SUBROW_STEP)
             continue;
-        /* edge_subrows, without its branches. */
-        int64_t above = MAX(edge->top - scan->top, 0);
-        int64_t below = MIN(edge->bottom - scan->top, SUBPIXELS);
-        Rows subrows = {(int32_t)((uint64_t)(above + SUBROW_STEP - 1) / SUBROW_STEP),
-                        (int32_t)((uint64_t)(below + SUBROW_STEP - 1) / SUBROW_STEP)};
+        Rows subrows = edge_subrows(edge, scan->top);
         /* The pixels need only hold the crossings, so estimates with a margin do. */
         double x = (double)(edge->x - scan->window.start);
         double down = (double)(scan->top - edge->top);
@@ -341,7 +337,7 @@ void paint_by_winding(const void *args, const Brush *brush, int32_t bottom, ptrd
             (Scratch){edges, keys, keys + most, keys + 2 * most, (int32_t *)(void *)(keys + 3 * most)});
     }
     /* The kernel body needs no memory. */
-    for (Brush row = *brush; !edges && row.left < row.right && row.y < bottom; row.y++, row.pixels += pitch)
+    for (Brush row = *brush; !edges && row.y < bottom; row.y++, row.pixels += pitch)
         edges_row(list, &row);
     free(edges);
 }

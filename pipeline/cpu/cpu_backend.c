@@ -172,8 +172,8 @@ static void run_chunk(void *context, size_t turn) {
     bool ok = chunk.source.pixels || paint_source(queue, &chunk, is_piece, scratch);
     if (start)
         queue->painting_ns += thread_ns(queue) - start;
-    BUFFER_ITEMS(&queue->piece_starts, const uint8_t *)
-    [place] = is_piece ? surface_row(&chunk.source, chunk.rows.top) : chunk.scratch;
+    const uint8_t **piece_starts = BUFFER_ITEMS(&queue->piece_starts, const uint8_t *);
+    piece_starts[place] = is_piece ? surface_row(&chunk.source, chunk.rows.top) : chunk.scratch;
     uint32_t raw_nbytes = (uint32_t)(chunk.rows.bottom - chunk.rows.top) * chunk.raster.row_length;
     if (ok && is_piece)
         *piece = (Piece){raw_nbytes, raw_nbytes, 0};

@@ -77,7 +77,10 @@ VECTOR_FN void set_reach(Tents *tents, int32_t reach) {
 VECTOR_FN bool place_tents(Tents *restrict tents, const PicturePaint *paint, int axis, int32_t left,
                            int32_t y) {
     const Transform *map = &paint->to_picture;
-    EACH_PIXEL tents->position[i] = map->m[axis][0] * (left + i) + map->m[axis][1] * y + map->m[axis][2];
+    EACH_PIXEL {
+        Point at = picture_position(paint, left + i, y);
+        tents->position[i] = axis ? at.y : at.x;
+    }
     if (paint->reach_x)
         return true;
     int32_t longest = 0;
@@ -117,6 +120,7 @@ VECTOR_FN void find_taps(Tents *restrict tents, bool tiles, int32_t side) {
 /* Copies the taps of a tent that reaches past the picture's edge, or reads too near its last byte. */
 VECTOR_FN void copy_taps(const Surface *picture, ptrdiff_t nbytes, bool tiles, int32_t left, int32_t top,
                          const Patch *patch, uint8_t *copy) {
+    /* No side is 0, but the analyser cannot tell. */
     int32_t width = MAX(picture->format.width, 1);
     int32_t height = MAX(picture->format.height, 1);
     for (ptrdiff_t group = 0; group < patch->group_count; group++) {
