@@ -184,12 +184,6 @@ static bool paint_through_coverage(const Task *task, const Mark *mark, const Sur
         return true;
     Mark plain = coverage_mark(mark);
     PictureRow row = row_of(task, mark, target, box.left, box.right, box.top);
-    /* In a mask, a picture without alpha changes nothing. */
-    if ((mark->flags & MARK_INSTANCE) && !row.picture->format.layout.alpha) {
-        plain = *mark;
-        plain.flags &= (uint8_t)~MARK_PICTURE;
-        return kernel_painter(plain.kernel)(&plain, 1, task->args, target, box) != 0;
-    }
     UprightPicture upright;
     bool is_upright = upright_picture_suits(row.paint, row.picture);
     if (is_upright && !upright_picture_start(&upright, row.paint, row.picture, box, &scratch->upright))

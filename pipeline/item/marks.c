@@ -63,8 +63,12 @@ bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repet
         finish_picture(context, op, style);
     if (!is_shape)
         mark->bounds = (Box){0, 0, context->format.width, context->format.height};
-    MarkNote note = {op, (uint32_t)(scene->args.size / 8) - first_word, (uint32_t)context->steps, repetition,
-                     maker->object};
+    MarkNote note = {op,
+                     (uint32_t)(scene->args.size / 8) - first_word,
+                     (uint32_t)context->steps,
+                     repetition,
+                     maker->object,
+                     (mark->flags & MARK_PICTURE) && style->picture_format.layout.alpha};
     scene_add_note(scene, note, 1);
     if (maker->op->labelled && !scene->skips_labels)
         shape_record_add(&scene->labels, op, context->fields, style, mark->flags & MARK_ANTIALIAS);

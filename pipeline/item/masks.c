@@ -17,6 +17,11 @@ static void add_numbered(Scene *scene, SceneOp *result, uint32_t original, uint3
     mark_set_color(&mark, color_gray((int32_t)number));
     mark.opacity = mark.opacity ? OPAQUE : 0;
     mark.flags |= MARK_INSTANCE;
+    /* A mask takes only the alpha of a picture. */
+    if (!note.picture_has_alpha) {
+        note.args_words -= mark.args - mark_first_word(&mark);
+        mark.flags &= (uint8_t)~MARK_PICTURE;
+    }
     buffer_append(&scene->marks, &mark, sizeof mark);
     note.repetition += original - note.first_mark;
     scene_add_note(scene, note, 1);

@@ -31,6 +31,7 @@ typedef struct {
     uint32_t steps;
     uint32_t repetition; /* the first mark's `i` */
     uint32_t object;     /* 1 + a place in the scene's objects, or 0 */
+    bool picture_has_alpha;
     uint32_t first_mark;
 } MarkNote;
 
