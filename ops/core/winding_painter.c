@@ -1,82 +1,13 @@
-/* A row's edges are sorted by their first pixel. Those that share pixels form a cluster, and only within one
- * does each of the 32 lines, a vector lane apiece, need its own order. Between clusters the coverage is
- * constant. */
+/* A row's edges are sorted by their first pixel, and those that share pixels form a cluster. Between clusters
+ * the coverage is constant. */
 #include "ops/core/winding_painter.h"
 
-#include "ops/core/edges.h"
+#include "ops/core/edge_clusters.h"
 #include "ops/core/op.h"
-#include "ops/core/pen.h"
 
 #include <stdlib.h>
 
-/* In a narrow cluster, twice a crossing's place fits in 16 bits. */
-enum { SMALL_SORT = 48, SMALL_CLUSTER = 48, NARROW_CLUSTER = 32 };
-enum { STACK_EDGES = SMALL_SORT, STACK_CELLS = 1024, NO_CROSSING = INT16_MAX };
-
-#define EACH_LINE LANE_LOOP for (int16_t line = 0; line < (int16_t)SUBROWS; line++)
-
-typedef struct {
-    _Alignas(64) int16_t lines[SUBROWS];
-} Layer;
-
-/* An edge where it meets a row. */
-typedef struct {
-    const Edge *edge;
-    Rows subrows;
-    int32_t end_pixel;
-} RowEdge;
-
-/* A key is a place in its high half, and what lies there in its low half. */
-typedef struct {
-    RowEdge *edges;
-    uint64_t *keys, *line_keys, *spare_keys;
-    int32_t *cells;
-} Scratch;
-
-typedef struct {
-    Layer windings;
-    int32_t winding_mask;
-    int32_t inside_count; /* of the lines, where the windings stand */
-    int64_t top;
-    Interval window;
-    Scratch scratch;
-} RowScan;
-
-KERNEL_FN uint64_t make_key(int32_t place, uint32_t what) {
-    return (uint64_t)place << 32 | what;
-}
-
-KERNEL_FN int32_t key_place(uint64_t key) {
-    return (int32_t)(key >> 32);
-}
-
-/* By places, which are at most `most`. */
-static void radix_sort(uint64_t *keys, uint64_t *spare, uint32_t count, int32_t most) {
-    for (int shift = 32; most; shift += 8, most >>= 8) {
-        uint32_t starts[257] = {0};
-        for (uint32_t i = 0; i < count; i++)
-            starts[(keys[i] >> shift & 255) + 1]++;
-        for (int digit = 0; digit < MIN(most, 255); digit++)
-            starts[digit + 1] += starts[digit];
-        for (uint32_t i = 0; i < count; i++)
-            spare[starts[keys[i] >> shift & 255]++] = keys[i];
-        memcpy(keys, spare, count * sizeof *keys);
-    }
-}
-
-KERNEL_FN void sort_keys(uint64_t *keys, uint64_t *spare, uint32_t count, int32_t most) {
-    if (count > SMALL_SORT) {
-        radix_sort(keys, spare, count, most);
-        return;
-    }
-    for (uint32_t i = 1; i < count; i++) {
-        uint64_t key = keys[i];
-        uint32_t place = i;
-        for (; place && keys[place - 1] > key; place--)
-            keys[place] = keys[place - 1];
-        keys[place] = key;
-    }
-}
+enum { STACK_EDGES = SMALL_SORT, STACK_CELLS = 1024 };
 
 KERNEL_FN void paint_sharp_row(const Pen *pen, const RowScan *scan, EdgeSet set, int32_t y, Interval pixels,
                                Isa isa) {
@@ -94,142 +25,6 @@ KERNEL_FN void paint_sharp_row(const Pen *pen, const RowScan *scan, EdgeSet set,
         if (winding & scan->winding_mask)
             pen_span(pen, key_place(keys[i]), key_place(keys[i + 1]), pen->brush.opacity, isa);
     }
-}
-
-KERNEL_FN int32_t subrow_crossing(const RowScan *scan, const Edge *edge, int32_t subrow) {
-    return place_within(edge_crossing(edge, scan->top + (int64_t)subrow * SUBROW_STEP), scan->window);
-}
-
-/* For each line, twice the crossing's place in the cluster, plus 1 for a winding of 1. */
-KERNEL_FN void find_crossings(const RowScan *scan, const RowEdge *piece, Interval cluster,
-                              Layer *restrict keys) {
-    const Edge *edge = piece->edge;
-    _Alignas(64) int32_t places[SUBROWS];
-    int32_t limit = (int32_t)(cluster.end - cluster.start);
-    if (edge_is_short(edge)) {
-        Interval reach = interval_make(cluster.start - SHORT_EDGE, cluster.end + SHORT_EDGE);
-        double start = (place_within(edge->x, reach) - SHORT_EDGE) + ALMOST_ONE;
-        double down = (double)(scan->top - edge->top);
-        double slope = edge->slope;
-        UNROLL
-        for (int32_t line = 0; line < SUBROWS; line++) {
-            int32_t place = (int32_t)(start + slope * (down + line * SUBROW_STEP));
-            places[line] = (int32_t)MIN((uint32_t)MAX(place, 0), (uint32_t)limit);
-        }
-    } else {
-        for (int32_t line = 0; line < SUBROWS; line++) {
-            int64_t y = scan->top + (int64_t)line * SUBROW_STEP;
-            places[line] = edge_spans(edge, y) ? place_within(edge_crossing(edge, y), cluster) : 0;
-        }
-    }
-    int16_t top = (int16_t)piece->subrows.top;
-    int16_t last = (int16_t)(piece->subrows.bottom - 1);
-    int16_t rises = (int16_t)(edge->winding > 0);
-    EACH_LINE {
-        int16_t missed = (int16_t)((int16_t)((line - top) | (last - line)) >> 15);
-        keys->lines[line] = (int16_t)((2 * (int16_t)places[line] + rises) | (missed & NO_CROSSING));
-    }
-}
-
-/* Sorts each line's crossings down the layers, and returns how many layers that takes. */
-KERNEL_FN int32_t stack_crossings(const RowScan *scan, const uint64_t *cluster, uint32_t count,
-                                  Interval pixels, Layer *restrict layers) {
-    int32_t depth = 0;
-    for (uint32_t i = 0; i < count; i++) {
-        Layer keys;
-        find_crossings(scan, &scan->scratch.edges[(uint32_t)cluster[i]], pixels, &keys);
-        for (Layer *layer = layers; layer < layers + depth; layer++) {
-            EACH_LINE {
-                int16_t lower = MIN(keys.lines[line], layer->lines[line]);
-                keys.lines[line] = MAX(keys.lines[line], layer->lines[line]);
-                layer->lines[line] = lower;
-            }
-        }
-        int16_t least = NO_CROSSING;
-        EACH_LINE {
-            layers[depth].lines[line] = keys.lines[line];
-            least = MIN(least, keys.lines[line]);
-        }
-        depth += least != NO_CROSSING;
-    }
-    return depth;
-}
-
-/* Turns the layers' keys into places, with 1 in `signs` where a line enters the shape and -1 where it leaves.
- * Returns how many more lines are inside after them. */
-KERNEL_FN int32_t follow_windings(RowScan *restrict scan, Layer *restrict layers, int32_t depth,
-                                  Layer *restrict signs) {
-    int16_t mask = (int16_t)scan->winding_mask;
-    int16_t entered = 0;
-    for (int32_t layer = 0; layer < depth; layer++) {
-        EACH_LINE {
-            int16_t key = layers[layer].lines[line];
-            int16_t before = scan->windings.lines[line];
-            int16_t after = (int16_t)(before + (key == NO_CROSSING ? 0 : (key & 1) * 2 - 1));
-            int16_t sign = (int16_t)(((int16_t)(before & mask) == 0) - ((int16_t)(after & mask) == 0));
-            scan->windings.lines[line] = after;
-            layers[layer].lines[line] = (int16_t)(key >> 1);
-            signs[layer].lines[line] = sign;
-            entered = (int16_t)(entered + sign);
-        }
-    }
-    return entered;
-}
-
-KERNEL_FN void paint_cluster(const Pen *pen, RowScan *scan, const uint64_t *cluster, uint32_t count,
-                             int32_t end) {
-    Layer layers[SMALL_CLUSTER];
-    Layer signs[SMALL_CLUSTER];
-    int32_t first = key_place(cluster[0]);
-    Interval pixels = interval_make(scan->window.start + (int64_t)first * SUBPIXELS,
-                                    scan->window.start + (int64_t)end * SUBPIXELS);
-    int32_t depth = stack_crossings(scan, cluster, count, pixels, layers);
-    int32_t base = scan->inside_count * SUBPIXELS;
-    scan->inside_count += follow_windings(scan, layers, depth, signs);
-    for (int32_t x = first; x < end; x++) {
-        int16_t right_side = (int16_t)((x - first + 1) * SUBPIXELS);
-        int16_t change = 0;
-        for (int32_t layer = 0; layer < depth; layer++) {
-            EACH_LINE {
-                int16_t reach = (int16_t)(right_side - layers[layer].lines[line]);
-                reach = MAX(reach, (int16_t)0);
-                reach = MIN(reach, (int16_t)SUBPIXELS);
-                change = (int16_t)(change + reach * signs[layer].lines[line]);
-            }
-        }
-        brush_dot(&pen->brush, x, coverage_alpha(&pen->brush, base + change));
-    }
-}
-
-/* A line at a time, as the layers would take time in the square of the edges, or for every pixel. */
-static void paint_large_cluster(const Pen *pen, RowScan *scan, const uint64_t *cluster, uint32_t count,
-                                int32_t end) {
-    Scratch scratch = scan->scratch;
-    int32_t first = key_place(cluster[0]);
-    int32_t lines_inside = scan->inside_count;
-    memset(scratch.cells, 0, (size_t)(end - first + 1) * sizeof *scratch.cells);
-    for (int32_t line = 0; line < SUBROWS; line++) {
-        uint32_t found = 0;
-        for (uint32_t i = 0; i < count; i++) {
-            const RowEdge *piece = &scratch.edges[(uint32_t)cluster[i]];
-            if (line >= piece->subrows.top && line < piece->subrows.bottom)
-                scratch.line_keys[found++] =
-                    make_key(subrow_crossing(scan, piece->edge, line) - first * SUBPIXELS,
-                             (uint32_t)piece->edge->winding);
-        }
-        sort_keys(scratch.line_keys, scratch.spare_keys, found, (end - first) * SUBPIXELS);
-        int32_t winding = scan->windings.lines[line];
-        for (uint32_t i = 0; i < found; i++) {
-            int32_t was_inside = (winding & scan->winding_mask) != 0;
-            winding += (int32_t)scratch.line_keys[i];
-            int32_t change = ((winding & scan->winding_mask) != 0) - was_inside;
-            if (change)
-                add_crossing(scratch.cells, key_place(scratch.line_keys[i]), change);
-            scan->inside_count += change;
-        }
-        scan->windings.lines[line] = (int16_t)winding;
-    }
-    paint_cells(&pen->brush, scratch.cells, first, end - first, lines_inside);
 }
 
 KERNEL_FN uint32_t gather_row_edges(const RowScan *scan, EdgeSet set, int32_t width) {
@@ -272,10 +67,7 @@ KERNEL_FN void paint_smooth_row(const Pen *pen, RowScan *scan, EdgeSet set, Isa 
             int32_t own_end = scan->scratch.edges[(uint32_t)keys[next++]].end_pixel;
             end = MAX(end, own_end);
         } while (next < count && (key_place(keys[next]) < end || count > INT16_MAX));
-        if (next - first <= SMALL_CLUSTER && end - key_place(keys[first]) <= NARROW_CLUSTER)
-            paint_cluster(pen, scan, keys + first, next - first, end);
-        else
-            paint_large_cluster(pen, scan, keys + first, next - first, end);
+        paint_cluster(pen, scan, keys + first, next - first, end);
     }
 }
 

@@ -1,5 +1,7 @@
 """The CPU's vector painters against the kernel bodies, which --no-fuse runs, on scenes that reach their rarer paths."""
 
+import random
+
 import pytest
 from pixel_cases import run_every_way
 
@@ -57,3 +59,20 @@ def test_hundreds_of_crossings_in_a_pixel(render, antialias):
     tangle = style | {"id": "tangle", "points": [["uniform(-2, 22)", "uniform(-2, 10)"]] * 300}
     sinks = [{"input": name, "path": f"{name}.ppm"} for name in ("ring", "tangle")]
     run_every_way(render, {"version": 2, "ops": [ring, tangle], "sinks": sinks})
+
+
+@pytest.mark.parametrize("rule", ["nonzero", "evenodd"])
+def test_scribbles_of_every_density(render, rule):
+    """They run off both sides, some corners lie on pixels' borders, and a few are very far away."""
+    rng = random.Random(rule)
+    job = {"version": 2, "ops": [], "sinks": []}
+    for count in (30, 120, 400, 1500):
+        x, points = 0, []
+        for corner in range(count):
+            x = (x + rng.uniform(-2, 5) + 4) % 48 - 4
+            y = rng.choice([rng.uniform(-3, 9)] * 20 + [(-1) ** corner * 20000])
+            points.append(f"{rng.choice([x, x, round(x) + 0.5]):.3f} {y:.3f}")
+        style = {"size": [40, 6], "type": "gray", "maxval": 65535, "antialias": True, "rule": rule}
+        job["ops"].append({"id": f"of{count}", "op": "path", "d": "M" + "L".join(points)} | style)
+        job["sinks"].append({"input": f"of{count}", "path": f"{count}.pgm"})
+    run_every_way(render, job)
