@@ -3,13 +3,14 @@
 #include "ops/warp.h"
 
 #include "ops/core/constant_layout.h"
+#include "ops/core/pixel_pairs.h"
 #include "ops/core/planes.h"
 #include "ops/warp_cpu_avx512.h"
 #include "pipeline/base/isa.h"
 
 #include <string.h>
 
-enum { RUN = 64, MOST_PAIR_WORDS = 4, ROWS_AHEAD = 8 };
+enum { RUN = 64, ROWS_AHEAD = 8 };
 
 /* The Neighbors of a run along one axis. */
 typedef struct {
@@ -89,10 +90,6 @@ KERNEL_FN void locate_run_body(const WarpArgs *restrict warp, int32_t left, int3
 
 ISA_CLONES(locate_run, (const WarpArgs *warp, int32_t left, int32_t y, Run *run), (warp, left, y, run))
 
-KERNEL_FN ptrdiff_t pair_words(Layout layout) {
-    return layout.pixel_nbytes <= 2 ? 1 : layout.pixel_nbytes <= 4 ? 2 : MOST_PAIR_WORDS;
-}
-
 /* Well inside the input, a pair lies side by side and its words reach no further than the next pixel. */
 KERNEL_FN void gather_at(const Surface *input, const int32_t *offsets, Run *restrict run, Layout layout) {
     const uint8_t *pixels = input->pixels;
@@ -148,11 +145,6 @@ KERNEL_FN bool is_all_outside(const Run *run) {
     for (size_t i = 0; i < RUN; i++)
         all &= (run->x.first[i] & run->x.second[i]) | (run->y.first[i] & run->y.second[i]);
     return all < 0;
-}
-
-KERNEL_FN int32_t pair_sample(const uint32_t *pair, int place, Layout layout) {
-    int bit = place * (layout.sample == SAMPLE_U8 ? 8 : 16);
-    return (int32_t)(pair[bit / 32] >> bit % 32 & (layout.sample == SAMPLE_U8 ? 0xff : 0xffff));
 }
 
 KERNEL_FN void mix_pairs(const Run *restrict run, Planes *restrict planes, ptrdiff_t first, Layout layout) {

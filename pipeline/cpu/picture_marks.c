@@ -3,6 +3,7 @@
 #include "ops/core/plane_compose.h"
 #include "ops/core/registry.h"
 #include "pipeline/base/isa.h"
+#include "pipeline/cpu/bilinear_picture.h"
 #include "pipeline/cpu/turned_picture.h"
 #include "pipeline/cpu/upright_picture.h"
 
@@ -113,20 +114,24 @@ static int32_t paint_aligned(const PictureRow *row, int32_t x) {
     return end;
 }
 
+static void sample_planes(const PictureRow *row, Box stretch, Planes *colors) {
+    if (bilinear_picture_suits(row->paint))
+        bilinear_picture_row(row->paint, row->picture, stretch, colors);
+    else if (turned_picture_suits(row->paint, row->picture))
+        turned_picture_row(row->paint, row->picture, stretch, !(row->mark->flags & MARK_INSTANCE), colors);
+    else
+        for (int32_t x = stretch.left; x < stretch.right; x++)
+            planes_put(colors, x - stretch.left,
+                       coverage_at(row, x)
+                           ? picture_color(row->paint, row->picture, row->picture->format.layout, x, row->y)
+                           : (Color){0});
+}
+
 static void paint_sampled(const PictureRow *row) {
-    Layout from = row->picture->format.layout;
-    bool is_turned = turned_picture_suits(row->paint, row->picture);
-    bool is_mask = row->mark->flags & MARK_INSTANCE;
     for (int32_t left = row->left; left < row->right; left += PLANE_LENGTH) {
         Planes colors;
         int32_t count = MIN(PLANE_LENGTH, row->right - left);
-        if (is_turned)
-            turned_picture_row(row->paint, row->picture, (Box){left, row->y, left + count, row->y + 1},
-                               !is_mask, &colors);
-        for (int32_t i = 0, x = left; !is_turned && i < count; i++, x++)
-            planes_put(&colors, i,
-                       coverage_at(row, x) ? picture_color(row->paint, row->picture, from, x, row->y)
-                                           : (Color){0});
+        sample_planes(row, (Box){left, row->y, left + count, row->y + 1}, &colors);
         paint_planes(row, left, count, &colors);
     }
 }

@@ -1,4 +1,4 @@
-/* A quicker way to picture_color's pixels for an 8-bit picture that is turned, scaled or in perspective. */
+/* A quicker way to picture_color's pixels for an 8-bit picture that is shrunk or in perspective. */
 #pragma once
 
 #include "ops/core/picture_paint.h"

@@ -139,6 +139,23 @@ def test_tiles_follow_offset_and_transform(render):
     assert seen_error(scaled, placed(image, matrix_of(0.6), SIZE, tiles=True)[0]) <= 3 / 255
 
 
+@pytest.mark.parametrize("maxval", [255, 65535])
+@pytest.mark.parametrize("gray", [False, True])
+@pytest.mark.parametrize("alpha", [False, True])
+def test_enlarged_and_turned_pictures_of_every_layout(render, maxval, gray, alpha):
+    form = {"maxval": maxval, "gray": gray, "alpha": alpha}
+    canvas = {"size": SIZE, "maxval": maxval, "alpha": True}
+    cases, expected = [], []
+    for size, turn in [([1, 2], {"scale": 3}), ([4, 1], {"angle": 200}), ([23, 9], {"scale": 1.3, "angle": -70})]:
+        image = random_image(6, size, **form)
+        name = save(render, f"{size[0]}.pam", image, **form)
+        tiles = {"op": "rect", "center": [0, 0], "extent": 1000, "image": name, "transform": turn}
+        cases += [[canvas | tiles], [canvas | {"op": "paste", "image": name} | turn]]
+        expected.append(placed(image, matrix_of(**turn), SIZE, tiles=True)[0])
+    for actual, wanted in zip(images(render, cases)[::2], expected, strict=True):
+        assert seen_error(actual, wanted) <= 3 / 255
+
+
 @pytest.mark.parametrize("form", [{}, {"alpha": False}, {"gray": True}, {"gray": True, "alpha": False}])
 def test_a_tiled_floor_averages_out_towards_its_horizon(render, form):
     """A pixel's reach grows from under one pixel of the picture to hundreds, past what vectors take."""
