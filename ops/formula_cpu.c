@@ -5,6 +5,7 @@
 
 #include "ops/core/planes.h"
 #include "ops/formula_cpu_columns.h"
+#include "ops/formula_cpu_samples.h"
 #include "pipeline/base/isa.h"
 
 #include <stdlib.h>
@@ -83,17 +84,6 @@ KERNEL_FN void read_pixels(Stretch *stretch, int channel, bool *is_loaded, doubl
     }
 }
 
-KERNEL_FN void read_samples(const Surface *input, int channel, int32_t count, const double *x,
-                            const double *y, double *results) {
-    const Surface image = *input;
-    Layout plain = image.format.layout;
-    plain.alpha = false;
-    for (int32_t i = 0; image.format.layout.alpha && i < count; i++)
-        results[i] = tape_sample(&image, image.format.layout, channel, x[i], y[i]);
-    for (int32_t i = 0; !image.format.layout.alpha && i < count; i++)
-        results[i] = tape_sample(&image, plain, channel, x[i], y[i]);
-}
-
 KERNEL_FN void run_other_step(Stretch *stretch, TapeStep step, const double *a, const double *b,
                               bool *is_loaded, double *results) {
     int32_t count = stretch->count;
@@ -108,7 +98,7 @@ KERNEL_FN void run_other_step(Stretch *stretch, TapeStep step, const double *a, 
         read_pixels(stretch, step.channel, is_loaded, results);
         break;
     case TAPE_SAMPLE:
-        read_samples(&stretch->inputs[step.input], step.channel, count, a, b, results);
+        formula_read_samples(&stretch->inputs[step.input], step.channel, count, a, b, results);
         break;
     case TAPE_PERLIN:
         INDEPENDENT

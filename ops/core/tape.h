@@ -98,6 +98,16 @@ KERNEL_FN double mix_corners(const double *corners, double across, double down) 
     return top + (bottom - top) * down;
 }
 
+KERNEL_FN double mix_by_alpha(const double *samples, const double *alphas, bool weighs, double across,
+                              double down) {
+    double products[4];
+    UNROLL
+    for (int corner = 0; corner < 4; corner++)
+        products[corner] = samples[corner] * alphas[corner];
+    double alpha = weighs ? mix_corners(alphas, across, down) : 0;
+    return alpha > 0 ? mix_corners(products, across, down) / alpha : mix_corners(samples, across, down);
+}
+
 /* Bilinear, with the edge pixels carried on outside, and colours weighed by alpha. */
 KERNEL_FN double tape_sample(const Surface *image, Layout layout, int channel, double x, double y) {
     x = CLAMP(x, 0.0, image->format.width - 1.0);
@@ -107,18 +117,14 @@ KERNEL_FN double tape_sample(const Surface *image, Layout layout, int channel, d
     bool weighs = layout.alpha && channel + 1 < layout.channels;
     double samples[4];
     double alphas[4];
-    double products[4];
     UNROLL
     for (int corner = 0; corner < 4; corner++) {
         const uint8_t *row = surface_row(image, MIN(top + corner / 2, image->format.height - 1));
         ptrdiff_t first = (ptrdiff_t)MIN(left + corner % 2, image->format.width - 1) * layout.channels;
         samples[corner] = sample_load(row, layout, first + channel);
         alphas[corner] = weighs ? sample_load(row, layout, first + layout.channels - 1) : 0;
-        products[corner] = samples[corner] * alphas[corner];
     }
-    double alpha = weighs ? mix_corners(alphas, x - left, y - top) : 0;
-    return alpha > 0 ? mix_corners(products, x - left, y - top) / alpha
-                     : mix_corners(samples, x - left, y - top);
+    return mix_by_alpha(samples, alphas, weighs, x - left, y - top);
 }
 
 /* A sample of the pixel, from a result's sum over its points, and the last result's. */
