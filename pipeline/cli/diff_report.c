@@ -42,8 +42,8 @@ static void put_pixels_text(Buffer *out, const ImageDiff *diff, int32_t toleranc
         buffer_puts(out, " -> ");
         describe_color(out, diff->first_b, diff->b);
     }
-    buffer_printf(out, "; the largest difference is %d of %d; PSNR %.2f dB", diff->largest, diff->maxval,
-                  diff_psnr(diff));
+    buffer_printf(out, "; the largest difference is %d of %d; %sPSNR %.2f dB", diff->largest, diff->maxval,
+                  is_stream(diff) ? "the lowest " : "", diff_psnr(diff));
 }
 
 static void put_psnr_json(Buffer *out, double psnr) {

@@ -76,6 +76,8 @@ static bool compare_image(const Comparison *work, ImageDiff *diff, Error *error)
         if (work->map && !diff_map_end_row(work->map, error))
             return false;
     }
+    diff->most_pixels = diff->pixel_count;
+    diff->squared_error /= (double)diff->total_count;
     return !work->map || diff_map_finish(work->map, error);
 }
 
@@ -87,7 +89,8 @@ static void add_image(ImageDiff *all, ImageDiff image, uint64_t number) {
         *all = image;
     all->pixel_count = before.pixel_count + image.pixel_count;
     all->total_count = before.total_count + image.total_count;
-    all->squared_error = before.squared_error + image.squared_error;
+    all->most_pixels = MAX(before.most_pixels, image.most_pixels);
+    all->squared_error = MAX(before.squared_error, image.squared_error);
     bool is_larger = (int64_t)image.largest * before.maxval > (int64_t)before.largest * image.maxval;
     all->largest = is_larger ? image.largest : before.largest;
     all->maxval = is_larger ? image.maxval : before.maxval;
@@ -145,10 +148,10 @@ bool diff_images(const char *a_path, const char *b_path, DiffRules rules, DiffMa
 }
 
 double diff_psnr(const ImageDiff *diff) {
-    return diff->squared_error > 0 ? 10 * log10((double)diff->total_count / diff->squared_error) : HUGE_VAL;
+    return diff->squared_error > 0 ? 10 * log10(1 / diff->squared_error) : HUGE_VAL;
 }
 
 bool diff_passes(const ImageDiff *diff, DiffRules rules) {
     return diff->same_size && diff->image_counts[0] == diff->image_counts[1] &&
-           diff->pixel_count <= rules.max_pixels && diff_psnr(diff) >= rules.min_psnr;
+           diff->most_pixels <= rules.max_pixels && diff_psnr(diff) >= rules.min_psnr;
 }

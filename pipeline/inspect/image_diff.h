@@ -12,7 +12,8 @@ typedef struct {
 } DiffRules;
 
 /* Images are compared by their look: as RGB with alpha, at the larger maxval. In a stream of several images,
- * the counts are of all, and the rest is of the first that differs, or else of the very first. */
+ * the counts are of all, and the sizes and places are of the first that differs, or else of the very first.
+ */
 typedef struct {
     Format a, b;
     bool same_size;
@@ -22,7 +23,9 @@ typedef struct {
     int32_t first_x, first_y;
     Color first_a, first_b; /* as the files hold them */
     int32_t largest, maxval;
-    double squared_error; /* summed over the pixels: the mean over its samples, with white as 1 */
+    /* Of the worst image by each, so that good frames cannot hide a bad one. */
+    uint64_t most_pixels;
+    double squared_error; /* the mean over its samples, with white as 1 */
 } ImageDiff;
 
 /* Reads a row at a time, so size is no limit. Fails on a file that holds more than can be compared. `map` may
@@ -32,7 +35,7 @@ bool diff_images(const char *a_path, const char *b_path, DiffRules rules, DiffMa
 /* Closes both readers. Where one is NULL, it fails with the error as it is. */
 bool diff_pictures(PictureReader *a, PictureReader *b, DiffRules rules, DiffMap *map, ImageDiff *diff,
                    Error *error);
-/* In dB; infinite for equal images. */
+/* The lowest, in dB; infinite for equal images. */
 double diff_psnr(const ImageDiff *diff);
 bool diff_passes(const ImageDiff *diff, DiffRules rules);
 

@@ -33,6 +33,15 @@ def test_alpha_counts_and_hidden_colours_do_unless_it_is_by_look(render):
     render("diff", "c", "solid.png", "--pixels", status=1)
 
 
+def test_each_frame_must_pass_the_gate(render):
+    black, speck, white = (b"P5 4 1 255\n" + bytes(row) for row in ([0] * 4, [9, 0, 0, 0], [255] * 4))
+    for name, frames in {"a": black * 200, "specks": speck * 200, "flash": black * 99 + white + black * 100}.items():
+        (render.folder / name).write_bytes(frames)
+    assert result(render, "diff", "a", "flash", "--min-psnr", 20, status=1)["psnr"] == 0
+    render("diff", "a", "flash", "--max-pixels", 3, status=1)
+    assert result(render, "diff", "a", "specks", "--max-pixels", 1)["pixels"] == 200
+
+
 def test_every_image_of_a_stream_counts(render):
     one, two, wide = b"P5 1 1 255\n\1", b"P2 1 1 255 2\n", b"P5 2 1 255\n\1\1"
     streams = {
