@@ -144,8 +144,17 @@ static bool check_intact(Run *run, GatheredFile *file, ParentCache *parent, Reco
     return work.failed || result_check(run, parent, file->path, record, found, error);
 }
 
-/* Under --only, entries are kept only from a file that is as a run left it. Frames do not say whose they are.
- */
+/* Frames do not say whose they are, so this goes by the first and their count: they are a run of selected
+ * items, or just the selected ones. */
+static bool selects_old_frames(const Run *run, const GatheredFile *file, const Record *known) {
+    ItemRange old = {known->index, known->index + known->count - 1};
+    uint64_t count = old.end - old.first;
+    return selection_count_in(run->selection, old) == count ||
+           (selection_has_item(run->selection, old.first) &&
+            selection_count_in(run->selection, (ItemRange){old.first, file->items.end}) == count);
+}
+
+/* Under --only, entries are kept only from a file that is as a run left it. */
 static bool choose_how_to_update(Run *run, GatheredFile *file, ParentCache *parent, Error *error) {
     const Record *known = NULL;
     if (!ledger_identify(&run->ledger, parent, file->path, &known, error))
@@ -157,8 +166,13 @@ static bool choose_how_to_update(Run *run, GatheredFile *file, ParentCache *pare
         file->task = GATHER_ALL;
     } else if (format_spec(file->format.kind)->gather_style != GATHER_FRAMES) {
         file->task = GATHER_SPLICED;
+    } else if (selects_old_frames(run, file, known)) {
+        file->task = GATHER_SELECTED;
     } else {
-        file->task = known->count - 1 >= file->items.end - file->items.first ? GATHER_ALL : GATHER_SELECTED;
+        report(run->options->reporter, SEVERITY_NOTE, NOWHERE,
+               "%s/%s holds frames that --only leaves out, so the whole video is rendered", run->folder->path,
+               file->path);
+        file->task = GATHER_ALL;
     }
     return true;
 }

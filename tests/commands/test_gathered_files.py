@@ -111,11 +111,21 @@ def test_merged_shards_equal_one_run(render, job, count):
 
 
 def test_only_alone_gathers_the_items_that_it_names(render):
-    for only, lines in (("6,7", [6, 7]), ("8", [6, 7, 8])):
-        out = render.job(CLIPS, "--only", only)
-        assert indexes(out / "labels/b.jsonl") == lines and frame_count(out / "b.y4m") == len(only.split(","))
+    for only, lines in (("7", [7]), ("5,7", [5, 7]), ("5,7", [5, 7]), ("5-7", [5, 6, 7])):
+        out = render.job(CLIPS, "--only", only, "--force")
+        assert indexes(out / "labels/b.jsonl") == lines and frame_count(out / "b.y4m") == len(lines)
         assert not (out / "a.y4m").exists()
     assert snapshot(render.job(CLIPS)) == snapshot(render.job(CLIPS, out="clean"))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"), [(["--set", "count=4"], "4-5"), (["--only", "0-2"], "3-5"), (["--only", "1,2"], "2,4")]
+)
+def test_only_loses_no_frame_of_a_shorter_video(render, first, second):
+    job = {"count": 6, "ops": [{"op": "fill", "size": 2, "color": "index"}], "sinks": [{"path": "a.y4m"}]}
+    out = render.job(job, *first)
+    assert "the whole video is rendered" in render("job.yaml", "--out", "out", "--only", second).stderr
+    assert snapshot(out) == snapshot(render.job(job, out="clean"))
 
 
 @JOBS
