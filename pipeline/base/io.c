@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 ssize_t read_fully(int file, void *bytes, size_t nbytes) {
@@ -68,6 +69,14 @@ static bool append_to_buffer(void *context, const void *bytes, size_t nbytes, Er
 
 Writer writer_to_buffer(Buffer *buffer) {
     return (Writer){append_to_buffer, buffer};
+}
+
+uint64_t file_identity(int parent, const char *name) {
+    struct stat status;
+    uint64_t key = fstatat(parent, name, &status, 0) == 0
+                       ? (status.st_ino ^ status.st_dev << 40) * UINT64_C(0x9e3779b97f4a7c15)
+                       : 0;
+    return key ^ key >> 32;
 }
 
 bool copy_file(int file, const char *name, Writer out, Error *error) {

@@ -30,5 +30,7 @@ bool writer_put_buffer(Writer writer, Buffer *buffer, Error *error);
 Writer writer_to_buffer(Buffer *buffer);
 /* From the file's offset to its end. `name` is for messages. */
 bool copy_file(int file, const char *name, Writer out, Error *error);
+/* A key that is the same by every name of a file, through links too; 0 if there is no such file. */
+uint64_t file_identity(int parent, const char *name);
 /* The file appears whole or not at all. */
 bool save_file(const char *path, const Buffer *content, Error *error);

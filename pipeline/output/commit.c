@@ -167,7 +167,7 @@ static void try_to_write_stamps(Commit *commit) {
 static bool tidy_state(const Ledger *ledger, const CommitRequest *request, Error *error) {
     Folder *folder = ledger->folder;
     Pruning pruning = {request->pruned_count && !request->header.failed_count,
-                       selection_fills_shard(request->selection), ledger->journal_name.text};
+                       selection_fills_shard(request->selection), ledger->journal_name.text, request->inputs};
     bool is_as_before =
         ledger->covers_all && !ledger->changed && !request->header.failed_count && !pruning.deletes;
     bool ok =

@@ -14,6 +14,7 @@ typedef struct {
     void *context;
     const Reporter *reporter;
     uint64_t *pruned_count; /* NULL unless leftovers should be deleted */
+    const KeyTable *inputs; /* see Pruning */
 } CommitRequest;
 
 bool ledger_commit(Ledger *ledger, const CommitRequest *request, Error *error);

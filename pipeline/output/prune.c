@@ -90,7 +90,9 @@ static bool settle(Pruner *pruner, const ManifestEntry *entry, Error *error) {
     int parent = open_parent(pruner->folder, &pruner->parent, entry->path, false, &name, error);
     if (parent < 0 || stamp_of(parent, name) == STAMP_NONE)
         return true;
-    if (!pruner->pruning->deletes) {
+    const Pruning *pruning = pruner->pruning;
+    if (!pruning->deletes ||
+        (pruning->inputs && key_table_find(pruning->inputs, file_identity(parent, name)))) {
         leftovers_add(&pruner->kept, entry);
         return true;
     }

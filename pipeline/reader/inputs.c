@@ -1,9 +1,11 @@
 #include "pipeline/reader/inputs.h"
 
 #include "pipeline/base/arena.h"
+#include "pipeline/base/io.h"
 #include "pipeline/reader/input_file.h"
 #include "pipeline/reader/picture.h"
 
+#include <fcntl.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -68,6 +70,17 @@ InputCache *input_cache_create(const char *job_path) {
         return cache;
     input_cache_destroy(cache);
     return NULL;
+}
+
+bool input_cache_identify(InputCache *cache, KeyTable *identities) {
+    bool ok = true;
+    pthread_mutex_lock(&cache->lock);
+    for (size_t i = 0; ok && i < BUFFER_COUNT(&cache->files.records, Link); i++) {
+        const InputFile *file = BUFFER_ITEMS(&cache->files.records, Link)[i].target;
+        ok = !file || key_table_put(identities, file_identity(AT_FDCWD, file->path));
+    }
+    pthread_mutex_unlock(&cache->lock);
+    return ok;
 }
 
 /* The functions from here to `keep` need the lock. */

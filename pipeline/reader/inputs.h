@@ -31,6 +31,9 @@ void input_cache_set_budget(InputCache *cache, size_t nbytes);
 /* Passes on the warnings that have come up since the last call. */
 void input_cache_report(InputCache *cache, const Reporter *reporter);
 
+/* Adds the file_identity of each file that has been opened to a table of keys. */
+bool input_cache_identify(InputCache *cache, KeyTable *identities);
+
 /* Zeroed at first, but for `cache`. For one thread at a time. */
 typedef struct InputLog {
     InputCache *cache;

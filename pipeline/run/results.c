@@ -118,14 +118,19 @@ static bool describe(void *context, uint64_t slot, const Record *record, Manifes
 
 bool results_commit(Run *run, Error *error) {
     Description description = {.run = run};
+    KeyTable inputs = {.record_nbytes = sizeof(uint64_t)};
     CommitRequest request = {{run->job->digest, run->job->item_count, (uint64_t)run->job->rules->encoder,
                               run->options->shard, run->status->failed},
                              run->selection,
                              describe,
                              &description,
                              run->options->reporter,
-                             run->options->prunes ? &run->status->pruned : NULL};
-    bool ok = ledger_commit(&run->ledger, &request, error);
+                             run->options->prunes ? &run->status->pruned : NULL,
+                             &inputs};
+    bool ok =
+        (!run->options->prunes || input_cache_identify(run->job->inputs, &inputs) || fail_memory(error)) &&
+        ledger_commit(&run->ledger, &request, error);
+    key_table_free(&inputs);
     item_free(&description.item);
     buffer_free(&description.text);
     return ok;

@@ -92,3 +92,13 @@ def test_shards_are_pruned_by_their_merge(render):
     assert "merge" in run(render, "--shard", "0/3", "--prune", status=2)["error"]
     assert result(render, "merge", "out", "--prune")["pruned"] == 13
     assert_holds_just(render, "--set", "name=d")
+
+
+def test_a_leftover_that_the_job_reads_is_spared(render):
+    render.job(JOB)
+    (render.folder / "link").symlink_to("out/a")
+    render.write({"ops": [{"op": "image", "path": "link/2.png"}], "sinks": [{"path": "b.png"}]})
+    assert run(render, "--prune")["pruned"] == 4 and run(render, "--prune")["pruned"] == 0
+    assert (render.folder / "out/a/2.png").exists()
+    render.write({"ops": JOB["ops"], "sinks": [{"path": "b.png"}]})
+    assert run(render, "--prune")["pruned"] == 1
