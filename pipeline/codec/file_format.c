@@ -89,3 +89,11 @@ int32_t raster_chunk_rows(const Raster *raster) {
     uint32_t symbol_count = raster->kind == RASTER_TEXT ? CHUNK_NBYTES / 2 : CHUNK_NBYTES;
     return (int32_t)MAX(symbol_count / raster->row_length, 1);
 }
+
+bool check_frame_header(const Buffer *first, const uint8_t *header, size_t nbytes, const char *name,
+                        Error *error) {
+    return (first->size == nbytes && memcmp(first->bytes, header, nbytes) == 0) ||
+           fail(error, ERROR_INPUT,
+                "the frames of %s must agree in size, depth and settings, but '%.*s' follows '%.*s'", name,
+                (int)nbytes - 1, (const char *)header, (int)first->size - 1, (const char *)first->bytes);
+}

@@ -28,3 +28,6 @@ bool raster_for_file(FileFormat file, Format image, Position at, Raster *raster,
 /* Whether the row above lies too far back for DEFLATE to match. */
 bool raster_rows_are_out_of_reach(const Raster *raster);
 int32_t raster_chunk_rows(const Raster *raster);
+/* Fails unless a frame's header is that of the first. `name` is for the message. */
+bool check_frame_header(const Buffer *first, const uint8_t *header, size_t nbytes, const char *name,
+                        Error *error);

@@ -45,9 +45,10 @@ typedef struct {
      */
     bool (*describe_raster)(FileFormat file, Format image, Raster *raster, Error *error);
     void (*put_header)(FileFormat file, Format image, const Raster *raster, Buffer *out);
-    /* Frames only. Each is made on the host, from the whole image, and the header tells its size. */
+    /* Frames only. Each is made on the host, from the whole image. */
     void (*put_frame)(FileFormat file, const Surface *image, Buffer *out);
-    size_t (*frame_nbytes)(const char *header);
+    size_t (*frame_nbytes)(FileFormat file, Format image);
+    size_t (*stored_frame_nbytes)(const char *header);
 } FormatSpec;
 
 #define FORMAT(kind, extension, spec) extern const FormatSpec spec;

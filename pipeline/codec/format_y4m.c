@@ -68,7 +68,12 @@ static size_t planes_nbytes(size_t width, size_t height, int chroma, bool wide) 
     return (width * height + 2 * chroma_side(chroma, width) * chroma_side(chroma, height)) << wide;
 }
 
-static size_t frame_nbytes(const char *header) {
+static size_t frame_nbytes(FileFormat file, Format image) {
+    return strlen(FRAME_LINE) + planes_nbytes((size_t)image.width, (size_t)image.height,
+                                              (int)file.options[CHROMA], depth_of(file, image.layout) > 8);
+}
+
+static size_t stored_frame_nbytes(const char *header) {
     const char *fields[] = {strstr(header, " W"), strstr(header, " H"), strstr(header, " C")};
     uint64_t width = 0;
     uint64_t height = 0;
@@ -227,4 +232,5 @@ const FormatSpec y4m_format = {HOLDS_IMAGE,
                                .describe_raster = describe_raster,
                                .put_header = put_header,
                                .put_frame = put_frame,
-                               .frame_nbytes = frame_nbytes};
+                               .frame_nbytes = frame_nbytes,
+                               .stored_frame_nbytes = stored_frame_nbytes};

@@ -35,6 +35,7 @@ typedef struct {
     Container container;
     Hasher hasher;
     Buffer text;
+    double weight; /* of the bytes that are hashed: a video's rows stand for its frame */
     Tally tally;
 } Trial;
 
@@ -50,11 +51,15 @@ static bool hash(void *context, const void *bytes, size_t nbytes, Error *error) 
     double start = clock_seconds();
     hasher_add(&trial->hasher, bytes, nbytes);
     trial->tally.serial_seconds += clock_seconds() - start;
-    trial->tally.file_nbytes += (double)nbytes;
+    trial->tally.file_nbytes += (double)nbytes * trial->weight;
     return true;
 }
 
 static bool start_file(Trial *trial, uint32_t sink, Error *error) {
+    const Item *item = &trial->item;
+    Format format = item_sink_format(item, sink);
+    double frame_nbytes = sink_frame_nbytes(item, sink);
+    trial->weight = frame_nbytes > 0 ? frame_nbytes / (double)format_row_nbytes(format) / format.height : 1;
     return container_start(&trial->container, trial->item.outputs[sink].file, (Writer){hash, trial},
                            renderer_setup(trial->renderer)->pool, error);
 }
@@ -155,7 +160,8 @@ static double find_peak(const RendererOptions *options, const Item *item, uint64
     images = MIN(images, MAX((double)footprint->nbytes, (double)(busy > 1 ? sizing.ceiling : sizing.memory)));
     double threads = MIN(busy * (double)footprint->band_count, sizing.core_count);
     double inputs = (double)item->scene.files.held_nbytes;
-    return (cost.table_nbytes - inputs) * items + inputs + images * resident + threads * THREAD_NBYTES;
+    return (cost.table_nbytes - inputs) * items + inputs + images * resident + busy * cost.frame_nbytes +
+           threads * THREAD_NBYTES;
 }
 
 static bool try_item(Trial *trial, const Job *job, uint64_t index, Tally *tally, Footprint *footprint,

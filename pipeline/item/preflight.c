@@ -4,6 +4,8 @@
 #include "pipeline/item/path_clashes.h"
 #include "pipeline/item/shared_paths.h"
 
+#include <stdlib.h>
+
 enum {
     MAX_SAMPLE_TRIES = 1000,
     MAX_CHECKED_ITEMS = 20000,
@@ -76,6 +78,32 @@ void warn_of_encoder_cliff(const Item *item, atomic_bool *warned, const Reporter
     }
 }
 
+/* A sink's last frame. */
+typedef struct {
+    uint64_t path_key;
+    Buffer header;
+} LastFrame;
+
+static bool check_frames(const Item *item, LastFrame *frames, Error *error) {
+    bool ok = true;
+    for (uint32_t sink = 0; ok && sink < item->job->sink_count; sink++) {
+        const Output *output = &item->outputs[sink];
+        const FormatSpec *spec = format_spec(output->file.kind);
+        if (!spec->put_frame)
+            continue;
+        LastFrame frame = {text_key(output->path)};
+        spec->put_header(output->file, item_sink_format(item, sink), &output->raster, &frame.header);
+        ok = (!frame.header.failed || fail_memory(error)) &&
+             (frame.path_key != frames[sink].path_key ||
+              check_frame_header(&frames[sink].header, frame.header.bytes, frame.header.size, output->path,
+                                 error));
+        buffer_free(&frames[sink].header);
+        frames[sink] = frame;
+        error->at = item->job->sinks[sink].path.at;
+    }
+    return ok;
+}
+
 bool check_items(const Job *job, const Reporter *reporter, uint64_t *tried) {
     Item item = {0};
     Position reported[MAX_CHECK_FAULTS];
@@ -83,10 +111,13 @@ bool check_items(const Job *job, const Reporter *reporter, uint64_t *tried) {
     atomic_bool warned = false;
     uint64_t marks = 0;
     uint64_t turn_count = MIN(job->item_count, MAX_CHECKED_ITEMS);
+    LastFrame *frames = calloc(job->sink_count + 1, sizeof *frames);
     for (*tried = 0; *tried < turn_count && marks < MAX_TRIED_MARKS && fault_count < MAX_CHECK_FAULTS;
          ++*tried) {
         Error error;
-        if (try_item(&item, job, spread_index(job, *tried, turn_count), &marks, &error)) {
+        if ((frames || fail_memory(&error)) &&
+            try_item(&item, job, spread_index(job, *tried, turn_count), &marks, &error) &&
+            check_frames(&item, frames, &error)) {
             warn_of_encoder_cliff(&item, &warned, reporter);
             continue;
         }
@@ -100,6 +131,9 @@ bool check_items(const Job *job, const Reporter *reporter, uint64_t *tried) {
         item_blame(&item, &error);
         report_error(reporter, &error);
     }
+    for (uint32_t sink = 0; frames && sink < job->sink_count; sink++)
+        buffer_free(&frames[sink].header);
+    free(frames);
     item_free(&item);
     input_cache_report(job->inputs, reporter);
     return fault_count == 0;

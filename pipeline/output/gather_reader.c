@@ -55,7 +55,7 @@ static void read_frame(GatherReader *reader) {
     reader->index = stream_peek(stream) < 0 ? NO_ENTRY : 0;
     if (reader->index == NO_ENTRY)
         return;
-    size_t nbytes = format_spec(reader->kind)->frame_nbytes(buffer_text(&reader->opening));
+    size_t nbytes = format_spec(reader->kind)->stored_frame_nbytes(buffer_text(&reader->opening));
     buffer_append(&reader->entry, reader->opening.bytes, reader->opening.size);
     uint8_t *frame = buffer_extend(&reader->entry, nbytes);
     if (frame && (!nbytes || !stream_read(stream, frame, nbytes)) && stream->state == STREAM_FINE)

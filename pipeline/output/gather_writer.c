@@ -21,14 +21,6 @@ bool gather_writer_start(GatherWriter *writer, Folder *folder, const char *path,
             (put_text(out, opening, error) && put_text(out, COCO_IMAGES, error)));
 }
 
-bool check_frame_header(const Buffer *first, const uint8_t *header, size_t nbytes, const char *name,
-                        Error *error) {
-    return (first->size == nbytes && memcmp(first->bytes, header, nbytes) == 0) ||
-           fail(error, ERROR_INPUT,
-                "the frames of %s must agree in size, depth and settings, but '%.*s' follows '%.*s'", name,
-                (int)nbytes - 1, (const char *)header, (int)first->size - 1, (const char *)first->bytes);
-}
-
 static bool put_frame(GatherWriter *writer, const uint8_t *entry, size_t nbytes, Error *error) {
     size_t header_nbytes = first_line_nbytes(entry, nbytes);
     Buffer *header = &writer->header;

@@ -33,9 +33,6 @@ bool gather_writer_put(GatherWriter *writer, const uint8_t *entry, size_t nbytes
 /* The caller then closes `file`. */
 bool gather_writer_finish(GatherWriter *writer, Error *error);
 void gather_writer_free(GatherWriter *writer);
-/* Fails unless a frame's header is that of the first. `name` is for the message. */
-bool check_frame_header(const Buffer *first, const uint8_t *header, size_t nbytes, const char *name,
-                        Error *error);
 
 #define NO_ENTRY UINT64_MAX
 

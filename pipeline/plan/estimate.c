@@ -52,6 +52,12 @@ static double op_nanoseconds(const Item *item, uint32_t place) {
     return shapes_nanoseconds(&item->scene, drawn);
 }
 
+double sink_frame_nbytes(const Item *item, uint32_t sink) {
+    FileFormat file = item->outputs[sink].file;
+    const FormatSpec *spec = format_spec(file.kind);
+    return spec->frame_nbytes ? (double)spec->frame_nbytes(file, item_sink_format(item, sink)) : 0;
+}
+
 static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cost) {
     const Sink *sink = &item->job->sinks[place];
     const Output *output = &item->outputs[place];
@@ -60,6 +66,10 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
     double symbols = (double)raster->row_length * item_sink_format(item, place).height;
     double raw_nbytes = symbols * raster->symbol_nbytes;
     double plain_nbytes = raw_nbytes * (text ? 0.9 : 1);
+    if (sink_frame_nbytes(item, place) > 0) {
+        plain_nbytes = sink_frame_nbytes(item, place);
+        cost->frame_nbytes += raw_nbytes + 2 * plain_nbytes; /* the image, its frame, and that in the queue */
+    }
     if (sink->role == SINK_LABELS)
         plain_nbytes = sink->mask ? OBJECT_LABEL_NBYTES * (item->scene.ops[sink->input].instances + 1)
                                   : (double)item->scene.labels.size + 64;

@@ -9,10 +9,13 @@ typedef struct {
     double cpu_nbytes, gpu_nbytes;
     double table_nbytes;
     double input_nbytes; /* the part of that which is decoded files, and which a GPU keeps */
+    double frame_nbytes; /* that a thread holds while it writes frames of video, whatever the bands */
     bool has_launch, uses_zlib;
 } ItemCost;
 
 ItemCost estimate_item(const Item *item);
+/* Of a sink's frame of video, or 0 for any other file. */
+double sink_frame_nbytes(const Item *item, uint32_t sink);
 /* Whether that much work repays starting CUDA. */
 bool worth_a_gpu(const ItemCost *cost, double item_count, int thread_count);
 

@@ -41,7 +41,8 @@ Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t i
     lanes = MAX(MIN(lanes, sizing.memory / LEAST_LANE_NBYTES), 1);
     /* Each thread holds a scene, and a copy of it in its batch. */
     if (item_count > 1)
-        lanes = (size_t)CLAMP((double)sizing.ceiling / (2 * cost->table_nbytes + 1), 1, (double)lanes);
+        lanes = (size_t)CLAMP((double)sizing.ceiling / (2 * cost->table_nbytes + cost->frame_nbytes + 1), 1,
+                              (double)lanes);
     sizing.lane_count = (int)lanes;
     sizing.has_spare_lanes = item_count < lanes || lanes == 1;
     item_count = MAX(item_count, 1);

@@ -27,6 +27,7 @@ def plan(render, job, *flags):
     [
         ([{"op": "checker", "size": 3000}, {"op": "resize", "to": 1}], "a.png", "thinnest band", 27),
         ([{"op": "rect", "size": 9, "repeat": 100000, "center": [1, 1], "extent": 2}], "a.json", "shapes", 10),
+        ([{"op": "checker", "size": 2000}], "a.y4m", "frame of video", 24),
     ],
 )
 def test_a_run_says_what_it_needs(render, ops, path, cause, least_mb):
@@ -36,6 +37,16 @@ def test_a_run_says_what_it_needs(render, ops, path, cause, least_mb):
         cause in done.stderr and least_mb <= needed_mb(done) < plan(render, job, "--memory", "2M")["peak_memory"] / 1e6
     )
     assert needed_mb(render("job.yaml", "--force", "--backend", "cpu")) is None
+
+
+@pytest.mark.parametrize(("kind", "chroma"), [("rgb", "420"), ("rgb", "mono"), ("gray", "444")])
+def test_plan_knows_the_size_of_a_video(render, kind, chroma):
+    job = {
+        "count": 3,
+        "ops": [{"op": "noise", "size": 200, "type": kind}],
+        "sinks": [{"path": "a.y4m", "chroma": chroma}],
+    }
+    assert plan(render, job)["estimated_bytes"] == pytest.approx((render.job(job) / "a.y4m").stat().st_size, rel=0.01)
 
 
 def test_it_says_so_of_a_late_item_too(render):

@@ -140,7 +140,7 @@ def test_diff_gates_a_video_codec(render):
     error = np.array(codes_of(original, 8)) - codes_of(back, 8)
     found = json.loads(render("diff", original, back, "--min-psnr", 25, "--json").stdout)
     assert found["images"] == [4, 4] and found["psnr"] == pytest.approx(
-        10 * np.log10(255**2 / np.mean(error**2)), abs=1e-3
+        10 * np.log10(255**2 / np.mean(error.reshape(4, -1) ** 2, axis=1).max()), abs=1e-3
     )
     render("diff", original, back, status=1)
 
@@ -169,3 +169,10 @@ def test_a_sheet_shows_frames(render, path, form):
     render("sheet", out, "--count", 3)
     sheet = np.asarray(Image.open(out / "sheet.png")).astype(int)
     assert np.abs(sheet[80, [88, 256, 424]] - colors).max() <= 1
+
+
+def test_check_finds_frames_that_disagree(render):
+    job = {"matrix": {"side": [4, 6]}, "count": 2, "ops": [{"op": "fill", "size": "side"}]}
+    render("check", render.write(job | {"sinks": [{"path": "{side}.y4m"}]}))
+    done = render("check", render.write(job | {"sinks": [{"path": "a.y4m"}]}), status=2)
+    assert "must agree in size" in done.stderr and "item 2" in done.stderr
