@@ -66,6 +66,60 @@ static bool shows_a_corner(const WarpArgs *warp) {
     return false;
 }
 
+/* Keeps the part where line[0] x + line[1] y + line[2] is positive, and returns its count of corners. */
+static int cut_outline(const Point *corners, int count, const double *line, Point *kept) {
+    int kept_count = 0;
+    for (int i = 0; i < count; i++) {
+        Point from = corners[i];
+        Point to = corners[(i + 1) % count];
+        double start = line[0] * from.x + line[1] * from.y + line[2];
+        double end = line[0] * to.x + line[1] * to.y + line[2];
+        if (start > 0)
+            kept[kept_count++] = from;
+        if ((start > 0) != (end > 0))
+            kept[kept_count++] = (Point){from.x + (to.x - from.x) * start / (start - end),
+                                         from.y + (to.y - from.y) * start / (start - end)};
+    }
+    return kept_count;
+}
+
+/* Whether any of the result is left once it is cut to each side of the input, with the matrix times `sign`.
+ */
+static bool shows_input(const WarpArgs *warp, double sign) {
+    enum { MOST_CORNERS = 64 };
+    const double sides[4][3] = {
+        {1, 0, 0.5}, {0, 1, 0.5}, {-1, 0, warp->input_width - 0.5}, {0, -1, warp->input_height - 0.5}};
+    const Point corners[] = {{0, 0}, {warp->width, 0}, {warp->width, warp->height}, {0, warp->height}};
+    Point outlines[2][MOST_CORNERS];
+    int count = COUNT_OF(corners);
+    memcpy(outlines[0], corners, sizeof corners);
+    for (int side = 0; side < 4; side++) {
+        double line[3] = {0};
+        for (int i = 0; i < 9; i++)
+            line[i % 3] += sign * sides[side][i / 3] * warp->to_input.m[i / 3][i % 3];
+        count = cut_outline(outlines[side % 2], count, line, outlines[!(side % 2)]);
+    }
+    return count > 0;
+}
+
+/* OpenCV scales a matrix to end in 1, whichever side of the camera that leaves the picture on. */
+static void face_the_input(WarpArgs *warp) {
+    if (warp->to_output.m[2][2] != 1 || transform_is_affine(&warp->to_output))
+        return;
+    /* Under clamp and wrap, all that is in front of the camera shows something. */
+    bool shows = warp->outside == OUTSIDE_COLOR && shows_input(warp, 1);
+    for (int corner = 0; warp->outside != OUTSIDE_COLOR && corner < 4; corner++)
+        shows = shows || warp_undo_transform(
+                             warp, (Point){corner & 1 ? warp->width : 0, corner & 2 ? warp->height : 0})
+                             .seen;
+    if (shows || !shows_input(warp, -1))
+        return;
+    for (int i = 0; i < 9; i++) {
+        warp->to_output.m[i / 3][i % 3] *= -1;
+        warp->to_input.m[i / 3][i % 3] *= -1;
+    }
+}
+
 static bool prepare(OpContext *context) {
     WarpArgs *warp = op_args(context, sizeof *warp);
     if (!warp)
@@ -87,6 +141,7 @@ static bool prepare(OpContext *context) {
     warp->has_lens = lens->k1 != 0 || lens->k2 != 0 || lens->k3 != 0 || lens->p1 != 0 || lens->p2 != 0;
     warp->takes_nearest = context->for_instances;
     settle_outside(context, warp);
+    face_the_input(warp);
     return true;
 }
 

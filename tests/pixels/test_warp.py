@@ -139,3 +139,22 @@ def test_a_partial_launch_keeps_rows_that_the_warp_does_not_read(render):
     plain, lifted = (picture.samples for picture in pictures(render, [[noise], [noise, lift]]))
     plain[:40, :10] = plain[200:240, :10]
     assert np.array_equal(lifted, plain)
+
+
+@pytest.mark.parametrize("outside", [0, "clamp"])
+def test_a_matrix_that_ends_in_1_shows_the_picture_on_either_side_of_the_camera(render, outside):
+    """A road from above: the input's corner lies beyond the horizon."""
+    road, plan = [[28, 30], [36, 30], [60, 47], [4, 47]], [[10, 0], [54, 0], [54, 47], [10, 47]]
+    rows = [
+        row
+        for (x, y), (u, v) in zip(road, plan, strict=True)
+        for row in ([x, y, 1, 0, 0, 0, -u * x, -u * y], [0, 0, 0, x, y, 1, -v * x, -v * y])
+    ]
+    matrix = np.append(np.linalg.solve(rows, np.ravel(plan)), 1).reshape(3, 3)
+    assert matrix[2] @ [*road[0], 1] < 0
+    ramp = {"op": "gradient", "size": [64, 48], "kind": "corners", "colors": ["red", "gold", "teal", "white"]}
+    transforms = [{"matrix": matrix.tolist()}, {"from": road, "to": plan}]
+    by_matrix, by_points = images(
+        render, [[ramp, {"op": "warp", "transform": one, "outside": outside}] for one in transforms]
+    )
+    assert by_points[20, 32, :3].min() > 0.1 and abs(by_matrix - by_points).max() <= 1.01 / 255
