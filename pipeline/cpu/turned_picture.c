@@ -6,8 +6,14 @@
 
 #include <string.h>
 
-/* A weight, an alpha and a sample take 25 bits, so 31 hold the sum along a row of the tent. */
-enum { MAX_REACH = 31 * 256, MAX_TAPS = 64, BLOCK = 16, GROUP = 4, GROUP_NBYTES = 16 };
+/* A tent that reaches further skips pixels. */
+enum {
+    MAX_REACH = MAX_TENT_TAPS * 256 - 1,
+    MAX_TAPS = 2 * MAX_TENT_TAPS,
+    BLOCK = 16,
+    GROUP = 4,
+    GROUP_NBYTES = 16
+};
 
 bool turned_picture_suits(const PicturePaint *paint, const Surface *picture) {
     return isa_has_avx2() && MAX(paint->reach_x, paint->reach_y) <= MAX_REACH &&
@@ -88,7 +94,8 @@ VECTOR_FN bool place_tents(Tents *restrict tents, const PicturePaint *paint, int
         double depth = transform_depth(map, (Point){left + i, y});
         tents->position[i] /= depth;
         int32_t reach = tents->reach[i] = tent_reach(map, axis, tents->position[i], depth);
-        tents->shift[i] = (reach >= 512) + (reach >= 1024) + (reach >= 2048) + (reach >= 4096);
+        tents->shift[i] =
+            (reach >= 512) + (reach >= 1024) + (reach >= 2048) + (reach >= 4096) + (reach >= 8192);
         longest = MAX(longest, reach);
     }
     tents->count = tap_count(longest);

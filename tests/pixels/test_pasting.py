@@ -89,7 +89,7 @@ def test_random_placements_follow_the_rule(render):
         assert (actual[outside] == TEAL[outside]).all()
 
 
-@pytest.mark.parametrize(("side", "scale"), [(100, 0.37), (200, 0.11), (3000, 0.005)])
+@pytest.mark.parametrize(("side", "scale"), [(100, 0.37), (200, 0.11), (600, 0.025), (900, 0.016), (3000, 0.005)])
 def test_shrinking_does_not_alias(render, side, scale):
     stripes = {"id": "fine", "op": "checker", "size": side, "type": "gray", "cell": [1, side]}
     paste = {"op": "paste", "size": 7, "source": "fine", "scale": scale}
