@@ -1,6 +1,7 @@
 #include "pipeline/job/load_labels.h"
 
 #include "pipeline/job/mask_graph.h"
+#include "pipeline/job/slips.h"
 
 static void add_class(Loader *loader, const char *name, Position at, Buffer *json) {
     Classes *classes = &loader->job->classes;
@@ -122,6 +123,25 @@ static bool has_label(const Op *op) {
     return found;
 }
 
+/* An op that paints with another's result, and has no label to stand for that, drops the objects in it. */
+static void warn_of_lost_objects(Loader *loader, uint32_t last, OpList upstream) {
+    const Op *reader = NULL;
+    for (uint32_t i = 0; !reader && i < upstream.count; i++) {
+        const Op *op = loader_op(loader, upstream.items[i]);
+        reader = op->side_count && !has_label(op) ? op : NULL;
+    }
+    OpList needed = reader ? list_needed(loader, last, false) : (OpList){0};
+    int64_t lost_count = 0;
+    for (uint32_t i = 0; i < needed.count; i++)
+        lost_count += has_label(loader_op(loader, needed.items[i]));
+    for (uint32_t i = 0; i < upstream.count; i++)
+        lost_count -= has_label(loader_op(loader, upstream.items[i]));
+    if (reader && lost_count > 0)
+        warn_once(loader, reader->at,
+                  "source and sample take only pixels, so the objects of the image that they name get no "
+                  "labels here; to move those, draw them in a group with a transform, or use warp");
+}
+
 static void attach_to_objects(Loader *loader, Sink *sink, OpList upstream, Position at) {
     bool has_objects = false;
     bool has_scenery = false; /* over an object */
@@ -134,6 +154,7 @@ static void attach_to_objects(Loader *loader, Sink *sink, OpList upstream, Posit
     if (!has_objects)
         report(loader->reporter, SEVERITY_WARNING, at,
                "no shape of this sink's image has a label, so there are no objects");
+    warn_of_lost_objects(loader, sink->input, upstream);
     if (sink->labels == LABELS_COCO) {
         name_images(loader, sink, at);
         write_coco_opening(loader, sink);

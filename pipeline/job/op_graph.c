@@ -47,7 +47,10 @@ uint32_t add_op(Loader *loader, Op op, uint64_t salt) {
         uses_merge(&op.uses, &input->uses);
     }
     op.digest = hasher_finish(&hasher);
-    op.varies = uses_overlap(&op.uses, &loader->job->varying);
+    /* A draw also uses what keys it, which under per: [] is nothing. */
+    Uses keys = op.uses;
+    uses_remove(&keys, SLOT_DRAWS);
+    op.varies = uses_overlap(&keys, &loader->job->varying);
     loader->has_readers = loader->has_readers || op.reads_files;
     buffer_append(&loader->ops, &op, sizeof op);
     if (!loader->ops.failed)
@@ -156,7 +159,7 @@ void add_declared_ops(Loader *loader, Op *declared, uint32_t count) {
     walk_free(&walk);
 }
 
-static OpList list_needed(Loader *loader, uint32_t last, bool skips_sides) {
+OpList list_needed(Loader *loader, uint32_t last, bool skips_sides) {
     Walk walk;
     OpList list = {0};
     bool started = walk_start(loader, &walk, loader_op(loader, 0), (size_t)last + 1);

@@ -231,3 +231,11 @@ def test_a_job_without_labels_is_warned(render):
     job = {"ops": [{"op": "fill", "size": 4}], "sinks": [{"path": "a.json", "labels": "objects"}]}
     assert "there are no objects" in render(render.write(job), "--out", "out").stderr
     assert objects_in(render.folder / "out" / "a.json") == []
+
+
+@pytest.mark.parametrize(("label", "warns"), [({}, True), ({"label": "page"}, False)])
+def test_objects_that_a_paste_leaves_behind_get_a_warning(render, label, warns):
+    page = {"id": "page", "op": "rect", "size": 9, "center": [4, 4], "extent": 3, "label": "word"}
+    job = {"ops": [page, {"op": "paste", "size": 20, "source": "page"} | label]}
+    done = render("check", render.write(job | {"sinks": [{"path": "a.json", "labels": "objects"}]}))
+    assert ("take only pixels" in done.stderr) == warns
