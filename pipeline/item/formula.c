@@ -325,7 +325,7 @@ static bool lower_color(Lowering *work, Tape *header, Value *results) {
     return true;
 }
 
-const Tape *formula_tape(const FormulaSetting *setting, Error *error) {
+const Tape *formula_tape(const FormulaSetting *setting, const char **warning, Error *error) {
     const Op *op = setting->op;
     FieldValue samples;
     if (!field_eval(&op->spec->fields[FORMULA_SAMPLES], op->fields[FORMULA_SAMPLES], setting->scope,
@@ -335,6 +335,10 @@ const Tape *formula_tape(const FormulaSetting *setting, Error *error) {
     Tape header = {.samples = (uint8_t)samples.number, .layout = setting->format.layout};
     Value results[MAX_TAPE_RESULTS];
     bool ok = start(&work, setting, &header.perlin_seed, error) && lower_color(&work, &header, results);
+    if (ok && warning &&
+        builder_overflows(&work.terms.builder, setting->format, results, header.result_count))
+        *warning = "exp or ** overflows in part of this image, and so gives 0 there; bound it, as in "
+                   "exp(min(z, 700))";
     const Tape *tape = ok ? builder_finish(&work.terms.builder, header, results) : NULL;
     builder_free(&work.terms.builder);
     return tape;

@@ -13,8 +13,8 @@ typedef struct {
     Launch launch;
 } FormulaSetting;
 
-/* The tape lies in the scope's arena. NULL on an error. */
-const Tape *formula_tape(const FormulaSetting *setting, Error *error);
+/* The tape lies in the scope's arena. NULL on an error. `warning` may be NULL. */
+const Tape *formula_tape(const FormulaSetting *setting, const char **warning, Error *error);
 
 typedef struct {
     int32_t x, y;

@@ -58,6 +58,7 @@ typedef struct {
     Buffer marks, notes, args;
     Buffer labels;     /* shape records */
     bool skips_labels; /* so there are none; its owner sets this */
+    bool seeks_slips;  /* that take time to find; its owner sets this too */
     Buffer objects, object_labels, keypoints;
     Buffer links, link_sets, routes;
     KeyTable pictures; /* of ScenePicture */

@@ -69,7 +69,7 @@ static bool settle_formula(MarkMaker *maker, const Scope *scope) {
         return false;
     context->tape =
         formula_tape(&(FormulaSetting){op, scope, context->format, context->inputs, maker->result->launch},
-                     context->error);
+                     maker->scene->seeks_slips ? &context->warning : NULL, context->error);
     return context->tape != NULL;
 }
 

@@ -226,6 +226,12 @@ const Tape *builder_finish(TapeBuilder *builder, Tape header, const Value *resul
     return builder->failed ? NULL : tape;
 }
 
+static void read_operands(const Node *node, const double *values, double *operands) {
+    for (int i = 0; i < 3; i++)
+        operands[i] =
+            value_is_term(node->operands[i]) ? values[term_number(node->operands[i])] : node->operands[i];
+}
+
 const double *builder_trace(TapeBuilder *builder, TapeContext context, int32_t x, int32_t y,
                             const int32_t *pixel) {
     double *values = ARENA_NEW(builder->arena, double, node_count(builder));
@@ -235,15 +241,50 @@ const double *builder_trace(TapeBuilder *builder, TapeContext context, int32_t x
     for (size_t number = 0; values && number < node_count(builder); number++) {
         const Node *node = BUFFER_ITEMS(&builder->nodes.records, Node) + number;
         double operands[3];
-        for (int i = 0; i < 3; i++)
-            operands[i] =
-                value_is_term(node->operands[i]) ? values[term_number(node->operands[i])] : node->operands[i];
+        read_operands(node, values, operands);
         if (node->step.operation == TAPE_PIXEL)
             values[number] = pixel[node->step.channel];
         else
             tape_step(node->step, &context, 1, x, &y, operands, operands + 1, operands + 2, &values[number]);
     }
     return values;
+}
+
+static bool overflows(TapeStep step, const double *operands) {
+    Arithmetic operation = (Arithmetic)step.operation;
+    bool grows = operation == ARITHMETIC_EXP || (operation == ARITHMETIC_POWER && operands[0] > 0);
+    return grows && !isfinite(arithmetic(operation, operands[0], operands[1], 0, false));
+}
+
+/* `values` and `spoilt` have room for each node. Inputs count as 0. */
+static void find_spoilt(const TapeBuilder *builder, int32_t x, int32_t y, double *values, bool *spoilt) {
+    TapeContext context = {BUFFER_ITEMS(&builder->tables, double)};
+    for (size_t number = 0; number < node_count(builder); number++) {
+        const Node *node = BUFFER_ITEMS(&builder->nodes.records, Node) + number;
+        int operation = node->step.operation;
+        double operands[3];
+        read_operands(node, values, operands);
+        values[number] = 0;
+        if (operation != TAPE_PIXEL && operation != TAPE_SAMPLE)
+            tape_step(node->step, &context, 1, x, &y, operands, operands + 1, operands + 2, &values[number]);
+        spoilt[number] = values[number] == 0 && overflows(node->step, operands);
+        int unused = operation != ARITHMETIC_SELECT ? -1 : operands[0] != 0 ? 2 : 1;
+        for (int i = 0; i < 3; i++)
+            spoilt[number] |=
+                i != unused && value_is_term(node->operands[i]) && spoilt[term_number(node->operands[i])];
+    }
+}
+
+bool builder_overflows(TapeBuilder *builder, Format image, const Value *results, int result_count) {
+    double *values = ARENA_NEW(builder->arena, double, node_count(builder));
+    bool *spoilt = ARENA_NEW(builder->arena, bool, node_count(builder));
+    bool found = false;
+    for (int corner = 0; values && spoilt && corner < 4; corner++) {
+        find_spoilt(builder, corner % 2 * (image.width - 1), corner / 2 * (image.height - 1), values, spoilt);
+        for (int i = 0; i < result_count; i++)
+            found = found || (value_is_term(results[i]) && spoilt[term_number(results[i])]);
+    }
+    return found;
 }
 
 void builder_free(TapeBuilder *builder) {

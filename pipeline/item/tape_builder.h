@@ -31,4 +31,7 @@ const Tape *builder_finish(TapeBuilder *builder, Tape header, const Value *resul
 const double *builder_trace(TapeBuilder *builder, TapeContext context, int32_t x, int32_t y,
                             const int32_t *pixel);
 uint32_t term_number(Value term);
+/* Whether a result at a corner of the image is made of an exp or a power that is too large, and so counts as
+ * 0. */
+bool builder_overflows(TapeBuilder *builder, Format image, const Value *results, int result_count);
 void builder_free(TapeBuilder *builder);

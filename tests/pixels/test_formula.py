@@ -5,6 +5,7 @@ import random
 
 import numpy as np
 import pytest
+from pixel_cases import run_every_way
 
 from conftest import ROOT, snapshot
 from reference.expressions import Expression
@@ -322,3 +323,46 @@ def test_the_bayer_job(render):
     mosaic = np.frombuffer(mosaic[-384 * 672 * 2 :], ">u2").reshape(384, 672)
     for row, column in np.ndindex(2, 2):
         assert (mosaic[row::2, column::2] == scene[row::2, column::2, row + column]).all()
+
+
+@pytest.mark.parametrize(
+    ("color", "warns"),
+    [
+        ("255 / (1 + exp(9 * (100 - x)))", True),
+        ("255 / (1 + 10 ** (4 * (x - 100)))", True),
+        ("255 / (1 + exp(min(9 * (100 - x), 700)))", False),
+        ("0 if x < 90 else 255 / (1 + exp(9 * (100 - x)))", False),
+        ("255 * exp(-x * x) + 1 / x + x ** -0.5", False),
+    ],
+)
+def test_an_overflow_that_shows_gets_a_warning(render, color, warns):
+    job = {"ops": [{"op": "formula", "size": [200, 2], "color": color}], "sinks": [{"path": "a.png"}]}
+    assert ("overflows" in render("check", render.write(job)).stderr) == warns
+
+
+@pytest.mark.parametrize(
+    "form", [{}, {"type": "gray", "maxval": 65535}, {"alpha": True}, {"alpha": True, "maxval": 999}]
+)
+def test_samples_on_pixels_and_between_them_are_the_same_every_way(render, form):
+    discs = {"op": "ellipse", "repeat": 40, "center": ["randrange(300)", "randrange(9)"], "radius": 4, "opacity": 0.7}
+    ops = [{"id": "a", "size": [300, 9], "color": "choice(red, teal, gold)", "antialias": True} | discs | form]
+    for number, point in enumerate(["x - 2, y + 1", "x + 0.5 * (x > 200), y", "1.1 * x - 9, 1.3 * y - 1"]):
+        ops.append({"id": f"f{number}", "op": "formula", "input": "a", "color": f"sample(a, {point})"})
+    out = run_every_way(render, {"ops": ops, "sinks": [{"input": op["id"], "path": f"{op['id']}.npy"} for op in ops]})
+    assert (np.load(out / "f0.npy")[:-1, 2:] == np.load(out / "a.npy")[1:, :-2]).all()
+
+
+def test_draws_that_all_items_share_are_rendered_once(render):
+    clouds = {"op": "formula", "size": 16, "color": "128 + 100 * perlin(x / 5, y / 5)"}
+    ops = [clouds | {"per": []}, {"op": "noise", "per": []}, {"op": "line", "from": [0, "index"], "to": [9, 9]}]
+    job = {"version": 2, "count": 3, "ops": ops, "sinks": [{"path": "{index}.png"}]}
+    assert json.loads(render("plan", render.write(job), "--format", "json").stdout)["nodes"][0]["once"]
+    assert (
+        render.job(job).joinpath("2.png").read_bytes()
+        == render.job(job, "--only", 2, out="one").joinpath("2.png").read_bytes()
+    )
+    for keyed in (
+        job | {"ops": [clouds, *ops[1:]]},
+        {"splits": {"a": 1, "b": 1}, "ops": ops, "sinks": [{"path": "{split}.png"}]},
+    ):
+        assert not json.loads(render("plan", render.write(keyed), "--format", "json").stdout)["nodes"][0]["once"]
