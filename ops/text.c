@@ -148,7 +148,7 @@ static bool prepare(OpContext *context) {
         return op_fail(context, SCALE, "scale is for the built-in font; size a font with height");
     if (!fields[HEIGHT].given)
         return op_fail(context, FONT, "a font needs its size in pixels, as height: 32");
-    if (fields[AT].point.y == 0 && !context->transform)
+    if (fields[AT].point.y == 0 && !fields[AT].is_computed && !context->transform)
         context->warning = "with a font, at is on the baseline, so at y = 0 the text is above the image";
     Lettering lettering = {input_font(context->files, fields[FONT].text, fields[FONT].at, context->error),
                            fields[TEXT].text, fields[AT].point, fields[HEIGHT].number, align};

@@ -159,7 +159,7 @@ typedef struct {
 typedef struct {
     const char *usage; /* as "lines(path)" */
     uint32_t argument_count;
-    bool takes_path; /* so a quoted first argument is a template */
+    uint32_t template_count; /* of the first arguments, which fill in names if they are quoted */
     bool (*call)(const ExternalCall *call, Value *result, Error *error);
     void *context;
     bool takes_id; /* of an op, as its first argument, which no name can hide */

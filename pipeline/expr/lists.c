@@ -122,18 +122,50 @@ bool values_compare(Evaluation *run, const Expr *expr, Value a, Value b, Value *
     return combine_numbers(run, expr, operands, 2, result);
 }
 
-static bool pick_element(const Expr *expr, Value from, Value place_given, Value *result, Error *error) {
+static const char *text_of(Value value) {
+    return value_typed(value) ? value_typed(value)->spelling : value_word(value);
+}
+
+static const char *next_letter(const char *text) {
+    while (((uint8_t) * ++text & 0xc0) == 0x80) {
+    }
+    return text;
+}
+
+static uint32_t count_letters(const char *text) {
+    uint32_t count = 0;
+    for (; *text; text = next_letter(text))
+        count++;
+    return count;
+}
+
+static bool pick_letter(Evaluation *run, const char *text, uint32_t place, Value *result) {
+    for (; place; place--)
+        text = next_letter(text);
+    const char *letter = arena_text(run->arena, text, (size_t)(next_letter(text) - text));
+    *result = value_of_word(letter);
+    return letter || fail_memory(run->error);
+}
+
+static bool pick_element(Evaluation *run, const Expr *expr, Value from, Value place_given, Value *result) {
+    Error *error = run->error;
     if (value_row(from) && value_word(place_given))
         return row_member(from, value_word(place_given), expr->at, result, error);
     const ValueList *list = value_list(from);
+    const char *text = list ? NULL : text_of(from);
     double number = value_is_number(place_given) ? place_given : value_as_number(place_given);
     if (!value_is_number(number))
         return fail_at(error, expr->operands[1]->at, "expected a number, not %s", value_summary(number).text);
+    if (!list && !text)
+        return fail_at(error, expr->at, "[ ] picks from a list or text, not from %s",
+                       value_summary(from).text);
+    uint32_t count = list ? list->count : count_letters(text);
+    double place = number < 0 ? number + count : number;
+    if (!value_is_whole(place) || place < 0 || place >= count)
+        return fail_at(error, expr->at, "%s has no %s %.15g", value_summary(from).text,
+                       list ? "element" : "letter", number);
     if (!list)
-        return fail_at(error, expr->at, "[ ] picks from a list, not from %s", value_summary(from).text);
-    double place = number < 0 ? number + list->count : number;
-    if (!value_is_whole(place) || place < 0 || place >= list->count)
-        return fail_at(error, expr->at, "a list of %u has no element %.15g", list->count, number);
+        return evaluation_spend(run, expr, count) && pick_letter(run, text, (uint32_t)place, result);
     *result = list->items[(size_t)place];
     return true;
 }
@@ -156,17 +188,11 @@ bool row_member(Value row, const char *key, Position at, Value *member, Error *e
     return false;
 }
 
-static const char *text_of(Value value) {
-    return value_typed(value) ? value_typed(value)->spelling : value_word(value);
-}
-
 static bool measure(const Expr *expr, Value value, Value *result, Error *error) {
     const char *text = text_of(value);
     if (!text && !value_list(value))
         return fail_at(error, expr->at, "len needs a list or text, not %s", value_summary(value).text);
-    *result = text ? 0 : value_list(value)->count;
-    for (; text && *text; text++)
-        *result += ((uint8_t)*text & 0xc0) != 0x80;
+    *result = text ? count_letters(text) : value_list(value)->count;
     return true;
 }
 
@@ -256,7 +282,7 @@ static bool take_from_path(Evaluation *run, const Expr *expr, Value value, Value
 bool values_apply(Evaluation *run, const Expr *expr, const Value *operands, Value *result) {
     switch (expr->kind) {
     case EXPR_ELEMENT:
-        return pick_element(expr, operands[0], operands[1], result, run->error);
+        return pick_element(run, expr, operands[0], operands[1], result);
     case EXPR_MEMBER:
         return row_member(operands[0], value_word(expr->constant), expr->at, result, run->error);
     case EXPR_LEN:

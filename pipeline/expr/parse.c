@@ -170,7 +170,7 @@ static const Expr *parse_operands(Parser *parser, Expr model, const char *closin
              fail_at(error, model.at, "the list is over the limit of 1 million values");
         bool is_id = model.function && model.function->takes_id && !operands.size;
         const Expr *operand = ok ? (is_id ? parse_id : parse_expression)(parser) : NULL;
-        if (model.function && model.function->takes_path && !operands.size)
+        if (model.function && BUFFER_COUNT(&operands, const Expr *) < model.function->template_count)
             operand = as_template(parser, operand);
         buffer_append(&operands, &operand, sizeof(const Expr *));
         ok = operand && (has_prefix(parser->in.next, closing) ||

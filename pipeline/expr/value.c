@@ -2,14 +2,24 @@
 
 #include "pipeline/base/text.h"
 
+#include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
+
+Value value_as_numeral(Value value) {
+    const char *word = value_word(value);
+    if (!word || word[strspn(word, "0123456789+-.eE")])
+        return value_typed(value) ? value_typed(value)->number : value;
+    char *end = NULL;
+    double number = strtod(word, &end);
+    return end > word && !*end && isfinite(number) ? number + 0.0 : value;
+}
 
 Value value_as_number(Value value) {
-    const TypedNumber *typed = value_typed(value);
     const char *word = value_word(value);
     if (word && (same_word(word, "true") || same_word(word, "false")))
         return same_word(word, "true");
-    return typed ? typed->number : value;
+    return value_as_numeral(value);
 }
 
 /* A list's or a row's. */

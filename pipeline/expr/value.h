@@ -79,8 +79,10 @@ static inline const TypedNumber *value_typed(Value value) {
     return value_unbox(value, VALUE_TAG_TYPED);
 }
 
-/* For where a number is needed: a typed number's number, 1 for true and 0 for false. Any other value stays.
- */
+/* The number of a typed number, or of text that is just one, as a folder's name or a line may be. Any other
+ * value stays. */
+Value value_as_numeral(Value value);
+/* For where a number is needed: the same, and 1 for true and 0 for false. */
 Value value_as_number(Value value);
 /* As a condition: all but 0, false, no, off and what is empty are true. */
 bool value_is_true(Value value);

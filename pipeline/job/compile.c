@@ -38,6 +38,18 @@ static bool has_sure_operator(const char *text) {
     return strpbrk(text, "(*%+[") != NULL;
 }
 
+/* As "bg/sky.jpg" or "IMG_1 (2).JPG", whatever names and signs it holds. */
+static bool names_a_file(const char *text) {
+    static const char *const ENDINGS[] = {".png", ".jpg", ".jpeg", ".pbm", ".pgm", ".ppm", ".pam",
+                                          ".npy", ".gz",  ".ttf",  ".otf", ".ttc", ".txt"};
+    const char *dot = strrchr(text, '.');
+    bool found = false;
+    for (size_t i = 0; dot && i < COUNT_OF(ENDINGS); i++)
+        found = found || same_word(dot, ENDINGS[i]);
+    const char *opening = strrchr(text, '(');
+    return found && (!opening || strchr(opening, ')')) && !strchr(text, '*') && !strstr(text, " if ");
+}
+
 /* Tells a faulty expression, as "w * " or "wdth / 2", from a word, as "my-set" or "photo.png". */
 static bool is_plain_word(const Compiler *compiler, const char *text) {
     bool has_letter = !*text || *text == '#';
@@ -55,7 +67,7 @@ static bool is_plain_word(const Compiler *compiler, const char *text) {
     }
     bool computes = (has_name && strpbrk(text, "-/<>=?^")) ||
                     (has_number && (strstr(text, " / ") || strstr(text, " // ") || strstr(text, " - ")));
-    return has_letter && !has_sure_operator(text) && !computes;
+    return names_a_file(text) || (has_letter && !has_sure_operator(text) && !computes);
 }
 
 /* What to make of text that may be no expression. */

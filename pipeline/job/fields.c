@@ -27,8 +27,8 @@ static bool check_whole(const Reading *reading, Value value) {
 
 KERNEL_FN bool read_number(const Reading *reading, Value value, double *number) {
     const FieldSpec *spec = reading->spec;
-    if (!value_is_number(value) && value_typed(value))
-        value = value_typed(value)->number;
+    if (!value_is_number(value))
+        value = value_as_numeral(value);
     if (!(value >= spec->min && value <= spec->max)) {
         if (!value_is_number(value))
             return mistyped(reading, "a number or a known name", value);
@@ -66,7 +66,7 @@ KERNEL_FN bool read_point(const Reading *reading, Value value, Point *point) {
         value = list->items[0];
         list = value_list(value);
     }
-    const char *word = value_word(value);
+    const char *word = value_word(value_as_numeral(value));
     Value pair[2] = {value, type == FIELD_SHAPE ? 1 : value};
     if (!takes_one || list || (word && !split_dimensions(word, pair)))
         return mistyped(reading, takes_one ? "one number or two, as [640, 480]" : "a point, as [x, y]",
@@ -78,7 +78,7 @@ KERNEL_FN bool read_point(const Reading *reading, Value value, Point *point) {
 static bool read_odd_sample(const Reading *reading, Value value, int32_t *sample) {
     int32_t maxval = reading->format.layout.maxval;
     const char *name = reading->spec->name;
-    value = value_typed(value) ? value_typed(value)->number : value;
+    value = value_as_numeral(value);
     if (!value_is_number(value))
         return mistyped(reading, "numbers inside [r, g, b]", value);
     *sample = (int32_t)round_half_up(CLAMP(value, 0, maxval));

@@ -33,10 +33,10 @@ static bool text_width(const ExternalCall *call, Value *result, Error *error) {
 
 const ExternalFunction *file_functions(Listings *listings, Arena *arena) {
     const ExternalFunction functions[] = {
-        {"files(pattern)", 1, true, list_files, listings},
-        {"lines(path)", 1, true, list_lines, listings},
-        {"image_size(path)", 1, true, image_size, NULL},
-        {"text_width(text, font, height)", 3, false, text_width, NULL},
+        {"files(pattern)", 1, 1, list_files, listings},
+        {"lines(path)", 1, 1, list_lines, listings},
+        {"image_size(path)", 1, 1, image_size, NULL},
+        {"text_width(text, font, height)", 3, 2, text_width, NULL},
         {0},
     };
     return arena_copy(arena, functions, sizeof functions);

@@ -3,6 +3,13 @@
 
 enum { MAX_SHOWN_VALUES = 16 };
 
+static bool fills_names(const Expr *expr) {
+    bool found = expr->kind == EXPR_TEMPLATE || expr->kind == EXPR_PLACEHOLDER || expr->is_from_files;
+    for (uint32_t i = 0; !found && i < expr->operand_count; i++)
+        found = fills_names(expr->operands[i]);
+    return found;
+}
+
 static void warn_of_template(Loader *loader, Compiler compiler, const YamlNode *node) {
     Error ignored;
     const Expr *expr = node->kind == YAML_TEXT && strchr(node->text, '{') && *node->text != '\''
@@ -30,7 +37,8 @@ static void compile_params(Loader *loader, const YamlNode *params, Hasher *hashe
         Compiler compiler = loader_compiler(loader, "param", name);
         const Expr *expr = compile_value(loader, &compiler, node, true);
         loader->slips.meanings[slot] = expr;
-        warn_of_template(loader, compiler, node);
+        if (!expr || !fills_names(expr))
+            warn_of_template(loader, compiler, node);
         job->params.items[job->params.count++] = (Binding){name, slot, expr, node->at, compiler.uses};
         hasher_add_text(hasher, name);
         if (expr)

@@ -53,7 +53,8 @@ static uint64_t axis_find(const Axis *axis, Value value, uint64_t from) {
             from++;
         return from;
     }
-    value = value_as_number(value);
+    /* As on a listed axis, a word matches no number. */
+    value = value_word(value) ? value : value_as_number(value);
     double place = round_half_up((value * axis->range.scale - axis->range.start) / axis->range.step);
     bool inside = place >= (double)from && place < (double)axis->count;
     return inside && axis_value(axis, (uint64_t)place) == value ? (uint64_t)place : axis->count;

@@ -120,3 +120,35 @@ def test_a_rerun_follows_what_was_read(render, call, path, place, sink):
     assert [written(render, job), written(render, job)] == [1, 0]
     make(render, ["in0/a", "in0/b"], b"P2 1 1 9 0\n")
     assert written(render, job) == 1
+
+
+def test_text_that_is_a_number_counts_as_one_and_stays_text(render):
+    make(render, [f"digits/{name}/a.pgm" for name in ("0", "1", "01", "1a")])
+    (render.folder / "sizes.txt").write_text("007\n-2.5\n1+1\n")
+    values = {
+        "others": "[folder(p) for p in files('digits/*/*') if folder(p) != digit]",
+        "same": "[folder(p) for p in files('digits/*/*') if folder(p) == '1']",
+        "side": "lines('sizes.txt')[0]",
+        "sum": "side + lines('sizes.txt')[1]",
+    }
+    job = {"matrix": {"digit": [1]}, "params": values, "ops": [LINE | {"size": "side", "color": ["side", 0, 0]}]}
+    assert params(render, job) == [{"digit": 1, "others": ["0", "1a"], "same": ["1"], "side": "007", "sum": 4.5}]
+    job = "params: {a: \"lines('sizes.txt')[2] + 1\"}\n" + REST
+    assert "'1+1' is not a number" in fault(render, job).text
+
+
+def test_a_letter_can_be_picked(render):
+    values = {"word": "né", "letters": "[word[k] for k in range(len(word))]", "last": "word[-1]"}
+    assert params(render, {"params": values}) == [{"word": "né", "letters": ["n", "é"], "last": "é"}]
+    assert "'né' has no letter 2" in fault(render, 'params: {word: né, a: "word[2]"}\n' + REST).text
+
+
+@pytest.mark.parametrize("path", ["bg/sky.jpg", "bg/IMG_1 (1).JPG", "a+b/100%.png", "w-2/bg.ttf"])
+def test_a_files_name_is_a_word_whatever_names_it_holds(render, path):
+    assert params(render, {"params": {"w": 3, "bg": path}}) == [{"w": 3, "bg": path}]
+
+
+def test_a_path_that_fills_in_names_gets_no_warning(render):
+    make(render, ["cat/a.pgm", "dog/a.pgm"])
+    job = "params: {kind: 'choice(cat, dog)', f: \"choice(files('{kind}/*'))\"}\n" + REST
+    assert "warning" not in render("check", render.write(job)).stderr

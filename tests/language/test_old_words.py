@@ -59,3 +59,9 @@ def test_a_bare_condition_is_text_only_in_version_1(render, text, value):
 def test_other_fields_take_a_bare_condition_in_version_1(render):
     item, _ = run(render, {"params": NAMES, "ops": [LINE | {"color": "red if a else blue", "antialias": "a and a"}]})
     assert (item["shapes"][0]["color"], item["shapes"][0]["antialias"]) == ([255, 0, 0], True)
+
+
+@pytest.mark.parametrize("axis", [[0, 1, 2], {"range": [0, 3]}])
+@pytest.mark.parametrize("word", ["'1'", "true"])
+def test_a_word_excludes_no_number(render, axis, word):
+    assert len(params(render, {"matrix": {"k": axis, "exclude": [{"k": word}]}})) == 3

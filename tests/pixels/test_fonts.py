@@ -9,7 +9,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageFont, features
 from pixel_cases import pictures
 
-from conftest import snapshot
+from conftest import manifest, snapshot
 
 freetype = pytest.importorskip("freetype")
 DEJAVU = Path("/usr/share/fonts/truetype/dejavu")
@@ -126,3 +126,16 @@ def test_faults_are_named(render, words, fields, message):
     errors = render(render.write(job(words, **fields)), status=2).stderr
     assert message in errors
     assert "job.yaml:1:" in errors
+
+
+def test_text_width_fills_in_names_as_text_does(render):
+    widths = {"n": 7, "face": "Sans", "filled": f"text_width('No. {{n:03}}', '{DEJAVU}/DejaVu{{face}}.ttf', 32)"}
+    widths["typed"] = f"text_width('No. 007', '{SANS}', 32)"
+    params = manifest(render.job(job("a") | {"params": widths}))[1][0]["params"]
+    advance = ImageFont.truetype(str(SANS), 2048).getlength("No. 007") / 64
+    assert params["filled"] == params["typed"] == pytest.approx(advance, abs=0.5)
+
+
+def test_only_a_typed_baseline_of_0_gets_a_warning(render):
+    assert "above the image" in render("check", render.write(job("a", at=[3, 0]))).stderr
+    assert "above the image" not in render("check", render.write(job("a", at=[3, "randrange(1)"]))).stderr
