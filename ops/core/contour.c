@@ -5,15 +5,10 @@
 #include "ops/core/kernel_numbers.h"
 #include "pipeline/base/exact_math.h"
 
+#include <stdlib.h>
+
 /* A mitre longer than this many half-widths is cut off, as in SVG. */
 #define MITRE_LIMIT 4.0
-
-Point direction_between(Point from, Point to) {
-    double dx = to.x - from.x;
-    double dy = to.y - from.y;
-    double length = sqrt(dx * dx + dy * dy);
-    return length > 0 ? (Point){dx / length, dy / length} : (Point){1, 0};
-}
 
 Contours contours_start(OpContext *context) {
     Contours contours = {context, context->args->size, 0, {HUGE_VAL, HUGE_VAL}, {-HUGE_VAL, -HUGE_VAL}};
@@ -21,36 +16,45 @@ Contours contours_start(OpContext *context) {
     return contours;
 }
 
-Point contours_place(Contours *contours, Point point) {
-    contours->failed = contours->failed || !op_place_point(contours->context, &point);
-    return contours->failed ? (Point){0, 0} : point;
+/* to_subpixels of both at once: adding 1.5 x 2^52 leaves the nearest whole number in a double's low bits. */
+static FinePoint to_fine_point(Coordinates point) {
+    const Coordinates rounder = {0x1.8p52, 0x1.8p52};
+    Coordinates shifted = point * SUBPIXELS + 0.5;
+    Coordinates nearest = shifted + rounder;
+    return (FinePoint)nearest - (FinePoint)rounder + (FinePoint)(nearest - rounder > shifted);
 }
 
-static void note_turn(Course *shape, Point side) {
-    double turn = shape->last_side.x * side.y - shape->last_side.y * side.x;
+/* Both sides are short. */
+KERNEL_FN void note_turn(Course *shape, FinePoint side) {
+    FinePoint last = shape->last_side;
+    int64_t turn = last[0] * side[1] - last[1] * side[0];
     shape->turns_left |= turn < 0;
     shape->turns_right |= turn > 0;
-    shape->ruled_out |= turn == 0 && shape->last_side.x * side.x + shape->last_side.y * side.y < 0;
+    shape->ruled_out |= (turn == 0) & (last[0] * side[0] + last[1] * side[1] < 0);
     shape->last_side = side;
 }
 
-static void note_side(Course *shape, Point from, Point to) {
-    Point side = {to.x - from.x, to.y - from.y};
-    if (side.x == 0 && side.y == 0)
+static void note_side(Course *shape, FinePoint from, FinePoint to) {
+    FinePoint side = to - from;
+    if (!(side[0] | side[1]))
         return;
     if (!shape->started)
         *shape = (Course){from, side, side, .started = true};
-    shape->ruled_out |=
-        from.x != shape->end.x || from.y != shape->end.y || MAX(fabs(side.x), fabs(side.y)) > SHORT_EDGE;
+    FinePoint gap = from - shape->end;
+    if ((gap[0] | gap[1]) || MAX(llabs(side[0]), llabs(side[1])) > SHORT_EDGE) {
+        shape->ruled_out = true;
+        return;
+    }
     note_turn(shape, side);
-    int heading = (side.y > 0) - (side.y < 0);
+    int heading = (side[1] > 0) - (side[1] < 0);
     shape->reversals += heading * shape->heading < 0;
     shape->heading = heading ? heading : shape->heading;
     shape->end = to;
 }
 
 static EdgesForm find_form(Course outer, const Course *hole) {
-    note_turn(&outer, outer.first_side);
+    if (!outer.ruled_out)
+        note_turn(&outer, outer.first_side);
     if (outer.ruled_out || outer.reversals > 2 || hole->ruled_out || hole->reversals > 2)
         return EDGES_ANY;
     return !hole->started && outer.turns_left != outer.turns_right ? EDGES_CONVEX : EDGES_RING;
@@ -86,19 +90,27 @@ static bool cancel_recent_edge(Contours *contours, const Edge *edge) {
     return false;
 }
 
-void contours_add_edge(Contours *contours, Point from, Point to, int winding) {
-    contours->low = (Point){MIN(contours->low.x, from.x), MIN(contours->low.y, from.y)};
-    contours->high = (Point){MAX(contours->high.x, from.x), MAX(contours->high.y, from.y)};
-    int64_t x[] = {to_subpixels(from.x), to_subpixels(to.x)};
-    int64_t y[] = {to_subpixels(from.y), to_subpixels(to.y)};
+void contours_add_between(Contours *contours, Coordinates from, Coordinates to, int winding) {
+    contours->low = (Point){MIN(contours->low.x, from[0]), MIN(contours->low.y, from[1])};
+    contours->high = (Point){MAX(contours->high.x, from[0]), MAX(contours->high.y, from[1])};
+    FinePoint start = to_fine_point(from);
+    FinePoint end = to_fine_point(to);
     Course *course = &contours->courses[winding < 0];
     if (!contours->courses[0].ruled_out && !course->ruled_out)
-        note_side(course, (Point){(double)x[0], (double)y[0]}, (Point){(double)x[1], (double)y[1]});
-    if (y[0] == y[1])
+        note_side(course, start, end);
+    FinePoint side = end - start;
+    if (!side[1])
         return;
-    int top = y[1] < y[0];
-    double slope = (double)(x[1] - x[0]) / (double)(y[1] - y[0]);
-    Edge edge = {x[top], x[!top] - x[top], y[top], y[!top], slope, (1 - 2 * top) * winding, winding < 0};
+    int64_t rises = -(int64_t)(side[1] < 0);
+    FinePoint top = start + (side & rises);
+    FinePoint down = (side ^ rises) - rises;
+    Edge edge = {top[0],
+                 down[0],
+                 top[1],
+                 top[1] + down[1],
+                 (double)side[0] / (double)side[1],
+                 (int32_t)(1 | rises) * winding,
+                 winding < 0};
     if (contours->cancels && cancel_recent_edge(contours, &edge))
         return;
     Edge *room = buffer_extend(contours->context->args, sizeof edge);

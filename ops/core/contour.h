@@ -6,9 +6,13 @@
 
 typedef enum { FILL_NONZERO, FILL_EVENODD } FillRule;
 
-/* How the edges so far run, if they follow each other round one contour. Points are in 1/256 pixel. */
+/* x and y, in pixels and in 1/256 pixel. */
+typedef double Coordinates __attribute__((vector_size(16)));
+typedef int64_t FinePoint __attribute__((vector_size(16)));
+
+/* How the edges so far run, if they follow each other round one contour. */
 typedef struct {
-    Point end, first_side, last_side;
+    FinePoint end, first_side, last_side;
     int heading, reversals; /* `heading` is 1 for down the image, and -1 for up */
     bool started, turns_left, turns_right, ruled_out;
 } Course;
@@ -29,8 +33,18 @@ Contours contours_start(OpContext *context);
 void contours_add(Contours *contours, const Point *points, size_t count, int winding);
 /* The same an edge at a time, between points that contours_place has taken into the image. The edges must
  * close up by the end. */
-Point contours_place(Contours *contours, Point point);
-void contours_add_edge(Contours *contours, Point from, Point to, int winding);
+static inline Point contours_place(Contours *contours, Point point) {
+    contours->failed = contours->failed || !op_place_point(contours->context, &point);
+    return contours->failed ? (Point){0, 0} : point;
+}
+
+void contours_add_between(Contours *contours, Coordinates from, Coordinates to, int winding);
+
+/* A Point is passed in two registers, which the callee would join through memory, and wait for. */
+static inline void contours_add_edge(Contours *contours, Point from, Point to, int winding) {
+    contours_add_between(contours, (Coordinates){from.x, from.y}, (Coordinates){to.x, to.y}, winding);
+}
+
 /* A band centred on the points, with mitred corners and, if it is open, flat ends. It is a union of pieces,
  * so it needs FILL_NONZERO. */
 void contours_add_stroke(Contours *contours, const Point *points, size_t count, double width, bool closed);
@@ -45,7 +59,12 @@ bool contour_draw_rectangle(OpContext *context, Point center, Point half, double
                             const FieldValue *width);
 
 /* The unit vector from `from` to `to`; along x if they are equal. */
-Point direction_between(Point from, Point to);
+static inline Point direction_between(Point from, Point to) {
+    double dx = to.x - from.x;
+    double dy = to.y - from.y;
+    double length = __builtin_sqrt(dx * dx + dy * dy);
+    return length > 0 ? (Point){dx / length, dy / length} : (Point){1, 0};
+}
 /* `origin` plus (along, across) in the frame whose x axis is `axis`. */
 static inline Point point_in_frame(Point origin, Point axis, double along, double across) {
     return (Point){origin.x + (along * axis.x - across * axis.y),

@@ -18,6 +18,35 @@ static Rows bands_of_edge(const Edge *edge, Box bounds, int32_t shift) {
                                   : (Rows){0, 0};
 }
 
+/* A counting sort: each start first marks its band's end, and moves down as the band fills. */
+static void sort_into_bands(const EdgeList *list, Box bounds, uint32_t *restrict starts) {
+    const Edge *edges = edges_of(list);
+    int32_t shift = list->band_shift;
+    int32_t band_count = list->band_count;
+    for (const Edge *edge = edges, *end = edges + list->count; edge < end; edge++) {
+        Rows bands = bands_of_edge(edge, bounds, shift);
+        starts[bands.top]++;
+        starts[bands.bottom]--;
+    }
+    uint32_t size = 0;
+    uint32_t total = 0;
+    for (int32_t band = 0; band <= band_count; band++) {
+        size += starts[band];
+        starts[band] = total += size;
+    }
+    uint32_t *picks = starts + band_count + 1;
+    for (uint32_t i = (uint32_t)list->count; i-- > 0;) {
+        Rows bands = bands_of_edge(&edges[i], bounds, shift);
+        if (bands.top == bands.bottom)
+            continue;
+        /* Most edges meet one band or two, and a branch could not tell which. */
+        picks[--starts[bands.top]] = i;
+        picks[starts[bands.bottom - 1] -= bands.bottom - 1 > bands.top] = i;
+        for (int32_t band = bands.top + 1; band < bands.bottom - 1; band++)
+            picks[--starts[band]] = i;
+    }
+}
+
 bool edge_bands_add(Buffer *args, size_t list_offset, Box bounds) {
     EdgeList *list = (EdgeList *)(void *)(args->bytes + list_offset);
     int64_t count = list->count;
@@ -44,18 +73,7 @@ bool edge_bands_add(Buffer *args, size_t list_offset, Box bounds) {
     list->band_shift = shift;
     list->band_count = band_count;
 
-    /* A counting sort: each start first marks its band's end, and moves down as the band fills. */
-    for (int64_t i = 0; i < count; i++)
-        for (Rows bands = bands_of_edge(&edges_of(list)[i], bounds, shift); bands.top < bands.bottom;
-             bands.top++)
-            starts[bands.top]++;
-    for (int32_t band = 0; band < band_count; band++)
-        starts[band + 1] += starts[band];
-    uint32_t *picks = starts + band_count + 1;
-    for (int64_t i = count; i-- > 0;)
-        for (Rows bands = bands_of_edge(&edges_of(list)[i], bounds, shift); bands.top < bands.bottom;
-             bands.top++)
-            picks[--starts[bands.top]] = (uint32_t)i;
+    sort_into_bands(list, bounds, starts);
     args->size -= nbytes - round_up(((size_t)band_count + 1 + starts[band_count]) * sizeof(uint32_t), 8);
     return true;
 }
