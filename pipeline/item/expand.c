@@ -142,11 +142,6 @@ static bool paint_members(OpFrame *frame, const Scope *scope, uint32_t row) {
     return true;
 }
 
-static Extents joined(Extents a, Extents b) {
-    return (Extents){{MIN(a.low.x, b.low.x), MIN(a.low.y, b.low.y)},
-                     {MAX(a.high.x, b.high.x), MAX(a.high.y, b.high.y)}};
-}
-
 static bool paint_shape(OpFrame *frame, uint32_t repetition) {
     Expansion *expansion = frame->expansion;
     const OpContext *context = &expansion->maker->context;
@@ -155,9 +150,9 @@ static bool paint_shape(OpFrame *frame, uint32_t repetition) {
     if (expansion->placements) {
         /* A thin line gives the centres of its end pixels. */
         double margin = context->mark->flags & MARK_STEPWISE ? 0.5 : 0;
-        expansion->extents =
-            joined(expansion->extents, (Extents){{context->low.x - margin, context->low.y - margin},
-                                                 {context->high.x + margin, context->high.y + margin}});
+        expansion->extents = extents_joined(expansion->extents,
+                                            (Extents){{context->low.x - margin, context->low.y - margin},
+                                                      {context->high.x + margin, context->high.y + margin}});
     }
     return true;
 }
@@ -234,9 +229,8 @@ static void take_back(Expansion *expansion, SceneExtent before) {
 static bool paint_avoiding(OpFrame *frame, Scope scope) {
     Expansion *expansion = frame->expansion;
     Placement *placement = &expansion->placements[frame->op->avoid_place];
-    if (!placement->across &&
-        !placement_start(placement, expansion->maker->context.format, (uint32_t)frame->repeat_product))
-        return fail_memory(expansion->error);
+    if (!placement->next_binning)
+        placement_start(placement, expansion->maker->context.format);
     SceneExtent before = scene_extent(expansion->maker->scene);
     Extents outer = expansion->extents;
     uint64_t nesting = scope.nesting;
@@ -250,7 +244,7 @@ static bool paint_avoiding(OpFrame *frame, Scope scope) {
         if (box.low.x > box.high.x)
             continue;
         if (placement_fits(placement, box, clearance_of(frame->common))) {
-            expansion->extents = joined(outer, box);
+            expansion->extents = extents_joined(outer, box);
             return placement_add(placement, box, before.mark_count) || fail_memory(expansion->error);
         }
         take_back(expansion, before);

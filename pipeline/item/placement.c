@@ -5,24 +5,19 @@
 #include <math.h>
 
 /* A box over more cells than this goes in one list that every test reads, after those of the cells. */
-enum { MOST_CELLS_OF_A_BOX = 64, BOXES_PER_CELL = 4 };
+enum { MOST_CELLS_OF_A_BOX = 64, BOXES_PER_CELL = 2, UNBINNED_BOXES = 16 };
 
 typedef struct {
     uint32_t box, list, next; /* lists hold 1 + a link's place, and end with 0 */
 } Link;
 
-bool placement_start(Placement *placement, Format image, uint32_t most_boxes) {
+void placement_start(Placement *placement, Format image) {
     placement->image = image;
-    placement->cells_per_pixel = sqrt((double)most_boxes / BOXES_PER_CELL / image.width / image.height);
-    placement->across = (int32_t)(image.width * placement->cells_per_pixel) + 1;
-    placement->down = (int32_t)(image.height * placement->cells_per_pixel) + 1;
+    placement->across = placement->down = 0;
+    placement->next_binning = UNBINNED_BOXES;
     buffer_clear(&placement->boxes);
     buffer_clear(&placement->marks);
-    buffer_clear(&placement->lists);
     buffer_clear(&placement->links);
-    size_t nbytes = ((size_t)placement->across * (size_t)placement->down + 1) * sizeof(uint32_t);
-    void *lists = buffer_extend(&placement->lists, nbytes);
-    return lists && memset(lists, 0, nbytes);
 }
 
 static int32_t cell_at(const Placement *placement, double coordinate, int32_t cell_count) {
@@ -30,21 +25,19 @@ static int32_t cell_at(const Placement *placement, double coordinate, int32_t ce
 }
 
 static Box cells_under(const Placement *placement, Extents box, double margin) {
-    return (Box){cell_at(placement, box.low.x - margin, placement->across),
-                 cell_at(placement, box.low.y - margin, placement->down),
-                 cell_at(placement, box.high.x + margin, placement->across) + 1,
-                 cell_at(placement, box.high.y + margin, placement->down) + 1};
+    Point origin = placement->origin;
+    return (Box){cell_at(placement, box.low.x - margin - origin.x, placement->across),
+                 cell_at(placement, box.low.y - margin - origin.y, placement->down),
+                 cell_at(placement, box.high.x + margin - origin.x, placement->across) + 1,
+                 cell_at(placement, box.high.y + margin - origin.y, placement->down) + 1};
 }
 
 static uint32_t *list_of(const Placement *placement, int32_t x, int32_t y) {
     return BUFFER_ITEMS(&placement->lists, uint32_t) + (ptrdiff_t)y * placement->across + x;
 }
 
-bool placement_add(Placement *placement, Extents box, uint32_t mark) {
-    uint32_t number = (uint32_t)BUFFER_COUNT(&placement->boxes, Extents);
-    buffer_append(&placement->boxes, &box, sizeof box);
-    buffer_append(&placement->marks, &mark, sizeof mark);
-    Box cells = cells_under(placement, box, 0);
+static void bin_box(Placement *placement, uint32_t number) {
+    Box cells = cells_under(placement, BUFFER_ITEMS(&placement->boxes, Extents)[number], 0);
     if ((int64_t)(cells.right - cells.left) * (cells.bottom - cells.top) > MOST_CELLS_OF_A_BOX)
         cells = (Box){0, placement->down, 1, placement->down + 1};
     for (int32_t y = cells.top; y < cells.bottom; y++) {
@@ -55,7 +48,47 @@ bool placement_add(Placement *placement, Extents box, uint32_t mark) {
             *list_of(placement, x, y) = (uint32_t)BUFFER_COUNT(&placement->links, Link);
         }
     }
-    return !placement->boxes.failed && !placement->marks.failed && !placement->links.failed;
+}
+
+/* A new grid over the boxes so far. Those that come to lie beyond it go in its outer cells. */
+static bool bin_all(Placement *placement, uint32_t count) {
+    const Extents *boxes = BUFFER_ITEMS(&placement->boxes, Extents);
+    Extents all = boxes[0];
+    double sides = 0;
+    for (uint32_t i = 0; i < count; i++) {
+        all = extents_joined(all, boxes[i]);
+        sides += MIN(boxes[i].high.x - boxes[i].low.x, boxes[i].high.y - boxes[i].low.y);
+    }
+    Point size = {all.high.x - all.low.x + 1, all.high.y - all.low.y + 1};
+    double share = (double)BOXES_PER_CELL / count;
+    double side = MAX(sqrt(size.x * size.y * share), MAX(size.x, size.y) * share);
+    placement->cells_per_pixel = 1 / MAX(side, sides / count / 2);
+    placement->origin = all.low;
+    placement->across = (int32_t)(size.x * placement->cells_per_pixel) + 1;
+    placement->down = (int32_t)(size.y * placement->cells_per_pixel) + 1;
+    placement->next_binning = count + count / 2;
+    buffer_clear(&placement->lists);
+    buffer_clear(&placement->links);
+    size_t nbytes = ((size_t)placement->across * (size_t)placement->down + 1) * sizeof(uint32_t);
+    void *lists = buffer_extend(&placement->lists, nbytes);
+    if (lists)
+        memset(lists, 0, nbytes);
+    for (uint32_t i = 0; lists && i < count; i++)
+        bin_box(placement, i);
+    return lists != NULL;
+}
+
+bool placement_add(Placement *placement, Extents box, uint32_t mark) {
+    buffer_append(&placement->boxes, &box, sizeof box);
+    buffer_append(&placement->marks, &mark, sizeof mark);
+    uint32_t count = (uint32_t)BUFFER_COUNT(&placement->boxes, Extents);
+    if (placement->boxes.failed || placement->marks.failed)
+        return false;
+    if (count == placement->next_binning)
+        return bin_all(placement, count) && !placement->links.failed;
+    if (placement->across)
+        bin_box(placement, count - 1);
+    return !placement->links.failed;
 }
 
 void placement_forget_from(Placement *placement, uint32_t mark) {
@@ -99,9 +132,10 @@ bool placement_fits(const Placement *placement, Extents box, Clearance clearance
         return false;
     if (clearance.overlap == 1 && clearance.distance == 0)
         return true;
-    Box cells = cells_under(placement, box, clearance.distance);
+    Box cells = placement->across ? cells_under(placement, box, clearance.distance) : (Box){0};
     size_t count = BUFFER_COUNT(&placement->boxes, Extents);
-    if ((size_t)(cells.right - cells.left) * (size_t)(cells.bottom - cells.top) > count) {
+    if (!placement->across ||
+        (size_t)(cells.right - cells.left) * (size_t)(cells.bottom - cells.top) > count) {
         for (size_t i = 0; i < count; i++)
             if (!keeps_clear(box, BUFFER_ITEMS(&placement->boxes, Extents)[i], clearance))
                 return false;

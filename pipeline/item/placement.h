@@ -10,22 +10,29 @@ typedef struct {
     Point low, high;
 } Extents;
 
+static inline Extents extents_joined(Extents a, Extents b) {
+    return (Extents){{MIN(a.low.x, b.low.x), MIN(a.low.y, b.low.y)},
+                     {MAX(a.high.x, b.high.x), MAX(a.high.y, b.high.y)}};
+}
+
 /* 1, 0 and 1 set no limit. */
 typedef struct {
     double overlap, distance, outside;
 } Clearance;
 
-/* The boxes so far, binned in a grid over the image so that a test looks only at those nearby.
+/* The boxes so far, binned in a grid so that a test looks only at those nearby.
  * Zeroed at first. */
 typedef struct {
     Format image;
-    int32_t across, down;
+    Point origin;
+    int32_t across, down;  /* 0 while the boxes are too few for a grid */
+    uint32_t next_binning; /* the count of boxes at which the grid is made again; 0 before the start */
     double cells_per_pixel;
     Buffer boxes, marks, lists, links;
 } Placement;
 
-/* These two return false when memory runs out. */
-bool placement_start(Placement *placement, Format image, uint32_t most_boxes);
+void placement_start(Placement *placement, Format image);
+/* False when memory runs out. */
 bool placement_add(Placement *placement, Extents box, uint32_t mark);
 /* Takes back the boxes that were added with this mark or a later one. */
 void placement_forget_from(Placement *placement, uint32_t mark);
