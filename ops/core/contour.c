@@ -150,11 +150,51 @@ bool contours_finish(const Contours *contours, FillRule rule) {
            fail_memory(context->error);
 }
 
-/* The side's ends are corners too, so that it shares exact edges with the joins. */
-static void add_side(Contours *contours, Point from, Point to, Point axis, double half) {
-    Point corners[] = {from, point_in_frame(from, axis, 0, -half), point_in_frame(to, axis, 0, -half),
-                       to,   point_in_frame(to, axis, 0, half),    point_in_frame(from, axis, 0, half)};
-    contours_add(contours, corners, COUNT_OF(corners), 1);
+/* The straight part of a stroke between two points. */
+typedef struct {
+    Point from, to, axis;
+    Point start[2]; /* the corners to its left and right */
+    bool continues; /* the side before it, with no edges between them */
+} Side;
+
+/* The side's ends are corners too, so that it shares exact edges with the joins. `mitre` has the corners that
+ * the next side starts at, if that continues this one. */
+static void add_side(Contours *contours, const Side *side, const Point *mitre, double half) {
+    Point corners[] = {side->from,
+                       side->start[0],
+                       mitre ? mitre[0] : point_in_frame(side->to, side->axis, 0, -half),
+                       side->to,
+                       mitre ? mitre[1] : point_in_frame(side->to, side->axis, 0, half),
+                       side->start[1]};
+    bool is_left_out[] = {side->continues, false, mitre, mitre, false, side->continues};
+    for (size_t i = 0; i < COUNT_OF(corners); i++)
+        corners[i] = contours_place(contours, corners[i]);
+    for (size_t i = 0; i < COUNT_OF(corners); i++)
+        if (!is_left_out[i])
+            contours_add_edge(contours, corners[i], corners[(i + 1) % COUNT_OF(corners)], 1);
+}
+
+static double side_length(const Side *side) {
+    return (side->to.x - side->from.x) * side->axis.x + (side->to.y - side->from.y) * side->axis.y;
+}
+
+/* Where the turn is so slight that each side holds the other's inner corner, they can meet along the mitre.
+ */
+static Side side_after(const Side *last, Point from, Point to, double half) {
+    Side side = {from, to, direction_between(from, to)};
+    Point normal = side.axis;
+    if (last) {
+        double turn = last->axis.x * side.axis.y - last->axis.y * side.axis.x;
+        double alignment = 1 + (last->axis.x * side.axis.x + last->axis.y * side.axis.y);
+        side.continues =
+            alignment > 1.5 && 2 * half * fabs(turn) <= MIN(side_length(last), side_length(&side));
+        if (side.continues)
+            normal =
+                (Point){(last->axis.x + side.axis.x) / alignment, (last->axis.y + side.axis.y) / alignment};
+    }
+    side.start[0] = point_in_frame(from, normal, 0, -half);
+    side.start[1] = point_in_frame(from, normal, 0, half);
+    return side;
 }
 
 /* Fills the wedge on the outer side of a turn, wound like the sides so that the pieces form a union. */
@@ -170,30 +210,36 @@ static void add_join(Contours *contours, Point corner, Point in, Point out, doub
     contours_add(contours, corners, COUNT_OF(corners), turn > 0 ? 1 : -1);
 }
 
-void contours_add_stroke(Contours *contours, const Point *points, size_t count, double width, bool closed) {
-    Point previous = {0, 0};
+void contours_add_stroke(Contours *contours, const Point *points, size_t count, Stroke stroke) {
+    double half = stroke.width / 2;
+    Side last = {0};
+    Point first_axis = {0, 0};
+    bool has_last = false;
     contours->cancels = contours->courses[0].ruled_out = true;
-    /* The first lap only finds the direction in which the contour comes back to its start. */
-    for (int lap = !closed; lap < 2; lap++) {
-        for (size_t i = 0; i + !closed < count; i++) {
-            Point from = points[i];
-            Point to = points[i + 1 < count ? i + 1 : 0];
-            if (from.x == to.x && from.y == to.y)
-                continue;
-            Point axis = direction_between(from, to);
-            if (lap && (previous.x != 0 || previous.y != 0))
-                add_join(contours, from, previous, axis, width / 2);
-            if (lap)
-                add_side(contours, from, to, axis, width / 2);
-            previous = axis;
-        }
+    for (size_t i = 0; i + !stroke.is_closed < count; i++) {
+        Point from = points[i];
+        Point to = points[i + 1 < count ? i + 1 : 0];
+        if (from.x == to.x && from.y == to.y)
+            continue;
+        Side side = side_after(has_last && stroke.merges_sides ? &last : NULL, from, to, half);
+        if (has_last)
+            add_side(contours, &last, side.continues ? side.start : NULL, half);
+        if (has_last && !side.continues)
+            add_join(contours, from, last.axis, side.axis, half);
+        first_axis = has_last ? first_axis : side.axis;
+        last = side;
+        has_last = true;
     }
+    if (has_last)
+        add_side(contours, &last, NULL, half);
+    if (has_last && stroke.is_closed)
+        add_join(contours, last.to, last.axis, first_axis, half);
 }
 
 bool contour_draw(OpContext *context, const Point *points, size_t count, const FieldValue *width) {
     Contours contours = contours_start(context);
     if (width && width->given)
-        contours_add_stroke(&contours, points, count, width->number, true);
+        contours_add_stroke(&contours, points, count, (Stroke){width->number, .is_closed = true});
     else
         contours_add(&contours, points, count, 1);
     return contours_finish(&contours, FILL_NONZERO);

@@ -45,9 +45,17 @@ static inline void contours_add_edge(Contours *contours, Point from, Point to, i
     contours_add_between(contours, (Coordinates){from.x, from.y}, (Coordinates){to.x, to.y}, winding);
 }
 
+typedef struct {
+    double width;
+    bool is_closed;
+    /* Leaves out the edges inside a slight turn, which are most of a curve's. Other corners are rounded to
+     * subpixels then, so a polygon's outline must keep them. */
+    bool merges_sides;
+} Stroke;
+
 /* A band centred on the points, with mitred corners and, if it is open, flat ends. It is a union of pieces,
  * so it needs FILL_NONZERO. */
-void contours_add_stroke(Contours *contours, const Point *points, size_t count, double width, bool closed);
+void contours_add_stroke(Contours *contours, const Point *points, size_t count, Stroke stroke);
 /* Makes the edges the mark's coverage, and sets its bounds. */
 bool contours_finish(const Contours *contours, FillRule rule);
 

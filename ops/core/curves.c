@@ -182,10 +182,12 @@ bool path_draw(OpContext *context, const PathStep *steps, size_t count, PathStyl
                            is_affine ? transform_stretch(context->transform, (Point){0, 0}) : 0,
                            stroked ? width->number / 2 : 0};
     Contours contours = contours_start(context);
+    bool has_curve = false;
     buffer_grow(&flattener.points, USUAL_POINTS * sizeof(Point));
     for (size_t i = 0; i < count && flattener.point_total <= MAX_PATH_POINTS && !flattener.points.failed;
          i++) {
         bool is_last = i + 1 == count || steps[i + 1].verb == PATH_MOVE;
+        has_curve = has_curve || steps[i].verb == PATH_CURVE;
         if (steps[i].verb == PATH_CURVE)
             add_curve(&flattener, &steps[i], is_last);
         else if (steps[i].verb != PATH_CLOSE)
@@ -195,10 +197,13 @@ bool path_draw(OpContext *context, const PathStep *steps, size_t count, PathStyl
         const Point *points = BUFFER_ITEMS(&flattener.points, Point);
         size_t point_count = BUFFER_COUNT(&flattener.points, Point);
         if (stroked)
-            contours_add_stroke(&contours, points, point_count, width->number, steps[i].verb == PATH_CLOSE);
+            contours_add_stroke(
+                &contours, points, point_count,
+                (Stroke){width->number, steps[i].verb == PATH_CLOSE, .merges_sides = has_curve});
         else if (point_count > 2)
             contours_add(&contours, points, point_count, 1);
         flattener.points.size = 0;
+        has_curve = false;
     }
     bool failed = flattener.points.failed;
     buffer_free(&flattener.points);

@@ -20,8 +20,9 @@ bool op_transform_point(OpContext *context, Point *point) {
     const double farthest = 4 * MAX_COORDINATE;
     if (!(transform_depth(context->transform, *point) > 0))
         return fail_at(context->error, context->transform_at,
-                       "the transform puts the point [%.6g, %.6g] of the shape behind the camera", point->x,
-                       point->y);
+                       "the transform puts the point [%.6g, %.6g] of the shape behind the camera; a matrix "
+                       "from OpenCV may need negating",
+                       point->x, point->y);
     Point placed = transform_point(context->transform, *point);
     if (!(__builtin_fabs(placed.x) <= farthest && __builtin_fabs(placed.y) <= farthest))
         return fail_at(context->error, context->transform_at,
