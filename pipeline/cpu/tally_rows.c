@@ -12,6 +12,7 @@ enum { SIDE = 8, AREA = SIDE * SIDE, STENCIL_NBYTES = 64 * 1024 };
 typedef struct {
     int32_t x[AREA], y[AREA]; /* -1 for a pixel that shows none */
     Box box;                  /* round them */
+    uint64_t shown;           /* a bit for each that shows one */
 } Cell;
 
 /* The pixels that a tile shows by one route. */
@@ -90,6 +91,7 @@ static void find_sources(const Route *route, bool keeps_axes, Box tile, Sources 
     for (int32_t place = 0; place < AREA; place++) {
         Cell *cell = &sources->cells[place];
         Box box = EMPTY_BOX;
+        cell->shown = 0;
         for (int32_t i = 0; i < AREA; i++) {
             int32_t across = place % SIDE * SIDE + i % SIDE;
             int32_t down = place / SIDE * SIDE + i / SIDE;
@@ -99,6 +101,7 @@ static void find_sources(const Route *route, bool keeps_axes, Box tile, Sources 
                          (keeps_axes || follow_route(route, &x, &y));
             cell->x[i] = shows ? x : -1;
             cell->y[i] = shows ? y : -1;
+            cell->shown |= (uint64_t)shows << i;
             if (shows)
                 box_add_pixel(&box, x, y);
         }
@@ -107,25 +110,36 @@ static void find_sources(const Route *route, bool keeps_axes, Box tile, Sources 
     }
 }
 
-static bool cover_through(Counter *counter, const Mark *mark, const Sources *sources, Box box) {
-    bool painted = false;
+static uint64_t read_stencil(const uint8_t *stencil, Box box, const Cell *cell) {
     ptrdiff_t pitch = box.right - box.left;
+    uint64_t bits = 0;
+    for (int32_t i = 0; i < AREA; i++)
+        if (box_has_pixel(box, cell->x[i], cell->y[i]))
+            bits |= (uint64_t)stencil[(cell->y[i] - box.top) * pitch + (cell->x[i] - box.left)] << i;
+    return bits;
+}
+
+/* Most tiles of a large object are all inside it, or all outside. */
+static bool cover_through(Counter *counter, const Mark *mark, const Sources *sources, Box box) {
+    bool is_painted = false;
+    bool is_full = false;
     for (int32_t place = 0; place < AREA; place++) {
         const Cell *cell = &sources->cells[place];
-        if (box_is_empty(box_overlap(cell->box, box)))
+        Box part = box_overlap(cell->box, box);
+        if (box_is_empty(part))
             continue;
-        if (!painted) {
+        if (!is_painted) {
             memset(counter->stencil, 0, box_area(box));
             if (!paint_stencil(counter, mark, box))
                 return false;
+            if (!memchr(counter->stencil, 1, box_area(box)))
+                return true;
+            is_full = !memchr(counter->stencil, 0, box_area(box));
         }
-        painted = true;
-        uint64_t bits = 0;
-        for (int32_t i = 0; i < AREA; i++)
-            if (box_has_pixel(box, cell->x[i], cell->y[i]))
-                bits |= (uint64_t)counter->stencil[(cell->y[i] - box.top) * pitch + (cell->x[i] - box.left)]
-                        << i;
-        counter->covered[place] |= bits;
+        is_painted = true;
+        counter->covered[place] |= is_full && box_area(part) == box_area(cell->box)
+                                       ? cell->shown
+                                       : read_stencil(counter->stencil, box, cell);
     }
     return true;
 }
