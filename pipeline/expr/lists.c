@@ -84,10 +84,31 @@ static bool combine_numbers(Evaluation *run, const Expr *expr, const Value *oper
            fail_arithmetic(expr, numbers[1], run->error);
 }
 
-bool values_combine(Evaluation *run, const Expr *expr, const Value *operands, uint32_t count, Value *result) {
-    const ValueList *model = NULL;
+static const ValueList *first_inner_list(const ValueList *list) {
+    return list && list->count ? value_list(list->items[0]) : NULL;
+}
+
+static bool same_shape(const ValueList *a, const ValueList *b) {
+    return a && b ? a->count == b->count && same_shape(first_inner_list(a), first_inner_list(b)) : a == b;
+}
+
+void find_spreading(const Value *operands, uint32_t count, bool *spreads) {
     for (uint32_t i = 0; i < count; i++) {
         const ValueList *list = value_list(operands[i]);
+        spreads[i] = list != NULL;
+        for (uint32_t other = 0; list && other < count; other++)
+            for (const ValueList *inner = first_inner_list(value_list(operands[other])); inner;
+                 inner = first_inner_list(inner))
+                spreads[i] = spreads[i] && !same_shape(list, inner);
+    }
+}
+
+bool values_combine(Evaluation *run, const Expr *expr, const Value *operands, uint32_t count, Value *result) {
+    const ValueList *model = NULL;
+    bool spreads[3];
+    find_spreading(operands, count, spreads);
+    for (uint32_t i = 0; i < count; i++) {
+        const ValueList *list = spreads[i] ? value_list(operands[i]) : NULL;
         if (list && model && list->count != model->count)
             return fail_at(run->error, expr->at,
                            "arithmetic goes element by element, and these lists have %u and %u", model->count,
@@ -100,7 +121,7 @@ bool values_combine(Evaluation *run, const Expr *expr, const Value *operands, ui
     for (uint32_t place = 0; results && place < results->count; place++) {
         Value elements[3];
         for (uint32_t i = 0; i < count; i++)
-            elements[i] = value_list(operands[i]) ? value_list(operands[i])->items[place] : operands[i];
+            elements[i] = spreads[i] ? value_list(operands[i])->items[place] : operands[i];
         if (!values_combine(run, expr, elements, count, &results->items[place]))
             return false;
     }

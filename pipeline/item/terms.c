@@ -62,10 +62,13 @@ bool terms_combine(Terms *terms, const Expr *expr, Arithmetic operation, const V
                    Value *result) {
     Value plain[3] = {0, 0, 0};
     const ValueList *model = NULL;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         if (!terms_numeric(terms, expr, operands[i], &plain[i]))
             return false;
-        const ValueList *list = value_list(plain[i]);
+    bool spreads[3];
+    find_spreading(plain, (uint32_t)count, spreads);
+    for (int i = 0; i < count; i++) {
+        const ValueList *list = spreads[i] ? value_list(plain[i]) : NULL;
         if (list && model && list->count != model->count)
             return fail_lengths(terms, expr, model->count, list->count);
         model = list ? list : model;
@@ -78,7 +81,7 @@ bool terms_combine(Terms *terms, const Expr *expr, Arithmetic operation, const V
     for (uint32_t place = 0; results && place < results->count; place++) {
         Value elements[3];
         for (int i = 0; i < count; i++)
-            elements[i] = value_list(plain[i]) ? value_list(plain[i])->items[place] : plain[i];
+            elements[i] = spreads[i] ? value_list(plain[i])->items[place] : plain[i];
         if (!terms_combine(terms, expr, operation, elements, count, &results->items[place]))
             return false;
     }

@@ -5,6 +5,7 @@ import math
 import random
 from collections import Counter
 
+import numpy as np
 import pytest
 from language_helpers import LINE, REST, fault, labels, params, with_line_field
 
@@ -185,3 +186,13 @@ def test_a_typed_sample_is_not(render, color):
 )
 def test_refused_by_its_cause(render, text, cause):
     assert cause in fault(render, f'params: {{a: "{text}"}}\n' + REST).text
+
+
+@pytest.mark.parametrize(
+    ("points", "other"),
+    [([[0, 0], [10, 0]], [100, 200]), ([[0, 1], [2, 3], [4, 5]], [7, 9]), ([[[1, 2], [3, 4]]] * 2, [[5, 6], [7, 8]])],
+)
+def test_a_point_goes_to_each_of_a_list_of_points_as_in_numpy(render, points, other):
+    values = {"a": points, "b": other, "moved": "a + b", "mixed": "mix(b, a, 0.5)"}
+    found = params(render, {"params": values})[0]
+    assert found["moved"] == np.add(points, other).tolist() and found["mixed"] == (np.add(points, other) / 2).tolist()
