@@ -2,6 +2,7 @@
 #include "pipeline/item/formula.h"
 
 #include "pipeline/item/columns.h"
+#include "pipeline/item/tape_trace.h"
 #include "pipeline/item/terms.h"
 
 typedef struct {
@@ -339,6 +340,7 @@ const Tape *formula_tape(const FormulaSetting *setting, const char **warning, Er
         builder_overflows(&work.terms.builder, setting->format, results, header.result_count))
         *warning = "exp or ** overflows in part of this image, and so gives 0 there; bound it, as in "
                    "exp(min(z, 700))";
+    ok = ok && (!op_direct_count(op) || builder_tabulate(&work.terms.builder, setting->inputs[0]));
     const Tape *tape = ok ? builder_finish(&work.terms.builder, header, results) : NULL;
     builder_free(&work.terms.builder);
     return tape;

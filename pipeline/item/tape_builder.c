@@ -1,19 +1,7 @@
-#include "pipeline/item/tape_builder.h"
-
-#define VALUE_TAG_TERM UINT64_C(0x7ffe000000000000)
+#include "pipeline/item/tape_nodes.h"
 
 /* Steps that no result needs count too, as those of a `let` name that is not used. */
 enum { MAX_NODES = 4 * MAX_TAPE_STEPS, MAX_TABLE_LENGTH = 1 << 18, MAX_UNROLLED_POWER = 64 };
-
-typedef struct {
-    uint64_t key;
-    TapeStep step;
-    Value operands[3]; /* at most one is a number */
-    int operand_count;
-    uint32_t height; /* the most steps between it and one without operands */
-    /* While the tape is laid out. Places count from 1. */
-    uint32_t place, last_read;
-} Node;
 
 bool value_is_term(Value value) {
     return (bits_of_double(value) & VALUE_TAG_MASK) == VALUE_TAG_TERM;
@@ -21,14 +9,6 @@ bool value_is_term(Value value) {
 
 uint32_t term_number(Value term) {
     return (uint32_t)bits_of_double(term);
-}
-
-static Node *node_of(const TapeBuilder *builder, Value term) {
-    return BUFFER_ITEMS(&builder->nodes.records, Node) + term_number(term);
-}
-
-static size_t node_count(const TapeBuilder *builder) {
-    return BUFFER_COUNT(&builder->nodes.records, Node);
 }
 
 static uint32_t height_of(const TapeBuilder *builder, Value value) {
@@ -68,7 +48,7 @@ static Value add_node(TapeBuilder *builder, Node node) {
     if (!known)
         return fail_allocation(builder);
     *known = node;
-    return double_of_bits(VALUE_TAG_TERM | (uint64_t)(known - BUFFER_ITEMS(&builder->nodes.records, Node)));
+    return term_of((size_t)(known - BUFFER_ITEMS(&builder->nodes.records, Node)));
 }
 
 static Value as_term(TapeBuilder *builder, Value value) {
@@ -224,67 +204,6 @@ const Tape *builder_finish(TapeBuilder *builder, Tape header, const Value *resul
     if (header.table_length)
         memcpy((void *)tape_tables(tape), builder->tables.bytes, builder->tables.size);
     return builder->failed ? NULL : tape;
-}
-
-static void read_operands(const Node *node, const double *values, double *operands) {
-    for (int i = 0; i < 3; i++)
-        operands[i] =
-            value_is_term(node->operands[i]) ? values[term_number(node->operands[i])] : node->operands[i];
-}
-
-const double *builder_trace(TapeBuilder *builder, TapeContext context, int32_t x, int32_t y,
-                            const int32_t *pixel) {
-    double *values = ARENA_NEW(builder->arena, double, node_count(builder));
-    if (!values)
-        fail_allocation(builder);
-    context.tables = BUFFER_ITEMS(&builder->tables, double);
-    for (size_t number = 0; values && number < node_count(builder); number++) {
-        const Node *node = BUFFER_ITEMS(&builder->nodes.records, Node) + number;
-        double operands[3];
-        read_operands(node, values, operands);
-        if (node->step.operation == TAPE_PIXEL)
-            values[number] = pixel[node->step.channel];
-        else
-            tape_step(node->step, &context, 1, x, &y, operands, operands + 1, operands + 2, &values[number]);
-    }
-    return values;
-}
-
-static bool overflows(TapeStep step, const double *operands) {
-    Arithmetic operation = (Arithmetic)step.operation;
-    bool grows = operation == ARITHMETIC_EXP || (operation == ARITHMETIC_POWER && operands[0] > 0);
-    return grows && !isfinite(arithmetic(operation, operands[0], operands[1], 0, false));
-}
-
-/* `values` and `spoilt` have room for each node. Inputs count as 0. */
-static void find_spoilt(const TapeBuilder *builder, int32_t x, int32_t y, double *values, bool *spoilt) {
-    TapeContext context = {BUFFER_ITEMS(&builder->tables, double)};
-    for (size_t number = 0; number < node_count(builder); number++) {
-        const Node *node = BUFFER_ITEMS(&builder->nodes.records, Node) + number;
-        int operation = node->step.operation;
-        double operands[3];
-        read_operands(node, values, operands);
-        values[number] = 0;
-        if (operation != TAPE_PIXEL && operation != TAPE_SAMPLE)
-            tape_step(node->step, &context, 1, x, &y, operands, operands + 1, operands + 2, &values[number]);
-        spoilt[number] = values[number] == 0 && overflows(node->step, operands);
-        int unused = operation != ARITHMETIC_SELECT ? -1 : operands[0] != 0 ? 2 : 1;
-        for (int i = 0; i < 3; i++)
-            spoilt[number] |=
-                i != unused && value_is_term(node->operands[i]) && spoilt[term_number(node->operands[i])];
-    }
-}
-
-bool builder_overflows(TapeBuilder *builder, Format image, const Value *results, int result_count) {
-    double *values = ARENA_NEW(builder->arena, double, node_count(builder));
-    bool *spoilt = ARENA_NEW(builder->arena, bool, node_count(builder));
-    bool found = false;
-    for (int corner = 0; values && spoilt && corner < 4; corner++) {
-        find_spoilt(builder, corner % 2 * (image.width - 1), corner / 2 * (image.height - 1), values, spoilt);
-        for (int i = 0; i < result_count; i++)
-            found = found || (value_is_term(results[i]) && spoilt[term_number(results[i])]);
-    }
-    return found;
 }
 
 void builder_free(TapeBuilder *builder) {

@@ -17,6 +17,7 @@ typedef struct {
 } TapeBuilder;
 
 bool value_is_term(Value value);
+uint32_t term_number(Value term);
 
 /* The operands are numbers or terms. Arithmetic on numbers alone is done at once. */
 Value builder_step(TapeBuilder *builder, TapeStep model, const Value *operands, int count);
@@ -27,11 +28,4 @@ Value builder_pick(TapeBuilder *builder, Value place, const Value *options, uint
 
 /* `header` has all but what follows from the steps. The tape lies in the arena; NULL on an error. */
 const Tape *builder_finish(TapeBuilder *builder, Tape header, const Value *results);
-/* The value at one pixel of each term, by its number. `pixel` is the direct input's. NULL on an error. */
-const double *builder_trace(TapeBuilder *builder, TapeContext context, int32_t x, int32_t y,
-                            const int32_t *pixel);
-uint32_t term_number(Value term);
-/* Whether a result at a corner of the image is made of an exp or a power that is too large, and so counts as
- * 0. */
-bool builder_overflows(TapeBuilder *builder, Format image, const Value *results, int result_count);
 void builder_free(TapeBuilder *builder);

@@ -366,3 +366,29 @@ def test_draws_that_all_items_share_are_rendered_once(render):
         {"splits": {"a": 1, "b": 1}, "ops": ops, "sinks": [{"path": "{split}.png"}]},
     ):
         assert not json.loads(render("plan", render.write(keyed), "--format", "json").stdout)["nodes"][0]["once"]
+
+
+def test_a_point_goes_to_each_of_a_list_of_points(draw):
+    (moved,) = draw(GRAY | {"color": "([[0, 0], [10, 20]] + [x, y])[1][0]"})
+    assert (moved == 10 + X).all()
+
+
+@pytest.mark.parametrize("maxval", [255, 1023])
+def test_a_tone_curve_is_the_same_from_a_table(render, maxval):
+    """A small image has too few pixels for a table."""
+    curves = [
+        "top * (pixel / top) ** 0.45",
+        "top * [sin(pixel[0] / 3), log(pixel[1] * pixel[2]) / 14, exp(-pixel[2] / top)] + x % 2",
+    ]
+    ops = [{"id": "large", "op": "noise", "size": [160, 120], "maxval": maxval, "amount": maxval}]
+    ops.append({"id": "small", "op": "warp", "to": [160, 9]})
+    ops += [
+        {"id": f"{size}{k}", "op": "formula", "input": size, "color": curves[k]}
+        for size in ("large", "small")
+        for k in (0, 1)
+    ]
+    sinks = [{"input": op["id"], "path": f"{op['id']}.npy"} for op in ops]
+    out = run_every_way(render, {"params": {"top": maxval}, "ops": ops, "sinks": sinks})
+    for k in (0, 1):
+        assert (np.load(out / f"large{k}.npy")[:9] == np.load(out / f"small{k}.npy")).all()
+    assert abs(np.load(out / "large0.npy") - maxval * (np.load(out / "large.npy") / maxval) ** 0.45).max() <= 0.5 + 1e-6
