@@ -61,6 +61,8 @@ RenderTask *render_load(const char *path, const RenderOptions *options, RenderJo
 void render_job_free(RenderJob *job);
 
 uint64_t render_item_count(const RenderJob *job);
+/* Equal for two loads of a job, unless the lists that it took from `files` or `lines` as it loaded differ. */
+uint64_t render_job_key(const RenderJob *job);
 
 /* An item has an array for each sink of an image or a mask, and a record for each sink of labels. A job with
  * no sinks has one array, of its last op. The names are NULL past the last. */
@@ -111,7 +113,8 @@ typedef struct {
 
 /* Whether a sink has labels or a mask of objects, or the job has classes and no sinks. */
 bool render_has_boxes(const RenderJob *job);
-/* The result is a RenderBox for each object that shows, in order, as the first such sink sees them. */
+/* The result is a RenderBox for each object that shows, in order, as the first sink of objects' labels sees
+ * them, or else the first mask of objects. */
 RenderTask *render_boxes(RenderJob *job, const uint64_t *indices, size_t count, int device);
 
 /* The result is a PNG: a contact sheet of about `count` images, of items spread over the job. */

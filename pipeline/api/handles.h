@@ -46,6 +46,7 @@ struct RenderJob {
     const char **keys;                                  /* by sink */
     pthread_mutex_t lock;                               /* for the contexts */
     Context *contexts;
+    atomic_bool warned_of_class;
 };
 
 struct RenderTask {

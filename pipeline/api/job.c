@@ -136,6 +136,12 @@ uint64_t render_item_count(const RenderJob *job) {
     return job->job.item_count;
 }
 
+uint64_t render_job_key(const RenderJob *job) {
+    uint64_t key;
+    memcpy(&key, job->job.digest.bytes, sizeof key);
+    return key;
+}
+
 size_t render_array_count(const RenderJob *job) {
     return job->array_ops.count;
 }

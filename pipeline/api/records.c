@@ -15,6 +15,7 @@ typedef struct {
 } Records;
 
 typedef struct {
+    RenderTask *task;
     const Records *records;
     Scratch *scratch;
     size_t first;      /* among the task's indices */
@@ -38,6 +39,19 @@ static void put_boxes(Buffer *out, const Regions *regions, double min_visible, s
     }
 }
 
+/* Its class would be that of padding. */
+static void warn_of_unknown_class(RenderTask *task, const Regions *regions) {
+    const Classes *classes = &task->job->job.classes;
+    for (uint32_t i = 0; classes->count && i < region_count(regions); i++) {
+        const Region *region = region_at(regions, i);
+        Error error;
+        if (region->class_number >= 0 || atomic_exchange(&task->job->warned_of_class, true))
+            continue;
+        classes_fail(classes, region->label, NOWHERE, &error);
+        report(&task->reporter, SEVERITY_WARNING, NOWHERE, "an object gets the class -1, as %s", error.text);
+    }
+}
+
 static bool put_objects(Part *part, const Item *item, Error *error) {
     uint32_t sink = (uint32_t)part->records->sink;
     Regions *regions = &part->scratch->regions;
@@ -45,10 +59,12 @@ static bool put_objects(Part *part, const Item *item, Error *error) {
         item_blame(item, error);
         return false;
     }
-    if (part->records->makes_boxes)
+    if (part->records->makes_boxes) {
+        warn_of_unknown_class(part->task, regions);
         put_boxes(part->out, regions, item->outputs[sink].min_visible, part->first + part->done_count);
-    else
+    } else {
         objects_put_json(part->out, item, sink, regions);
+    }
     part->done_count++;
     return true;
 }
@@ -113,7 +129,11 @@ static void make_part(void *context, size_t turn) {
     const Records *records = task->arguments;
     const Sink *sink = records->sink == NO_SINK ? NULL : &task->job->job.sinks[records->sink];
     Error error;
-    Part part = {records, context_scratch(task->context, &error), turn * records->part_size, 0,
+    Part part = {task,
+                 records,
+                 context_scratch(task->context, &error),
+                 turn * records->part_size,
+                 0,
                  &records->parts[turn]};
     size_t count = MIN(records->part_size, task->count - part.first);
     bool ok = part.scratch != NULL;

@@ -38,9 +38,14 @@ static bool load_stdout_format(Loader *loader, const YamlNode *map, Sink *sink) 
 /* A sink that only the library reads needs no path. One is made up, so that the rest is checked as usual. */
 static const YamlNode *stand_in_path(Loader *loader, const YamlNode *map, uint32_t place) {
     YamlNode *node = loader->for_arrays ? loader_alloc(loader, 1, sizeof *node) : NULL;
-    const char *extension = find_value(map, "labels") ? "json" : "npy";
+    const YamlNode *labels = find_value(map, "labels");
+    const char *form = labels && labels->kind == YAML_TEXT ? labels->text : "";
+    const char *name = !labels                   ? "{index}.npy"
+                       : same_word(form, "yolo") ? "{index}.txt"
+                       : same_word(form, "coco") ? "all.json"
+                                                 : "{index}.json";
     if (node)
-        *node = (YamlNode){.text = loader_format(loader, "sink-%u/{index}.%s", place, extension),
+        *node = (YamlNode){.text = loader_format(loader, "sink-%u/%s", place, name),
                            .at = map->at,
                            .kind = YAML_TEXT,
                            .quoted = true};

@@ -16,7 +16,7 @@ def device_number(device: object) -> int:
     """Takes what PyTorch takes: "cpu", "cuda", "cuda:1", a number or a torch.device."""
     name = f"cuda:{device}" if isinstance(device, int) else str(device or "cpu")
     kind, _, number = name.partition(":")
-    if name == "cpu":
+    if name in ("cpu", "cpu:0"):
         return _native.HOST
     if name == "cuda":
         torch = sys.modules.get("torch")

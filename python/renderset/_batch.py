@@ -1,7 +1,7 @@
 """What a job gives: batches whose labels are made only when they are asked for."""
 
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, MutableMapping
 from typing import Any
 
 import numpy as np
@@ -41,6 +41,14 @@ def _are_alike_numbers(values: list[Any]) -> bool:
     return all(isinstance(value, int | float) for value in values)
 
 
+def has_fraction(value: object) -> bool:
+    return any(map(has_fraction, value)) if isinstance(value, list) else isinstance(value, float)
+
+
+def as_floats(value: object) -> object:
+    return list(map(as_floats, value)) if isinstance(value, list) else float(value) if isinstance(value, int) else value
+
+
 _BOX = np.dtype([("place", "u8"), ("id", "u4"), ("class", "i4"), ("box", "i4", 4)])
 
 
@@ -54,20 +62,27 @@ def padded_boxes(packed: bytes, item_count: int) -> dict[str, Any]:
     return {"boxes": boxes, "classes": classes}
 
 
-class Batch(Mapping[str, Any]):
+class Batch(MutableMapping[str, Any]):
     """The keys of an item, each with an axis for the items in front. `indices` says which they are."""
 
     def __init__(self, indices: Indices, arrays: dict[str, Any], later: dict[str, Callable[[], Any]]) -> None:
-        self.indices = indices
+        self.indices = indices.astype(np.int64)
         self._values, self._later = arrays, later
-        self._keys = (*arrays, *later)
+        self._keys = dict.fromkeys((*arrays, *later))
 
     def __getitem__(self, key: str) -> Any:
         if key not in self._values:
-            if key not in self._later:
+            if key not in self._keys:
                 raise KeyError(f"{key!r}; the batch has {', '.join(self._keys)}")
             self._values[key] = self._later[key]()
         return self._values[key]
+
+    def __setitem__(self, key: str, value: Any) -> None:
+        self._values[key], self._keys[key] = value, None
+
+    def __delitem__(self, key: str) -> None:
+        del self._keys[key]
+        self._values.pop(key, None)
 
     def __contains__(self, key: object) -> bool:
         return key in self._keys

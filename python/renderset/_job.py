@@ -11,11 +11,14 @@ import numpy as np
 
 from renderset import _native
 from renderset._arrays import device_number, take_array
-from renderset._batch import Batch, Indices, Labels, Records, keep_labels_whole, padded_boxes
+from renderset._batch import Batch, Indices, Labels, Records, as_floats, has_fraction, keep_labels_whole, padded_boxes
 from renderset._native import quick
-from renderset._source import Loaded, Source
+from renderset._source import Loaded, Source, whole
+from renderset._task import JobError
 
 Convert = Callable[[Any], Any]
+
+_SAMPLED_ITEMS = 64
 
 
 def load(
@@ -35,16 +38,17 @@ def load(
 class Job:
     """A map-style data set, from `load`. It pickles, and works in threads and in forked processes."""
 
-    def __init__(self, source: Source, warns: bool = True) -> None:
+    def __init__(self, source: Source, key: int | None = None) -> None:
         self._source = source
-        self._loaded = Loaded(source, warns=warns)
+        self._loaded = Loaded(source, key)
+        self._float_params: set[str] | None = None
 
     def __reduce__(self) -> Any:
-        return Job, (self._source, False)
+        return Job, (self._source, self._loaded.key)
 
     def _here(self) -> Loaded:
         if self._loaded.process != os.getpid():
-            self._loaded = Loaded(self._source, warns=False)
+            self._loaded = Loaded(self._source, self._loaded.key)
         return self._loaded
 
     def __repr__(self) -> str:
@@ -65,6 +69,8 @@ class Job:
         return map(self.__getitem__, range(len(self)))
 
     def __getitem__(self, index: SupportsIndex) -> dict[str, Any]:
+        if isinstance(index, slice):
+            raise TypeError("a job takes one index; for several, use job.batch(range(start, stop))")
         indices = self._indices([operator.index(index)])
         finish = self._start_arrays(indices, _native.HOST, None, ())
         records = {name: self._records(indices, name, _native.HOST)[0] for name in self._loaded.record_names}
@@ -98,6 +104,7 @@ class Job:
             raise ValueError(f"a shard is (number, count), counted from 0, not {shard}")
         if only is not None and not isinstance(only, str):
             only = ",".join(map(str, self._indices(only)))
+        device = whole("device, the number of the GPU for backend='cuda',", device)
         options = _native.WriteOptions(
             backend.encode(), None if only is None else only.encode(), device, *(shard or (0, 0)), force, keep_going
         )
@@ -147,11 +154,30 @@ class Job:
 
         return finish
 
-    def _records(self, indices: Indices, name: str, device: int, convert: Convert | None = None) -> Records:
+    def _parsed(self, indices: Indices, name: str, device: int) -> list[dict[str, Any]]:
         loaded = self._here()
         record = loaded.record_names.index(name)
         task = loaded.task(quick.render_records(loaded.pointer, indices.tobytes(), len(indices), device, record))
-        values = json.loads(b"[" + task.wait()[:-1].replace(b"\n", b",") + b"]")
+        return list(json.loads(b"[" + task.wait()[:-1].replace(b"\n", b",") + b"]"))
+
+    def _find_float_params(self) -> set[str]:
+        """JSON drops the point from 1.0, and a param should have one type in all batches."""
+        places = np.random.RandomState(0).randint(len(self), size=_SAMPLED_ITEMS, dtype=np.uint64)
+        try:
+            items = self._parsed(places, "params", _native.HOST)
+        except JobError:
+            return set()
+        return {name for params in items for name, value in params.items() if has_fraction(value)}
+
+    def _records(self, indices: Indices, name: str, device: int, convert: Convert | None = None) -> Records:
+        values = self._parsed(indices, name, device)
+        if name == "params":
+            if self._float_params is None:
+                self._float_params = self._find_float_params()
+            for param in self._float_params:
+                for params in values:
+                    if param in params:
+                        params[param] = as_floats(params[param])
         records = Records(values if name == "params" else map(Labels, values))
         records.convert = convert
         return records
@@ -172,7 +198,7 @@ class Job:
             both = cache(partial(self._boxes, indices, device, convert))
             later |= {"boxes": lambda: both()["boxes"], "classes": lambda: both()["classes"]}
         if keys is not None:
-            keys = [keys] if isinstance(keys, str) else keys
+            keys = [keys] if isinstance(keys, str) else list(keys)
             known = (*self._loaded.array_names, *later)
             if unknown := [key for key in keys if key not in known]:
                 raise KeyError(f"{unknown[0]!r}; the job has {', '.join(known)}")

@@ -67,6 +67,7 @@ _SIGNATURES: dict[str, tuple[type | None, list[type]]] = {
     "render_load": (TaskPointer, [c_char_p, POINTER(Options), POINTER(c_void_p)]),
     "render_job_free": (None, [c_void_p]),
     "render_item_count": (c_uint64, [c_void_p]),
+    "render_job_key": (c_uint64, [c_void_p]),
     "render_array_name": (c_char_p, [c_void_p, c_size_t]),
     "render_record_name": (c_char_p, [c_void_p, c_size_t]),
     "render_draw": (TaskPointer, [c_void_p, c_char_p, c_size_t, c_int, POINTER(Array)]),

@@ -10,13 +10,13 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from itertools import count, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 
 from renderset import _native
 from renderset._native import library
-from renderset._task import Task
+from renderset._task import JobError, Task
 
 # JSON leaves these as they are, and YAML refuses them or reads them as line breaks.
 _UNSAFE_IN_YAML = re.compile("[\x7f-\x9f\u2028\u2029\ufeff\ufffe\uffff]")
@@ -32,6 +32,12 @@ def _plain(value: object) -> object:
     if isinstance(value, range):
         return list(value)
     raise TypeError(f"a job cannot hold {value!r}")
+
+
+def whole(name: str, value: object) -> int:
+    if not isinstance(value, SupportsIndex):
+        raise TypeError(f"{name} must be an int, not {value!r}")
+    return operator.index(value)
 
 
 def _as_yaml(value: object, indent: int | None = None) -> bytes:
@@ -61,7 +67,7 @@ class Source:
                 text = Path(path).read_bytes()
             except OSError:
                 text = None
-        if not (0 <= operator.index(threads) < 2**31 and 0 <= operator.index(memory) < 2**63):
+        if not (0 <= whole("threads", threads) < 2**31 and 0 <= whole("memory", memory) < 2**63):
             raise ValueError(f"threads={threads} or memory={memory} is out of range")
         folder = "" if os.path.isabs(path) else os.getcwd().rstrip("/")
         settings = tuple(name.encode() + b"=" + _as_yaml(value) for name, value in overrides.items())
@@ -71,14 +77,21 @@ class Source:
 class Loaded:
     """The library's job, which serves only the process that loaded it."""
 
-    def __init__(self, source: Source, *, warns: bool) -> None:
+    def __init__(self, source: Source, key: int | None = None) -> None:
+        """`key` is that of an earlier load, which this one must match."""
         self.process, self.folder = os.getpid(), source.folder
         overrides = (ctypes.c_char_p * (len(source.overrides) + 1))(*source.overrides)
         options = _native.Options(source.text, len(source.text or b""), overrides, source.threads, source.memory)
         path = os.fsencode(os.path.join(source.folder + "/", source.path))
         self.pointer = ctypes.c_void_p()
         weakref.finalize(self, library.render_job_free, self.pointer)
-        self.task(library.render_load(path, options, self.pointer)).wait(warns=warns)
+        self.task(library.render_load(path, options, self.pointer)).wait(warns=key is None)
+        self.key: int = library.render_job_key(self.pointer)
+        if key not in (None, self.key):
+            raise JobError(
+                f"{source.path}: the files that it lists or reads have changed since it was loaded, so this copy "
+                "would have other items; load the job again"
+            )
         self.item_count: int = library.render_item_count(self.pointer)
         self.has_boxes: bool = library.render_has_boxes(self.pointer)
         self.array_names = self._names(library.render_array_name)

@@ -1,9 +1,9 @@
 """Batches of tensors for PyTorch, rendered ahead."""
 
 from collections import deque
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from functools import partial
-from typing import Any
+from typing import Any, SupportsIndex
 
 import numpy as np
 import torch
@@ -45,12 +45,14 @@ class Loader:
         device: object = "cpu",
         drop_last: bool = False,
         seed: int = 0,
-        indices: Sequence[int] | None = None,
+        indices: Iterable[SupportsIndex] | None = None,
         keys: Collection[str] | None = None,
         prefetch: int | None = None,
         rank: int | None = None,
         world_size: int | None = None,
     ) -> None:
+        if not isinstance(job, Job):
+            raise TypeError(f"a Loader takes a Job, not a {type(job).__name__}; for a part of one, give indices=")
         distributed = torch.distributed.is_available() and torch.distributed.is_initialized()
         self.rank = rank if rank is not None else torch.distributed.get_rank() if distributed else 0
         self.world_size = (
@@ -63,7 +65,8 @@ class Loader:
         if not 0 <= self.rank < self.world_size:
             raise ValueError(f"there is no rank {self.rank} of {self.world_size}; they count from 0")
         self.job, self.batch_size, self.shuffle, self.drop_last = job, batch_size, shuffle, drop_last
-        self.device, self.seed, self.keys, self.prefetch = device, seed, keys, prefetch
+        self.device, self.seed, self.prefetch = device, seed, prefetch
+        self.keys = keys if keys is None or isinstance(keys, str) else tuple(keys)
         device_number(device)
         self._items: range | Indices = range(len(job))
         if isinstance(indices, range):
@@ -121,10 +124,12 @@ class Loader:
     def __iter__(self) -> Iterator[Batch]:
         if not self._resumes:
             self._position = 0
-        self._resumes = False
-        return self._render(self._batches(self._position, self.epoch), device_number(self.device))
+        return self._render(self._position, self.epoch, device_number(self.device))
 
-    def _render(self, batches: Iterator[Indices], device: int) -> Iterator[Batch]:
+    def _render(self, position: int, epoch: int, device: int) -> Iterator[Batch]:
+        """Each pass counts for itself, so that a peek from another leaves its place as it was."""
+        self._resumes = False
+        batches = self._batches(position, epoch)
         convert = partial(_as_tensor, device=device)
         ahead: deque[Callable[[], Batch]] = deque()
         try:
@@ -134,7 +139,8 @@ class Loader:
                 if not ahead:
                     break
                 batch = ahead.popleft()()
-                self._position += len(batch.indices) * self.world_size
+                position += len(batch.indices) * self.world_size
+                self._position = position
                 yield batch
         finally:
             ahead.clear()

@@ -171,3 +171,43 @@ def test_pickles_threads_and_forks(render, monkeypatch):
         assert ours.poll(60) and ours.recv() == expected
         child.join()
         assert list(totals) == expected * 10
+
+
+DISC = {"op": "ellipse", "size": 16, "center": [8, 8], "radius": 4, "label": "disc"}
+
+
+def test_a_copy_that_would_have_other_items_is_refused(tmp_path):
+    (tmp_path / "1.txt").touch()
+    job = renderset.load({"matrix": {"f": f"files('{tmp_path}/*.txt')"}, "ops": [DISC]})
+    stored = pickle.dumps(job)
+    assert len(pickle.loads(stored)) == 1
+    (tmp_path / "0.txt").touch()
+    with pytest.raises(renderset.JobError, match="have changed since it was loaded"):
+        pickle.loads(stored)
+    assert job[0]["params"]["f"].endswith("1.txt")
+
+
+def test_a_param_has_one_type_in_all_batches():
+    params = {"share": "clamp(normal(0, 1), 0, 1)", "spot": "[index / 2, 3]", "kind": "randrange(3)"}
+    job = renderset.load({"version": 2, "count": 30, "params": params, "ops": [DISC]})
+    columns = [job.batch([index])["params"] for index in range(len(job))]
+    assert {0, 1} < {float(column["share"][0]) for column in columns}
+    assert {tuple(column[name].dtype.kind for name in params) for column in columns} == {("f", "f", "i")}
+
+
+@pytest.mark.parametrize("form", ["objects", "yolo", "coco"])
+def test_no_kind_of_labels_needs_a_path(form):
+    job = renderset.load({"count": 2, "classes": ["disc"], "ops": [DISC], "sinks": [{}, {"labels": form}]})
+    assert job[1]["labels"]["objects"][0]["label"] == "disc" and job.batch([0])["classes"].tolist() == [[0]]
+
+
+def test_a_label_that_is_no_class_gets_a_warning():
+    job = renderset.load({"classes": ["Disc"], "ops": [DISC]})
+    with pytest.warns(renderset.RenderWarning, match="class -1.*did you mean 'Disc'"):
+        assert job.batch([0])["classes"].tolist() == [[-1]]
+
+
+def test_a_batch_is_used_as_a_dict_is():
+    batch = renderset.load(JOB).batch([3, 1], "cpu:0", keys=(key for key in ("image", "params")))
+    batch["half"] = batch.pop("image") / 2
+    assert list(batch) == ["params", "half"] and (batch.indices - 2).tolist() == [1, -1]

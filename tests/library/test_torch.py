@@ -97,3 +97,15 @@ def test_the_example_learns():
         command, env=ENV | {"OMP_NUM_THREADS": "1"}, capture_output=True, text=True, check=True, timeout=300
     )
     assert float(done.stdout.split()[-1]) > 0.6
+
+
+def test_a_peek_leaves_the_place_of_the_pass():
+    loader = Loader(renderset.load(JOB), batch_size=10)
+    states = []
+    for _ in loader:
+        states.append(loader.state_dict())
+        next(iter(loader))
+    assert [state["position"] for state in states] == [10, 20, 30, 40, 50]
+    loader.load_state_dict(states[2])
+    iter(loader)
+    assert order(loader) == list(range(30, 50))
