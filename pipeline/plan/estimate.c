@@ -18,7 +18,7 @@
 /* How much of a drawn image's raster is left after compression. */
 #define USUAL_COMPRESSED_SHARE 0.1
 
-static double shapes_nanoseconds(const Scene *scene, const SceneOp *drawn) {
+static double shapes_nanoseconds(const Scene *scene, const SceneOp *drawn, ItemCost *cost) {
     double layout = 0;
     double painting = 0;
     double layers = 0;
@@ -31,10 +31,11 @@ static double shapes_nanoseconds(const Scene *scene, const SceneOp *drawn) {
             layers +=
                 rows * (mark->bounds.right - mark->bounds.left) / drawn->format.width / drawn->format.height;
     }
+    cost->layout_seconds += 1e-9 * layout;
     return layout + painting * (layers > DEEP_LAYERS ? SHOWN_LAYERS / layers : 1);
 }
 
-static double op_nanoseconds(const Item *item, uint32_t place) {
+static double op_nanoseconds(const Item *item, uint32_t place, ItemCost *cost) {
     const Op *op = &item->job->ops[place];
     const SceneOp *drawn = &item->scene.ops[place];
     double pixels = (double)drawn->format.width * drawn->format.height;
@@ -49,7 +50,7 @@ static double op_nanoseconds(const Item *item, uint32_t place) {
     }
     if (!op_is(op->spec, OP_DRAWS_SHAPES))
         return pixels * (op_is(op->spec, OP_DENSE) ? DENSE_PATTERN_NS_PER_PIXEL : PATTERN_NS_PER_PIXEL);
-    return shapes_nanoseconds(&item->scene, drawn);
+    return shapes_nanoseconds(&item->scene, drawn, cost);
 }
 
 double sink_frame_nbytes(const Item *item, uint32_t sink) {
@@ -98,7 +99,7 @@ ItemCost estimate_item(const Item *item) {
     for (uint32_t place = 0; place < job->op_count; place++) {
         const Op *op = &job->ops[place];
         Format format = item->scene.ops[place].format;
-        cost.cpu_seconds += 1e-9 * op_nanoseconds(item, place);
+        cost.cpu_seconds += 1e-9 * op_nanoseconds(item, place, &cost);
         cost.has_launch = cost.has_launch || (op->needed && op_has_launch(op));
         noisy = noisy || (op->needed && op_is(op->spec, OP_DENSE));
         if (!op_direct_count(op) || op_is(op->spec, OP_COMPUTES))
@@ -111,5 +112,6 @@ ItemCost estimate_item(const Item *item) {
 }
 
 bool worth_a_gpu(const ItemCost *cost, double item_count, int thread_count) {
-    return cost->has_launch || cost->cpu_seconds * item_count / thread_count > CUDA_START_SECONDS;
+    return cost->has_launch ||
+           (cost->cpu_seconds - cost->layout_seconds) * item_count / thread_count > CUDA_START_SECONDS;
 }

@@ -5,7 +5,8 @@
 
 typedef struct {
     double file_count, file_nbytes;
-    double cpu_seconds; /* on one core, of the work that a GPU would take over */
+    double cpu_seconds;    /* on one core, of drawing and encoding */
+    double layout_seconds; /* the part of that which stays on the host when a GPU renders */
     double cpu_nbytes, gpu_nbytes;
     double table_nbytes;
     double input_nbytes; /* the part of that which is decoded files, and which a GPU keeps */
