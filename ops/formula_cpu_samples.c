@@ -11,13 +11,12 @@ typedef struct {
     _Alignas(64) double across[RUN], down[RUN];
     int32_t left[RUN], top[RUN];
     int32_t samples[4][RUN], alphas[4][RUN];
-    int32_t count;
 } Run;
 
 /* Returns whether all the points lie on pixels. */
-KERNEL_FN bool locate(Format format, const double *x, const double *y, Run *restrict run) {
+KERNEL_FN bool locate(Format format, const double *x, const double *y, Run *restrict run, ptrdiff_t count) {
     uint64_t fractions = 0;
-    for (ptrdiff_t i = 0, count = run->count; i < count; i++) {
+    for (ptrdiff_t i = 0; i < count; i++) {
         double column = CLAMP(x[i], 0.0, format.width - 1.0);
         double row = CLAMP(y[i], 0.0, format.height - 1.0);
         run->left[i] = (int32_t)column;
@@ -30,12 +29,12 @@ KERNEL_FN bool locate(Format format, const double *x, const double *y, Run *rest
 }
 
 KERNEL_FN void gather_as(const Surface *image, Layout layout, int channel, int corner_count, const Run *run,
-                         int32_t (*restrict samples)[RUN]) {
+                         ptrdiff_t count, int32_t (*restrict samples)[RUN]) {
     const uint8_t *pixels = surface_row(image, 0);
     const Format format = image->format;
     const ptrdiff_t pitch = image->pitch;
     const ptrdiff_t channels = format.layout.channels;
-    for (ptrdiff_t i = 0, count = run->count; i < count; i++) {
+    for (ptrdiff_t i = 0; i < count; i++) {
         const uint8_t *row = pixels + run->top[i] * pitch;
         ptrdiff_t first = run->left[i] * channels + channel;
         ptrdiff_t right = run->left[i] + 1 < format.width ? channels : 0;
@@ -46,16 +45,17 @@ KERNEL_FN void gather_as(const Surface *image, Layout layout, int channel, int c
     }
 }
 
-KERNEL_FN void gather(const Surface *image, int channel, int corner_count, const Run *run,
+KERNEL_FN void gather(const Surface *image, int channel, int corner_count, const Run *run, ptrdiff_t count,
                       int32_t (*samples)[RUN]) {
     if (image->format.layout.sample == SAMPLE_U8)
-        gather_as(image, layout_make(IMAGE_GRAY, 255, false), channel, corner_count, run, samples);
+        gather_as(image, layout_make(IMAGE_GRAY, 255, false), channel, corner_count, run, count, samples);
     else
-        gather_as(image, layout_make(IMAGE_GRAY, MAX_MAXVAL, false), channel, corner_count, run, samples);
+        gather_as(image, layout_make(IMAGE_GRAY, MAX_MAXVAL, false), channel, corner_count, run, count,
+                  samples);
 }
 
-KERNEL_FN void mix(const Run *restrict run, bool weighs, double *restrict results) {
-    for (ptrdiff_t i = 0, count = run->count; i < count; i++) {
+KERNEL_FN void mix(const Run *restrict run, ptrdiff_t count, bool weighs, double *restrict results) {
+    for (ptrdiff_t i = 0; i < count; i++) {
         double samples[4];
         double alphas[4];
         UNROLL
@@ -72,19 +72,19 @@ KERNEL_FN void read_samples_body(const Surface *image, int channel, int32_t coun
     Layout layout = image->format.layout;
     Run run;
     for (int32_t first = 0; first < count; first += RUN) {
-        run.count = MIN(count - first, (int32_t)RUN);
-        if (locate(image->format, x + first, y + first, &run)) {
-            gather(image, channel, 1, &run, run.samples);
-            for (ptrdiff_t i = 0; i < run.count; i++)
+        ptrdiff_t length = MIN(count - first, (int32_t)RUN);
+        if (locate(image->format, x + first, y + first, &run, length)) {
+            gather(image, channel, 1, &run, length, run.samples);
+            for (ptrdiff_t i = 0; i < length; i++)
                 results[first + i] = run.samples[0][i];
             continue;
         }
-        gather(image, channel, 4, &run, run.samples);
+        gather(image, channel, 4, &run, length, run.samples);
         if (layout.alpha && channel + 1 < layout.channels) {
-            gather(image, layout.channels - 1, 4, &run, run.alphas);
-            mix(&run, true, results + first);
+            gather(image, layout.channels - 1, 4, &run, length, run.alphas);
+            mix(&run, length, true, results + first);
         } else {
-            mix(&run, false, results + first);
+            mix(&run, length, false, results + first);
         }
     }
 }

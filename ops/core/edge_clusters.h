@@ -161,7 +161,7 @@ KERNEL_FN void find_pixel_crossings(const RowScan *scan, uint64_t key, int32_t x
     EACH_LINE {
         int16_t found = keys->lines[line];
         int16_t moved = (int16_t)(found < 2 ? found : found - 2);
-        keys->lines[line] = (int16_t)((found < least) | (moved >= 2 * SUBPIXELS) ? NO_CROSSING : moved);
+        keys->lines[line] = (int16_t)(((found < least) | (moved >= 2 * SUBPIXELS)) ? NO_CROSSING : moved);
     }
 }
 

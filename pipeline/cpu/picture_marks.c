@@ -114,14 +114,15 @@ static int32_t paint_aligned(const PictureRow *row, int32_t x) {
     return end;
 }
 
-static void sample_planes(const PictureRow *row, Box stretch, Planes *colors) {
+static void sample_planes(const PictureRow *row, int32_t left, int32_t count, Planes *colors) {
+    Box stretch = {left, row->y, left + count, row->y + 1};
     if (bilinear_picture_suits(row->paint))
         bilinear_picture_row(row->paint, row->picture, stretch, colors);
     else if (turned_picture_suits(row->paint, row->picture))
         turned_picture_row(row->paint, row->picture, stretch, !(row->mark->flags & MARK_INSTANCE), colors);
     else
-        for (int32_t x = stretch.left; x < stretch.right; x++)
-            planes_put(colors, x - stretch.left,
+        for (int32_t i = 0, x = left; i < count; i++, x++)
+            planes_put(colors, i,
                        coverage_at(row, x)
                            ? picture_color(row->paint, row->picture, row->picture->format.layout, x, row->y)
                            : (Color){0});
@@ -131,7 +132,7 @@ static void paint_sampled(const PictureRow *row) {
     for (int32_t left = row->left; left < row->right; left += PLANE_LENGTH) {
         Planes colors;
         int32_t count = MIN(PLANE_LENGTH, row->right - left);
-        sample_planes(row, (Box){left, row->y, left + count, row->y + 1}, &colors);
+        sample_planes(row, left, count, &colors);
         paint_planes(row, left, count, &colors);
     }
 }

@@ -101,7 +101,7 @@ static void find_sources(const Route *route, bool keeps_axes, Box tile, Sources 
                          (keeps_axes || follow_route(route, &x, &y));
             cell->x[i] = shows ? x : -1;
             cell->y[i] = shows ? y : -1;
-            cell->shown |= (uint64_t)shows << i;
+            cell->shown |= shows ? UINT64_C(1) << i : 0;
             if (shows)
                 box_add_pixel(&box, x, y);
         }

@@ -113,11 +113,16 @@ bool check_items(const Job *job, const Reporter *reporter, uint64_t *tried) {
     uint64_t marks = 0;
     uint64_t turn_count = MIN(job->item_count, MAX_CHECKED_ITEMS);
     LastFrame *frames = calloc(job->sink_count + 1, sizeof *frames);
+    if (!frames) {
+        Error error;
+        (void)fail_memory(&error);
+        report_error(reporter, &error);
+        return false;
+    }
     for (*tried = 0; *tried < turn_count && marks < MAX_TRIED_MARKS && fault_count < MAX_CHECK_FAULTS;
          ++*tried) {
         Error error;
-        if ((frames || fail_memory(&error)) &&
-            try_item(&item, job, spread_index(job, *tried, turn_count), &marks, &error) &&
+        if (try_item(&item, job, spread_index(job, *tried, turn_count), &marks, &error) &&
             check_frames(&item, frames, &error)) {
             warn_of_encoder_cliff(&item, &warned, reporter);
             continue;
@@ -132,7 +137,7 @@ bool check_items(const Job *job, const Reporter *reporter, uint64_t *tried) {
         item_blame(&item, &error);
         report_error(reporter, &error);
     }
-    for (uint32_t sink = 0; frames && sink < job->sink_count; sink++)
+    for (uint32_t sink = 0; sink < job->sink_count; sink++)
         buffer_free(&frames[sink].header);
     free(frames);
     item_free(&item);

@@ -30,6 +30,15 @@ const double *builder_trace(TapeBuilder *builder, TapeContext context, int32_t x
     return values;
 }
 
+/* Whatever a step reads of an image is `sample`. */
+static double value_without_images(const TapeBuilder *builder, TapeStep step, const double *operands,
+                                   int32_t x, int32_t y, double sample) {
+    TapeContext context = {BUFFER_ITEMS(&builder->tables, double)};
+    if (step.operation != TAPE_PIXEL && step.operation != TAPE_SAMPLE)
+        tape_step(step, &context, 1, x, &y, operands, operands + 1, operands + 2, &sample);
+    return sample;
+}
+
 static bool overflows(TapeStep step, const double *operands) {
     Arithmetic operation = (Arithmetic)step.operation;
     bool grows = operation == ARITHMETIC_EXP || (operation == ARITHMETIC_POWER && operands[0] > 0);
@@ -38,15 +47,12 @@ static bool overflows(TapeStep step, const double *operands) {
 
 /* `values` and `spoilt` have room for each node. Inputs count as 0. */
 static void find_spoilt(const TapeBuilder *builder, int32_t x, int32_t y, double *values, bool *spoilt) {
-    TapeContext context = {BUFFER_ITEMS(&builder->tables, double)};
     for (size_t number = 0; number < node_count(builder); number++) {
         const Node *node = node_of(builder, term_of(number));
         int operation = node->step.operation;
         double operands[3];
         read_operands(node, values, operands);
-        values[number] = 0;
-        if (operation != TAPE_PIXEL && operation != TAPE_SAMPLE)
-            tape_step(node->step, &context, 1, x, &y, operands, operands + 1, operands + 2, &values[number]);
+        values[number] = value_without_images(builder, node->step, operands, x, y, 0);
         spoilt[number] = values[number] == 0 && overflows(node->step, operands);
         int unused = operation != ARITHMETIC_SELECT ? -1 : operands[0] != 0 ? 2 : 1;
         for (int i = 0; i < 3; i++)
@@ -100,17 +106,13 @@ static Origin origin_of(const Node *node, size_t number, const Origin *origins) 
 
 static void fill_entry(const TapeBuilder *builder, const Origin *origins, uint32_t entry, double *values) {
     double *tables = BUFFER_ITEMS(&builder->tables, double);
-    TapeContext context = {tables};
-    int32_t y = 0;
     for (size_t number = 0; number < node_count(builder); number++) {
         const Node *node = node_of(builder, term_of(number));
         double operands[3];
         if (!origins[number].is_constant && !value_is_term(origins[number].sample))
             continue;
         read_operands(node, values, operands);
-        values[number] = entry;
-        if (node->step.operation != TAPE_PIXEL)
-            tape_step(node->step, &context, 1, 0, &y, operands, operands + 1, operands + 2, &values[number]);
+        values[number] = value_without_images(builder, node->step, operands, 0, 0, entry);
         if (origins[number].table.count)
             tables[origins[number].table.first + entry] = values[number];
     }
