@@ -10,7 +10,7 @@ enum { RUN = 128 };
 typedef struct {
     _Alignas(64) double across[RUN], down[RUN];
     int32_t left[RUN], top[RUN];
-    int32_t samples[4][RUN], alphas[4][RUN];
+    int32_t samples[4 * RUN], alphas[4 * RUN]; /* a run for each corner */
 } Run;
 
 /* Returns whether all the points lie on pixels. */
@@ -29,7 +29,7 @@ KERNEL_FN bool locate(Format format, const double *x, const double *y, Run *rest
 }
 
 KERNEL_FN void gather_as(const Surface *image, Layout layout, int channel, int corner_count, const Run *run,
-                         ptrdiff_t count, int32_t (*restrict samples)[RUN]) {
+                         ptrdiff_t count, int32_t *restrict samples) {
     const uint8_t *pixels = surface_row(image, 0);
     const Format format = image->format;
     const ptrdiff_t pitch = image->pitch;
@@ -41,12 +41,13 @@ KERNEL_FN void gather_as(const Surface *image, Layout layout, int channel, int c
         ptrdiff_t below = run->top[i] + 1 < format.height ? pitch : 0;
         UNROLL
         for (int corner = 0; corner < corner_count; corner++)
-            samples[corner][i] = sample_load(row + corner / 2 * below, layout, first + corner % 2 * right);
+            samples[corner * (ptrdiff_t)RUN + i] =
+                sample_load(row + corner / 2 * below, layout, first + corner % 2 * right);
     }
 }
 
 KERNEL_FN void gather(const Surface *image, int channel, int corner_count, const Run *run, ptrdiff_t count,
-                      int32_t (*samples)[RUN]) {
+                      int32_t *samples) {
     if (image->format.layout.sample == SAMPLE_U8)
         gather_as(image, layout_make(IMAGE_GRAY, 255, false), channel, corner_count, run, count, samples);
     else
@@ -60,8 +61,8 @@ KERNEL_FN void mix(const Run *restrict run, ptrdiff_t count, bool weighs, double
         double alphas[4];
         UNROLL
         for (int corner = 0; corner < 4; corner++) {
-            samples[corner] = run->samples[corner][i];
-            alphas[corner] = weighs ? run->alphas[corner][i] : 0;
+            samples[corner] = run->samples[corner * (ptrdiff_t)RUN + i];
+            alphas[corner] = weighs ? run->alphas[corner * (ptrdiff_t)RUN + i] : 0;
         }
         results[i] = mix_by_alpha(samples, alphas, weighs, run->across[i], run->down[i]);
     }
@@ -76,7 +77,7 @@ KERNEL_FN void read_samples_body(const Surface *image, int channel, int32_t coun
         if (locate(image->format, x + first, y + first, &run, length)) {
             gather(image, channel, 1, &run, length, run.samples);
             for (ptrdiff_t i = 0; i < length; i++)
-                results[first + i] = run.samples[0][i];
+                results[first + i] = run.samples[i];
             continue;
         }
         gather(image, channel, 4, &run, length, run.samples);

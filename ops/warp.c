@@ -83,9 +83,9 @@ static int cut_outline(const Point *corners, int count, const double *line, Poin
     return kept_count;
 }
 
-/* Whether any of the result is left once it is cut to each side of the input, with the matrix times `sign`.
+/* How much of the result is left once it is cut to each side of the input, with the matrix times `sign`.
  */
-static bool shows_input(const WarpArgs *warp, double sign) {
+static double shown_area(const WarpArgs *warp, double sign) {
     enum { MOST_CORNERS = 64 };
     const double sides[4][3] = {
         {1, 0, 0.5}, {0, 1, 0.5}, {-1, 0, warp->input_width - 0.5}, {0, -1, warp->input_height - 0.5}};
@@ -99,20 +99,19 @@ static bool shows_input(const WarpArgs *warp, double sign) {
             line[i % 3] += sign * sides[side][i / 3] * warp->to_input.m[i / 3][i % 3];
         count = cut_outline(outlines[side % 2], count, line, outlines[!(side % 2)]);
     }
-    return count > 0;
+    double twice = 0;
+    for (int i = 0; i < count; i++) {
+        Point from = outlines[0][i];
+        Point to = outlines[0][(i + 1) % count];
+        twice += from.x * to.y - to.x * from.y;
+    }
+    return fabs(twice) / 2;
 }
 
 /* OpenCV scales a matrix to end in 1, whichever side of the camera that leaves the picture on. */
 static void face_the_input(WarpArgs *warp) {
-    if (warp->to_output.m[2][2] != 1 || transform_is_affine(&warp->to_output))
-        return;
-    /* Under clamp and wrap, all that is in front of the camera shows something. */
-    bool shows = warp->outside == OUTSIDE_COLOR && shows_input(warp, 1);
-    for (int corner = 0; warp->outside != OUTSIDE_COLOR && corner < 4; corner++)
-        shows = shows || warp_undo_transform(
-                             warp, (Point){corner & 1 ? warp->width : 0, corner & 2 ? warp->height : 0})
-                             .seen;
-    if (shows || !shows_input(warp, -1))
+    if (warp->to_output.m[2][2] != 1 || transform_is_affine(&warp->to_output) ||
+        !(shown_area(warp, -1) > shown_area(warp, 1)))
         return;
     for (int i = 0; i < 9; i++) {
         warp->to_output.m[i / 3][i % 3] *= -1;

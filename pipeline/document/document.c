@@ -86,6 +86,21 @@ static bool spells_nothing(const char *text) {
            strcmp(text, "NULL") == 0;
 }
 
+/* NULL unless the event's unquoted text is likely not what was meant. */
+static const char *find_plain_slip(const Parser *parser, const char *text) {
+    const yaml_event_t *event = &parser->event;
+    const char *minus = strstr(text, " -");
+    if (has_prefix(text, "\xe2\x80\x9c") || has_prefix(text, "\xe2\x80\x98"))
+        return "curly quotes stay part of the text; type straight ones";
+    if (event->data.scalar.tag && strcmp((const char *)event->data.scalar.tag, "!") == 0)
+        return "YAML drops the ! before this; for its opposite, write not";
+    if (minus && minus[2] == ' ' && event->end_mark.line > event->start_mark.line && !strpbrk(text, "(*+/,"))
+        return "this goes on to the next line, whose - is indented too far to start an entry of its own";
+    if (minus && parser->flow_line && is_digit(minus[2]) && !text[strspn(text, "0123456789.- ")])
+        return "this is one entry, a subtraction; for two, put a comma between them";
+    return NULL;
+}
+
 static bool parse_scalar(Parser *parser, YamlNode *node) {
     const char *text = (const char *)parser->event.data.scalar.value;
     size_t length = parser->event.data.scalar.length;
@@ -94,9 +109,9 @@ static bool parse_scalar(Parser *parser, YamlNode *node) {
                        "this text holds the control character \\0; write a backslash as \\\\, or use /");
     node->quoted = parser->event.data.scalar.style != YAML_PLAIN_SCALAR_STYLE;
     bool empty = !node->quoted && spells_nothing(text);
-    if (!node->quoted && (has_prefix(text, "\xe2\x80\x9c") || has_prefix(text, "\xe2\x80\x98")))
-        report(parser->reporter, SEVERITY_WARNING, node->at,
-               "curly quotes stay part of the text; type straight ones");
+    const char *slip = node->quoted ? NULL : find_plain_slip(parser, text);
+    if (slip)
+        report(parser->reporter, SEVERITY_WARNING, node->at, "%s", slip);
     node->kind = empty ? YAML_EMPTY : YAML_TEXT;
     /* Finding a line scans the file, so only the first few empty values get the closer look. */
     if (empty && parser->comment_checks_left-- > 0)

@@ -75,11 +75,12 @@ static bool check_words(Compiler *compiler, const Expr *expr, Error *error) {
             value_typed(operand->constant))
             continue;
         const char *word = value_word(value_as_number(operand->constant));
+        bool picks_letter = expr->kind == EXPR_ELEMENT && i == 0 && value_word(operand->constant);
         bool is_word = word && !(compiler->formula && compiler->formula->is_numeric_word(word));
-        if (is_word && (numeric || (operand->is_bare_word && needs_known_name(expr, i))))
+        if (is_word && (numeric || (operand->is_bare_word && (picks_letter || needs_known_name(expr, i)))))
             return fail_unknown_name(compiler, operand, error);
         compiler->met_wordlike_sum |= numeric && !compiler->formula;
-        compiler->met_later_syntax |= numeric && !value_list(operand->constant);
+        compiler->met_later_syntax |= picks_letter || (numeric && !value_list(operand->constant));
     }
     return true;
 }

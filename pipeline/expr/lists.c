@@ -131,7 +131,11 @@ bool values_combine(Evaluation *run, const Expr *expr, const Value *operands, ui
 
 bool values_compare(Evaluation *run, const Expr *expr, Value a, Value b, Value *result) {
     if (expr->kind == EXPR_EQUAL || expr->kind == EXPR_UNEQUAL) {
-        *result = value_equal(a, b) == (expr->kind == EXPR_EQUAL);
+        /* yes equals true, but two words that are just words, as yes and on, stay apart. */
+        bool are_switches = value_as_switch(a) >= 0 && value_as_switch(b) >= 0 &&
+                            (value_is_number(value_as_number(a)) || value_is_number(value_as_number(b)));
+        *result = (are_switches ? value_as_switch(a) == value_as_switch(b) : value_equal(a, b)) ==
+                  (expr->kind == EXPR_EQUAL);
         return !value_list(a) || evaluation_spend(run, expr, value_list(a)->weight);
     }
     Value operands[] = {a, b};

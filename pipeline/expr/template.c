@@ -7,6 +7,8 @@ static bool put_value(const Expr *placeholder, Value value, Buffer *out, Error *
     const TypedNumber *typed = value_typed(value);
     if (typed)
         value = has_format ? typed->number : value_of_word(typed->spelling);
+    else if (has_format)
+        value = value_as_numeral(value);
     if (value_row(value))
         return fail_at(error, placeholder->at, "this is a row; show one of its keys, as {case.name}");
     const char *word = value_word(value);

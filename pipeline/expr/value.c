@@ -22,6 +22,15 @@ Value value_as_number(Value value) {
     return value_as_numeral(value);
 }
 
+int value_as_switch(Value value) {
+    static const char *const WORDS[] = {"false", "true", "no", "yes", "off", "on"};
+    const char *word = value_word(value);
+    for (int i = 0; word && i < (int)COUNT_OF(WORDS); i++)
+        if (same_word(word, WORDS[i]))
+            return i % 2;
+    return -1;
+}
+
 /* A list's or a row's. */
 static const ValueList *items_of(Value value) {
     return value_list(value) ? value_list(value) : value_row(value);
@@ -31,7 +40,7 @@ bool value_is_true(Value value) {
     value = value_as_number(value);
     const char *word = value_word(value);
     if (word)
-        return *word && !same_word(word, "no") && !same_word(word, "off");
+        return *word && value_as_switch(value) != 0;
     return items_of(value) ? items_of(value)->count > 0 : value != 0;
 }
 

@@ -84,6 +84,8 @@ static inline const TypedNumber *value_typed(Value value) {
 Value value_as_numeral(Value value);
 /* For where a number is needed: the same, and 1 for true and 0 for false. */
 Value value_as_number(Value value);
+/* 1 for true, yes and on, and 0 for false, no and off, in any case; else -1. */
+int value_as_switch(Value value);
 /* As a condition: all but 0, false, no, off and what is empty are true. */
 bool value_is_true(Value value);
 /* NULL if the row lacks the key. */

@@ -45,19 +45,30 @@ static bool overflows(TapeStep step, const double *operands) {
     return grows && !isfinite(arithmetic(operation, operands[0], operands[1], 0, false));
 }
 
-/* `values` and `spoilt` have room for each node. Inputs count as 0. */
+static bool follows_from_position(int operation) {
+    return operation != TAPE_PIXEL && operation != TAPE_SAMPLE && operation != TAPE_PERLIN &&
+           operation != TAPE_PLACE;
+}
+
+/* `values` and `spoilt` have room for each node. What the position does not settle is NaN, and is not spoilt.
+ */
 static void find_spoilt(const TapeBuilder *builder, int32_t x, int32_t y, double *values, bool *spoilt) {
     for (size_t number = 0; number < node_count(builder); number++) {
         const Node *node = node_of(builder, term_of(number));
         int operation = node->step.operation;
         double operands[3];
         read_operands(node, values, operands);
-        values[number] = value_without_images(builder, node->step, operands, x, y, 0);
+        bool is_known = follows_from_position(operation) && !isnan(operands[0]) && !isnan(operands[1]) &&
+                        !isnan(operands[2]);
+        values[number] =
+            is_known ? value_without_images(builder, node->step, operands, x, y, 0) : (double)NAN;
         spoilt[number] = values[number] == 0 && overflows(node->step, operands);
-        int unused = operation != ARITHMETIC_SELECT ? -1 : operands[0] != 0 ? 2 : 1;
-        for (int i = 0; i < 3; i++)
+        for (int i = 0; i < 3; i++) {
+            bool is_used = operation != ARITHMETIC_SELECT || i == 0 ||
+                           (!isnan(operands[0]) && (operands[0] != 0) == (i == 1));
             spoilt[number] |=
-                i != unused && value_is_term(node->operands[i]) && spoilt[term_number(node->operands[i])];
+                is_used && value_is_term(node->operands[i]) && spoilt[term_number(node->operands[i])];
+        }
     }
 }
 

@@ -47,7 +47,8 @@ static bool names_a_file(const char *text) {
     for (size_t i = 0; dot && i < COUNT_OF(ENDINGS); i++)
         found = found || same_word(dot, ENDINGS[i]);
     const char *opening = strrchr(text, '(');
-    return found && (!opening || strchr(opening, ')')) && !strchr(text, '*') && !strstr(text, " if ");
+    return found && (!opening || strchr(opening, ')')) && !strchr(text, '*') && !strstr(text, " if ") &&
+           !strstr(text, " + ") && !strstr(text, " / ");
 }
 
 /* Tells a faulty expression, as "w * " or "wdth / 2", from a word, as "my-set" or "photo.png". */
@@ -67,7 +68,7 @@ static bool is_plain_word(const Compiler *compiler, const char *text) {
     }
     bool computes = (has_name && strpbrk(text, "-/<>=?^")) ||
                     (has_number && (strstr(text, " / ") || strstr(text, " // ") || strstr(text, " - ")));
-    return names_a_file(text) || (has_letter && !has_sure_operator(text) && !computes);
+    return has_letter && !has_sure_operator(text) && !computes;
 }
 
 /* What to make of text that may be no expression. */
@@ -119,9 +120,10 @@ static const Expr *parse_text(Loader *loader, Compiler *compiler, const YamlNode
                    is_plain_word(compiler, node->text) &&
                    (compiler->met_wordlike_sum || stays_text(loader, compiler, expr, "put it in ( )"));
     else
-        *is_word = rule != TEXT_IS_EXPRESSION && error.kind == ERROR_INPUT &&
-                   is_plain_word(compiler, node->text) &&
-                   (rule == TEXT_IS_DATA || !compiler->met_later_syntax);
+        *is_word =
+            rule != TEXT_IS_EXPRESSION && error.kind == ERROR_INPUT &&
+            (is_plain_word(compiler, node->text) || (rule == TEXT_IS_DATA && names_a_file(node->text))) &&
+            (rule == TEXT_IS_DATA || !compiler->met_later_syntax);
     if (*is_word) {
         compiler->uses = before;
         return NULL;
@@ -248,7 +250,11 @@ const Expr *compile_label(Loader *loader, Compiler *compiler, const YamlNode *no
     bool has_brace = strchr(text, '{') != NULL;
     check_text_slips(loader, node, true);
     forget_what_was_met(compiler);
+    compiler->keeps_spelling = loader->job->rules->keeps_typed_text && has_call(text);
+    compiler->is_quoted = node->quoted;
     const Expr *expr = (has_brace ? template_parse : expr_parse)(compiler, text, text_start(node), &error);
+    compiler->keeps_spelling = false;
+    compiler->met_later_syntax |= compiler->met_wordlike_sum;
     if (!expr && error.kind != ERROR_INPUT)
         return reported(loader, expr, &error);
     if (expr &&

@@ -106,7 +106,11 @@ static void check_overrides_used(Loader *loader) {
         Error error;
         error_set(&error, ERROR_INPUT, NOWHERE, "--set: the job has no param or axis '%.80s'",
                   loader->overrides[i].name);
-        suggest_from(loader->overrides[i].name, known, &error);
+        if (loader->split_slot && strcmp(loader->overrides[i].name, "split") == 0)
+            error_set(&error, ERROR_INPUT, error.at,
+                      "--set cannot pick a split; write --set 'splits={val: 100}', or use --only");
+        else
+            suggest_from(loader->overrides[i].name, known, &error);
         loader_error(loader, &error);
     }
 }
@@ -143,7 +147,8 @@ static void count_items(Loader *loader, const YamlNode *splits, const YamlNode *
             node = count ? count : yaml_find(splits, value_word(values[loader->split_slot]));
         }
         if (node)
-            read_fixed_whole(loader, node, "count", 1, 0x1p53, &split.count);
+            read_fixed_whole(loader, node, splits && !count ? "a split's count of items" : "count", 1, 0x1p53,
+                             &split.count);
         uint64_t item_count = 0;
         if (__builtin_mul_overflow(combination_count, split.count, &item_count) ||
             item_count > MAX_ITEMS - job->item_count)

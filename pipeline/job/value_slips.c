@@ -109,7 +109,8 @@ static bool may_pick(const Expr *expr, Value word) {
 static void check_equality(Loader *loader, const Expr *name, const Expr *word) {
     const Matrix *matrix = &loader->job->matrix;
     if (name->kind != EXPR_NAME || word->kind != EXPR_CONSTANT ||
-        !value_word(value_as_number(word->constant)) || loader->override_count)
+        !value_word(value_as_number(word->constant)) || value_as_switch(word->constant) >= 0 ||
+        loader->override_count)
         return;
     bool possible = may_pick(loader->slips.meanings[name->slot], word->constant);
     for (uint32_t i = 0; i < matrix->axis_count; i++)

@@ -87,7 +87,8 @@ static bool check_same_job(Merge *merge, const Shard *shards, size_t count, Erro
             return fail(error, ERROR_SYSTEM,
                         "shards %" PRIu64 "/%" PRIu64 " and %" PRIu64 "/%" PRIu64
                         " come from different jobs; run "
-                        "all of them with one job, one set of --set values and one count of shards",
+                        "all of them with one job, one set of --set values, the same input files and one "
+                        "count of shards",
                         shards[0].number, shards[0].count, shards[i].number, shards[i].count);
         merge->checks_counts = merge->checks_counts || !header.has_end;
         if (header.failed_count)

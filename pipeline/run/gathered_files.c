@@ -1,5 +1,6 @@
 /* Which files gather the run's items, and what each of them needs. */
 #include "pipeline/item/shared_paths.h"
+#include "pipeline/output/gathered.h"
 #include "pipeline/run/gathering.h"
 
 #include <stdlib.h>
@@ -144,34 +145,51 @@ static bool check_intact(Run *run, GatheredFile *file, ParentCache *parent, Reco
     return work.failed || result_check(run, parent, file->path, record, found, error);
 }
 
-/* Frames do not say whose they are, so this goes by the first and their count: they are a run of selected
- * items, or just the selected ones. */
-static bool selects_old_frames(const Run *run, const GatheredFile *file, const Record *known) {
-    ItemRange old = {known->index, known->index + known->count - 1};
-    uint64_t count = old.end - old.first;
-    return selection_count_in(run->selection, old) == count ||
-           (selection_has_item(run->selection, old.first) &&
-            selection_count_in(run->selection, (ItemRange){old.first, file->items.end}) == count);
+uint64_t excerpt_recipe(const Record *record) {
+    return key_of((const uint64_t[]){record->index, record->count}, 2);
+}
+
+/* The entries of a COCO file number their classes by its opening. */
+static bool has_same_opening(Run *run, const GatheredFile *file, ParentCache *parent, bool *is_same,
+                             Error *error) {
+    const char *opening = run->job->sinks[file->sink].opening;
+    const char *name = NULL;
+    GatherReader reader = {0};
+    int folder = opening ? open_parent(run->folder, parent, file->path, false, &name, error) : -1;
+    bool ok = !opening || (folder >= 0 &&
+                           gather_reader_open(&reader, folder, name, file->path, file->format.kind, error));
+    *is_same = !opening || (ok && reader.opening.size == strlen(opening) &&
+                            memcmp(reader.opening.bytes, opening, reader.opening.size) == 0);
+    gather_reader_close(&reader);
+    return ok;
 }
 
 /* Under --only, entries are kept only from a file that is as a run left it. */
 static bool choose_how_to_update(Run *run, GatheredFile *file, ParentCache *parent, Error *error) {
     const Record *known = NULL;
-    if (!ledger_identify(&run->ledger, parent, file->path, &known, error))
+    bool has_same_classes = true;
+    if (!ledger_identify(&run->ledger, parent, file->path, &known, error) ||
+        (known && !has_same_opening(run, file, parent, &has_same_classes, error)))
         return false;
     if (!known) {
         report(run->options->reporter, SEVERITY_WARNING, NOWHERE,
                "%s/%s is not as a run left it, so all its items are written again", run->folder->path,
                file->path);
         file->task = GATHER_ALL;
+    } else if (!has_same_classes) {
+        report(run->options->reporter, SEVERITY_NOTE, NOWHERE,
+               "%s/%s has other classes, so all its items are written again", run->folder->path, file->path);
+        file->task = GATHER_ALL;
     } else if (format_spec(file->format.kind)->gather_style != GATHER_FRAMES) {
         file->task = GATHER_SPLICED;
-    } else if (selects_old_frames(run, file, known)) {
+    } else if (known->recipe == excerpt_recipe(known)) {
+        report(run->options->reporter, SEVERITY_NOTE, NOWHERE,
+               "%s/%s held the frames of an earlier --only, and gets those of this one in their place",
+               run->folder->path, file->path);
         file->task = GATHER_SELECTED;
     } else {
         report(run->options->reporter, SEVERITY_NOTE, NOWHERE,
-               "%s/%s holds frames that --only leaves out, so the whole video is rendered", run->folder->path,
-               file->path);
+               "%s/%s is of a whole run, so the whole video is rendered", run->folder->path, file->path);
         file->task = GATHER_ALL;
     }
     return true;

@@ -141,8 +141,11 @@ static bool finish_file(Run *run, Series *series, GatheredFile *file, Error *err
     file->is_partial = series->new_count < file->items.end - file->items.first;
     Record record = gathered_record(run, file, series->writer.entry_count);
     /* Frames do not say whose they are, so the manifest tells where --only began. */
-    if (series->new_count && format_spec(file->format.kind)->gather_style == GATHER_FRAMES)
+    bool has_frames = format_spec(file->format.kind)->gather_style == GATHER_FRAMES;
+    if (has_frames && series->new_count)
         record.index = series->first_index;
+    if (has_frames && selected_count < file->items.end - file->items.first)
+        record.recipe = excerpt_recipe(&record);
     uint64_t slot = (uint64_t)(file - BUFFER_ITEMS(&run->gathered, GatheredFile));
     return result_publish(run, &run->gathering->parent, &series->writer.file, file->replaces, slot, &record,
                           error);

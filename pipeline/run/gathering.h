@@ -17,6 +17,9 @@ bool gathered_is_wanted(const Run *run, const GatheredFile *file);
 /* What an item adds to its file's `recipe_sum`. A sum lets threads and shards add theirs in any order. */
 uint64_t gathered_item_term(const GatheredFile *file, const Item *item);
 Record gathered_record(const Run *run, const GatheredFile *file, uint64_t entry_count);
+/* Frames do not say whose they are, so a video cannot be spliced. This recipe, which matches no run's, marks
+ * one that holds just what --only named. */
+uint64_t excerpt_recipe(const Record *record);
 void gathered_describe(const Run *run, const GatheredFile *file, ManifestEntry *entry);
 
 /* gathering.c: one pass over the items. */

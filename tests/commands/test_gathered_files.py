@@ -118,13 +118,13 @@ def test_only_alone_gathers_the_items_that_it_names(render):
     assert snapshot(render.job(CLIPS)) == snapshot(render.job(CLIPS, out="clean"))
 
 
-@pytest.mark.parametrize(
-    ("first", "second"), [(["--set", "count=4"], "4-5"), (["--only", "0-2"], "3-5"), (["--only", "1,2"], "2,4")]
-)
-def test_only_loses_no_frame_of_a_shorter_video(render, first, second):
+def test_only_replaces_an_excerpt_and_loses_no_frame_of_a_whole_video(render):
     job = {"count": 6, "ops": [{"op": "fill", "size": 2, "color": "index"}], "sinks": [{"path": "a.y4m"}]}
-    out = render.job(job, *first)
-    assert "the whole video is rendered" in render("job.yaml", "--out", "out", "--only", second).stderr
+    out = render.job(job, "--only", "0-3")
+    assert "an earlier --only" in render("job.yaml", "--out", "out", "--only", "0,5").stderr
+    assert frame_count(out / "a.y4m") == 2
+    render.job(job, "--set", "count=4")
+    assert "the whole video is rendered" in render("job.yaml", "--out", "out", "--only", "4-5").stderr
     assert snapshot(out) == snapshot(render.job(job, out="clean"))
 
 
@@ -201,6 +201,14 @@ def test_only_updates_a_coco_file(render):
     render.job(COCO, "--only", "1-4,6-9")
     clean = snapshot(render.job(COCO, out="clean"))
     assert all((out / name).read_bytes() == clean[name] for name in ("train.json", "val.json", "all.json.gz"))
+
+
+def test_only_keeps_no_annotations_of_other_classes(render):
+    job = {"count": 3, "ops": [{"op": "rect", "size": 9, "center": [4, 4], "extent": 3, "label": "cat"}]}
+    job["sinks"] = [{"path": "a.json", "labels": "coco", "images": "{index}.png"}]
+    render.job(job | {"classes": ["cat", "dog"]})
+    out = render.job(job | {"classes": ["dog", "cat"]}, "--only", 0)
+    assert [one["category_id"] for one in json.loads((out / "a.json").read_text())["annotations"]] == [2, 2, 2]
 
 
 def test_large_frames_wait_on_disk_behind_an_archive(render):

@@ -196,3 +196,10 @@ def test_a_point_goes_to_each_of_a_list_of_points_as_in_numpy(render, points, ot
     values = {"a": points, "b": other, "moved": "a + b", "mixed": "mix(b, a, 0.5)"}
     found = params(render, {"params": values})[0]
     assert found["moved"] == np.add(points, other).tolist() and found["mixed"] == (np.add(points, other) / 2).tolist()
+
+
+def test_every_spelling_of_a_switch_equals_true_or_false(render):
+    job = {"matrix": {"a": ["yes", "True", "ON", "no", "False", "maybe"]}}
+    job["params"] = {"is": "(a == true)", "isnt": "(false == a)", "word": "(a == 'yes')"}
+    found = [(one["is"], one["isnt"], one["word"]) for one in params(render, job)]
+    assert found == [(1, 0, 1), (1, 0, 1), (1, 0, 0), (0, 1, 0), (0, 1, 0), (0, 0, 0)]

@@ -140,6 +140,7 @@ def test_text_that_is_a_number_counts_as_one_and_stays_text(render):
 def test_a_letter_can_be_picked(render):
     values = {"word": "né", "letters": "[word[k] for k in range(len(word))]", "last": "word[-1]"}
     assert params(render, {"params": values}) == [{"word": "né", "letters": ["n", "é"], "last": "é"}]
+    assert "did you mean 'kinds'" in fault(render, 'params: {kinds: [a, b], k: "knds[index]"}\n' + REST).text
     assert "'né' has no letter 2" in fault(render, 'params: {word: né, a: "word[2]"}\n' + REST).text
 
 
@@ -152,3 +153,8 @@ def test_a_path_that_fills_in_names_gets_no_warning(render):
     make(render, ["cat/a.pgm", "dog/a.pgm"])
     job = "params: {kind: 'choice(cat, dog)', f: \"choice(files('{kind}/*'))\"}\n" + REST
     assert "warning" not in render("check", render.write(job)).stderr
+
+
+@pytest.mark.parametrize("slip", ["wdth / case.ppm", "stem(case.name) + .png"])
+def test_a_faulty_expression_is_no_files_name(render, slip):
+    assert fault(render, f'params: {{case: {{ppm: 9, name: a}}, b: "{slip}"}}\n' + REST).line == 1

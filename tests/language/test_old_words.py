@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from language_helpers import LINE, params
+from language_helpers import LINE, labels, params
 
 WORDS = [
     *("cats and dogs", "not found", "this or that", "R&D", "left|right", "up > down", "red if wet else blue"),
@@ -65,3 +65,17 @@ def test_other_fields_take_a_bare_condition_in_version_1(render):
 @pytest.mark.parametrize("word", ["'1'", "true"])
 def test_a_word_excludes_no_number(render, axis, word):
     assert len(params(render, {"matrix": {"k": axis, "exclude": [{"k": word}]}})) == 3
+
+
+def label_of(render, text, **job):
+    return labels(render, job | {"ops": [LINE | {"label": text}]})[0]["shapes"][0]["label"]
+
+
+@pytest.mark.parametrize("text", ["choice(cell[0], cell[1])", "choice(3x3-1, 5x5-2)", "'abc'[0]"])
+def test_a_label_that_the_release_kept_as_text_stays_text(render, text):
+    assert label_of(render, text) == text
+
+
+@pytest.mark.parametrize("names", [("2024-09", "2024-10"), ("007", "008"), ("10-20", "20-30")])
+def test_a_labels_choice_keeps_typed_text_in_version_2(render, names):
+    assert label_of(render, f"choice({', '.join(names)})", version=2) in names

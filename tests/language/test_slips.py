@@ -33,6 +33,9 @@ def param(value):
 
 
 WARNED = [
+    (dot("when: ! flag", top="params: {flag: true}\n"), "write not"),
+    (axis("\n    - 64\n     - 32\n    - 16"), "indented too far"),
+    (axis("[-10 -5, 0]"), "put a comma"),
     ("params: {s: 9007199254740993}\nseed: s\n" + REST, "rounded"),
     ("version: 2\nparams: {s: 9007199254740993}\nseed: s\n" + REST, "rounded"),
     (op("noise", "seed: 9007199254740993"), "rounded"),

@@ -332,11 +332,16 @@ def test_the_bayer_job(render):
         ("255 / (1 + 10 ** (4 * (x - 100)))", True),
         ("255 / (1 + exp(min(9 * (100 - x), 700)))", False),
         ("0 if x < 90 else 255 / (1 + exp(9 * (100 - x)))", False),
+        ("255 / (1 + exp(9 * (150 - pixel)))", False),
+        ("pixel / (1 + exp(9 * (100 - x)))", True),
         ("255 * exp(-x * x) + 1 / x + x ** -0.5", False),
     ],
 )
 def test_an_overflow_that_shows_gets_a_warning(render, color, warns):
-    job = {"ops": [{"op": "formula", "size": [200, 2], "color": color}], "sinks": [{"path": "a.png"}]}
+    job = {
+        "ops": [{"op": "fill", "size": [200, 2], "color": 200}, {"op": "formula", "color": color}],
+        "sinks": [{"path": "a.png"}],
+    }
     assert ("overflows" in render("check", render.write(job)).stderr) == warns
 
 

@@ -142,9 +142,10 @@ def test_a_partial_launch_keeps_rows_that_the_warp_does_not_read(render):
 
 
 @pytest.mark.parametrize("outside", [0, "clamp"])
-def test_a_matrix_that_ends_in_1_shows_the_picture_on_either_side_of_the_camera(render, outside):
+@pytest.mark.parametrize("plan", [[[10, 0], [54, 0], [54, 47], [10, 47]], [[28, 0], [36, 0], [36, 29.3], [28, 29.3]]])
+def test_a_matrix_that_ends_in_1_shows_the_picture_on_either_side_of_the_camera(render, plan, outside):
     """A road from above: the input's corner lies beyond the horizon."""
-    road, plan = [[28, 30], [36, 30], [60, 47], [4, 47]], [[10, 0], [54, 0], [54, 47], [10, 47]]
+    road = [[28, 30], [36, 30], [60, 47], [4, 47]]
     rows = [
         row
         for (x, y), (u, v) in zip(road, plan, strict=True)
