@@ -10,8 +10,12 @@ enum { RUN = 128 };
 typedef struct {
     _Alignas(64) double across[RUN], down[RUN];
     int32_t left[RUN], top[RUN];
-    int32_t samples[4 * RUN], alphas[4 * RUN]; /* a run for each corner */
 } Run;
+
+/* A run for each corner. */
+typedef struct {
+    int32_t samples[4 * RUN], alphas[4 * RUN];
+} Corners;
 
 /* Returns whether all the points lie on pixels. */
 KERNEL_FN bool locate(Format format, const double *x, const double *y, Run *restrict run, ptrdiff_t count) {
@@ -55,14 +59,15 @@ KERNEL_FN void gather(const Surface *image, int channel, int corner_count, const
                   samples);
 }
 
-KERNEL_FN void mix(const Run *restrict run, ptrdiff_t count, bool weighs, double *restrict results) {
+KERNEL_FN void mix(const Run *restrict run, const Corners *restrict corners, ptrdiff_t count, bool weighs,
+                   double *restrict results) {
     for (ptrdiff_t i = 0; i < count; i++) {
         double samples[4];
         double alphas[4];
         UNROLL
         for (int corner = 0; corner < 4; corner++) {
-            samples[corner] = run->samples[corner * (ptrdiff_t)RUN + i];
-            alphas[corner] = weighs ? run->alphas[corner * (ptrdiff_t)RUN + i] : 0;
+            samples[corner] = corners->samples[corner * (ptrdiff_t)RUN + i];
+            alphas[corner] = weighs ? corners->alphas[corner * (ptrdiff_t)RUN + i] : 0;
         }
         results[i] = mix_by_alpha(samples, alphas, weighs, run->across[i], run->down[i]);
     }
@@ -72,20 +77,21 @@ KERNEL_FN void read_samples_body(const Surface *image, int channel, int32_t coun
                                  const double *y, double *results) {
     Layout layout = image->format.layout;
     Run run;
+    Corners corners;
     for (int32_t first = 0; first < count; first += RUN) {
         ptrdiff_t length = MIN(count - first, (int32_t)RUN);
         if (locate(image->format, x + first, y + first, &run, length)) {
-            gather(image, channel, 1, &run, length, run.samples);
+            gather(image, channel, 1, &run, length, corners.samples);
             for (ptrdiff_t i = 0; i < length; i++)
-                results[first + i] = run.samples[i];
+                results[first + i] = corners.samples[i];
             continue;
         }
-        gather(image, channel, 4, &run, length, run.samples);
+        gather(image, channel, 4, &run, length, corners.samples);
         if (layout.alpha && channel + 1 < layout.channels) {
-            gather(image, layout.channels - 1, 4, &run, length, run.alphas);
-            mix(&run, length, true, results + first);
+            gather(image, layout.channels - 1, 4, &run, length, corners.alphas);
+            mix(&run, &corners, length, true, results + first);
         } else {
-            mix(&run, length, false, results + first);
+            mix(&run, &corners, length, false, results + first);
         }
     }
 }
