@@ -33,7 +33,8 @@ const double *builder_trace(TapeBuilder *builder, TapeContext context, int32_t x
 /* Whatever a step reads of an image is `sample`. */
 static double value_without_images(const TapeBuilder *builder, TapeStep step, const double *operands,
                                    int32_t x, int32_t y, double sample) {
-    TapeContext context = {BUFFER_ITEMS(&builder->tables, double)};
+    static const Surface NO_IMAGE;
+    TapeContext context = {BUFFER_ITEMS(&builder->tables, double), .inputs = &NO_IMAGE};
     if (step.operation != TAPE_PIXEL && step.operation != TAPE_SAMPLE)
         tape_step(step, &context, 1, x, &y, operands, operands + 1, operands + 2, &sample);
     return sample;
