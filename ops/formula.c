@@ -41,7 +41,7 @@ static bool gives_fractions(const Tape *tape, Format format) {
 
 static bool prepare(OpContext *context) {
     const Tape *tape = context->tape;
-    if (tape->layout.maxval >= 100 && gives_fractions(tape, context->format))
+    if (context->seeks_slips && tape->layout.maxval >= 100 && gives_fractions(tape, context->format))
         context->warning =
             "this color stays within 0 to 1, so the image is all but black; samples run to the maxval";
     void *args = op_args(context, tape_nbytes(tape));

@@ -130,6 +130,7 @@ typedef struct {
     const struct Tape *tape;           /* of an op with a formula */
     Buffer *args;
     struct InputLog *files; /* the item's, for an op that the loader marks with `reads_files` */
+    bool seeks_slips;       /* only one item's warnings are shown, so the others skip any that take time */
     const char *warning;
     Error *error;
 } OpContext;

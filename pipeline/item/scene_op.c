@@ -69,7 +69,7 @@ static bool settle_formula(MarkMaker *maker, const Scope *scope) {
         return false;
     context->tape =
         formula_tape(&(FormulaSetting){op, scope, context->format, context->inputs, maker->result->launch},
-                     maker->scene->seeks_slips ? &context->warning : NULL, context->error);
+                     context->seeks_slips ? &context->warning : NULL, context->error);
     return context->tape != NULL;
 }
 
@@ -84,6 +84,7 @@ static bool prepare_from_fields(Scene *scene, const Job *job, const Op *op, Scen
                         .last_object = op->mask ? (int32_t)result->instances : MAX_MAXVAL,
                         .args = &scene->args,
                         .files = &scene->files,
+                        .seeks_slips = scene->seeks_slips,
                         .error = error}};
     OpContext *context = &maker.context;
     for (uint32_t i = 0; i < op->input_count; i++)
