@@ -147,10 +147,6 @@ bool values_compare(Evaluation *run, const Expr *expr, Value a, Value b, Value *
     return combine_numbers(run, expr, operands, 2, result);
 }
 
-static const char *text_of(Value value) {
-    return value_typed(value) ? value_typed(value)->spelling : value_word(value);
-}
-
 static const char *next_letter(const char *text) {
     while (((uint8_t) * ++text & 0xc0) == 0x80) {
     }
@@ -177,7 +173,7 @@ static bool pick_element(Evaluation *run, const Expr *expr, Value from, Value pl
     if (value_row(from) && value_word(place_given))
         return row_member(from, value_word(place_given), expr->at, result, error);
     const ValueList *list = value_list(from);
-    const char *text = list ? NULL : text_of(from);
+    const char *text = list ? NULL : value_spelling(from);
     double number = value_is_number(place_given) ? place_given : value_as_number(place_given);
     if (!value_is_number(number))
         return fail_at(error, expr->operands[1]->at, "expected a number, not %s", value_summary(number).text);
@@ -214,7 +210,7 @@ bool row_member(Value row, const char *key, Position at, Value *member, Error *e
 }
 
 static bool measure(const Expr *expr, Value value, Value *result, Error *error) {
-    const char *text = text_of(value);
+    const char *text = value_spelling(value);
     if (!text && !value_list(value))
         return fail_at(error, expr->at, "len needs a list or text, not %s", value_summary(value).text);
     *result = text ? count_letters(text) : value_list(value)->count;
@@ -287,7 +283,7 @@ static const char *last_name(const char *path, size_t *length) {
 }
 
 static bool take_from_path(Evaluation *run, const Expr *expr, Value value, Value *result) {
-    const char *path = text_of(value);
+    const char *path = value_spelling(value);
     if (!path)
         return fail_at(run->error, expr->at, "expected a path, not %s", value_summary(value).text);
     size_t length = strlen(path);

@@ -22,10 +22,10 @@ bool list_weigh(Evaluation *run, const Expr *expr, ValueList *list);
 /* The items of a list of lists, one after another. */
 bool list_join(Evaluation *run, const Expr *expr, const ValueList *lists, Value *result);
 
-/* The expression's operation on up to three operands, element by element where they are lists. */
 /* Sets `spreads` for the operands whose elements go one to each of the result's; the others go whole to each.
  * As in NumPy, a point goes whole to each of a list of points. */
 void find_spreading(const Value *operands, uint32_t count, bool *spreads);
+/* The expression's operation on up to three operands, element by element where they are lists. */
 bool values_combine(Evaluation *run, const Expr *expr, const Value *operands, uint32_t count, Value *result);
 /* Says why the expression's operation has no result for a second operand of `b`. Returns false. */
 bool fail_arithmetic(const Expr *expr, double b, Error *error);

@@ -70,11 +70,6 @@ const ValueList *list_seal(const Value *items, uint32_t count, Arena *arena) {
     return list;
 }
 
-/* A word, or the spelling of a typed number; else NULL. */
-static const char *spelling_of(Value value) {
-    return value_typed(value) ? value_typed(value)->spelling : value_word(value);
-}
-
 static bool is_text(Value value) {
     return value_word(value) || (value_typed(value) && value_typed(value)->is_text);
 }
@@ -91,8 +86,8 @@ static bool same_items(Value a, Value b, bool (*same)(Value, Value)) {
 bool value_equal(Value a, Value b) {
     if (value_is_number(a) && value_is_number(b))
         return a == b;
-    if (spelling_of(a) && spelling_of(b) && (is_text(a) || is_text(b)))
-        return strcmp(spelling_of(a), spelling_of(b)) == 0;
+    if (value_spelling(a) && value_spelling(b) && (is_text(a) || is_text(b)))
+        return strcmp(value_spelling(a), value_spelling(b)) == 0;
     return items_of(a) ? same_items(a, b, value_equal) : value_as_number(a) == value_as_number(b);
 }
 
@@ -102,7 +97,8 @@ bool value_matches(Value value, Value pattern) {
     if (value_list(value))
         return same_items(value, pattern, value_matches);
     if (!row || !wanted) {
-        bool comparable = (spelling_of(value) && spelling_of(pattern)) || is_text(value) == is_text(pattern);
+        bool comparable =
+            (value_spelling(value) && value_spelling(pattern)) || is_text(value) == is_text(pattern);
         return comparable && value_equal(value, pattern);
     }
     for (uint32_t i = 0; i < wanted->count; i += 2) {
@@ -116,9 +112,9 @@ bool value_matches(Value value, Value pattern) {
 void value_hash(Value value, Hasher *hasher) {
     uint64_t bits = (ValueBits){.value = value}.bits;
     const ValueList *list = items_of(value);
-    if (spelling_of(value)) {
+    if (value_spelling(value)) {
         hasher_add_whole(hasher, (bits & VALUE_TAG_MASK) | !is_text(value));
-        hasher_add_text(hasher, spelling_of(value));
+        hasher_add_text(hasher, value_spelling(value));
     } else if (list && list->sealed) {
         hasher_add_whole(hasher, VALUE_TAG_LIST | UINT32_MAX);
         hasher_add(hasher, list->items + list->count, sizeof(Digest));
@@ -151,7 +147,7 @@ void value_put_json(Buffer *out, Value value) {
     if (value_is_number(value)) {
         buffer_put_number(out, value);
     } else if (is_text(value)) {
-        buffer_put_json_string(out, spelling_of(value));
+        buffer_put_json_string(out, value_spelling(value));
     } else if (value_row(value)) {
         put_row_json(out, value_row(value));
     } else if (!list) {
@@ -171,8 +167,9 @@ void value_put_json(Buffer *out, Value value) {
 ValueSummary value_summary(Value value) {
     ValueSummary summary;
     const ValueList *list = value_list(value);
-    if (spelling_of(value))
-        snprintf(summary.text, sizeof summary.text, is_text(value) ? "'%.80s'" : "%.80s", spelling_of(value));
+    if (value_spelling(value))
+        snprintf(summary.text, sizeof summary.text, is_text(value) ? "'%.80s'" : "%.80s",
+                 value_spelling(value));
     else if (list)
         snprintf(summary.text, sizeof summary.text, "a list of %u", list->count);
     else if (value_row(value))

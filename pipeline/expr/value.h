@@ -79,6 +79,11 @@ static inline const TypedNumber *value_typed(Value value) {
     return value_unbox(value, VALUE_TAG_TYPED);
 }
 
+/* A word, or the spelling of a typed number; else NULL. */
+static inline const char *value_spelling(Value value) {
+    return value_typed(value) ? value_typed(value)->spelling : value_word(value);
+}
+
 /* The number of a typed number, or of text that is just one, as a folder's name or a line may be. Any other
  * value stays. */
 Value value_as_numeral(Value value);

@@ -46,8 +46,8 @@ void listings_destroy(Listings *listings) {
 
 const char *text_argument(const ExternalCall *call, int place, Arena *arena, Error *error) {
     Value value = call->arguments[place];
-    if (value_word(value) || value_typed(value))
-        return value_word(value) ? value_word(value) : value_typed(value)->spelling;
+    if (value_spelling(value))
+        return value_spelling(value);
     if (!value_is_number(value)) {
         error_set(error, ERROR_INPUT, call->at, "expected text, not %s", value_summary(value).text);
         return NULL;
