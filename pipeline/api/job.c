@@ -137,9 +137,7 @@ uint64_t render_item_count(const RenderJob *job) {
 }
 
 uint64_t render_job_key(const RenderJob *job) {
-    uint64_t key;
-    memcpy(&key, job->job.digest.bytes, sizeof key);
-    return key;
+    return digest_key(&job->job.digest);
 }
 
 size_t render_array_count(const RenderJob *job) {

@@ -34,9 +34,7 @@ Digest hasher_finish(Hasher *hasher) {
 
 uint64_t hasher_finish_key(Hasher *hasher) {
     Digest digest = hasher_finish(hasher);
-    uint64_t big;
-    memcpy(&big, digest.bytes, sizeof big);
-    return be64toh(big);
+    return be64toh(digest_key(&digest));
 }
 
 uint64_t text_key(const char *text) {
@@ -44,6 +42,12 @@ uint64_t text_key(const char *text) {
     hasher_start(&hasher);
     hasher_add(&hasher, text, strlen(text));
     return hasher_finish_key(&hasher);
+}
+
+uint64_t digest_key(const Digest *digest) {
+    uint64_t key;
+    memcpy(&key, digest->bytes, sizeof key);
+    return key;
 }
 
 bool digest_equal(const Digest *a, const Digest *b) {

@@ -26,6 +26,8 @@ Digest hasher_finish(Hasher *hasher);
 uint64_t hasher_finish_key(Hasher *hasher);
 
 uint64_t text_key(const char *text);
+/* The digest's first 8 bytes, in the host's order. */
+uint64_t digest_key(const Digest *digest);
 bool digest_equal(const Digest *a, const Digest *b);
 /* Reads to the end of the file. Sets errno on failure. */
 bool digest_file(int file, Digest *digest, uint64_t *nbytes);

@@ -75,9 +75,7 @@ const ScenePicture *scene_open_picture(Scene *scene, const char *path, Position 
     const InputFile *file = input_open(&scene->files, path, at, error);
     if (!file)
         return NULL;
-    uint64_t key;
-    memcpy(&key, input_digest(file), sizeof key);
-    ScenePicture *picture = key_table_put(&scene->pictures, key);
+    ScenePicture *picture = key_table_put(&scene->pictures, digest_key(input_digest(file)));
     if (!(picture || fail_memory(error)) ||
         !(picture->file || input_format(&scene->files, file, &picture->surface.format, error)))
         return NULL;

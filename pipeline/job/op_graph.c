@@ -200,10 +200,8 @@ uint64_t sharing_key(Loader *loader, OpList upstream) {
         ranks[upstream.items[rank]] = rank;
         for (uint32_t i = 0; i < op_direct_count(op); i++)
             hasher_add_whole(&links, ranks[op->inputs[i]]);
-        uint64_t key;
-        memcpy(&key, op->digest.bytes, sizeof key);
         shape_count += op_is(op->spec, OP_DRAWS_SHAPES);
-        ok = !op_is(op->spec, OP_DRAWS_SHAPES) || key_table_put(&shapes, key);
+        ok = !op_is(op->spec, OP_DRAWS_SHAPES) || key_table_put(&shapes, digest_key(&op->digest));
     }
     bool has_twins =
         (ok || loader_out_of_memory(loader)) && BUFFER_COUNT(&shapes.records, uint64_t) < shape_count;

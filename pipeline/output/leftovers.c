@@ -10,10 +10,8 @@ enum { MAX_NAMED_LEFTOVERS = 8 };
 
 /* By a digest, so that no list replaces another. */
 static ShortName list_name(const Digest *digest, Shard shard) {
-    uint64_t key;
-    memcpy(&key, digest->bytes, sizeof key);
     char prefix[32];
-    snprintf(prefix, sizeof prefix, LEFTOVERS_PREFIX "%016" PRIx64 "-", key);
+    snprintf(prefix, sizeof prefix, LEFTOVERS_PREFIX "%016" PRIx64 "-", digest_key(digest));
     return tagged_name(prefix, shard);
 }
 

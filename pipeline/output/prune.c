@@ -78,9 +78,7 @@ static bool read_manifest(Pruner *pruner, Error *error) {
 
 /* A file that has changed is the user's now, and is forgotten. */
 static bool settle(Pruner *pruner, const ManifestEntry *entry, Error *error) {
-    uint64_t key;
-    memcpy(&key, entry->sha256.bytes, sizeof key);
-    key += text_key(entry->path);
+    uint64_t key = digest_key(&entry->sha256) + text_key(entry->path);
     if (entry->into || key_table_find(&pruner->paths, pruner->path_key(entry->path)) ||
         key_table_find(&pruner->seen, key))
         return true;

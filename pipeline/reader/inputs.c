@@ -247,8 +247,7 @@ static Kept *hold_bytes(InputCache *cache, const InputFile *file, Error *error) 
 /* With the lock. Takes over the bytes. */
 static bool adopt_bytes(InputLog *log, InputFile *file, FileBytes read) {
     InputCache *cache = log->cache;
-    uint64_t key;
-    memcpy(&key, read.digest.bytes, sizeof key);
+    uint64_t key = digest_key(&read.digest);
     Link *link;
     while ((link = key_table_put(&cache->contents, key)) && link->target &&
            !digest_equal(&((Content *)link->target)->digest, &read.digest))
