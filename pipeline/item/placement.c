@@ -13,11 +13,7 @@ typedef struct {
 
 void placement_start(Placement *placement, Format image) {
     placement->image = image;
-    placement->across = placement->down = 0;
     placement->next_binning = UNBINNED_BOXES;
-    buffer_clear(&placement->boxes);
-    buffer_clear(&placement->marks);
-    buffer_clear(&placement->links);
 }
 
 static int32_t cell_at(const Placement *placement, double coordinate, int32_t cell_count) {

@@ -31,6 +31,7 @@ typedef struct {
     Buffer boxes, marks, lists, links;
 } Placement;
 
+/* Once, on a zeroed placement. */
 void placement_start(Placement *placement, Format image);
 /* False when memory runs out. */
 bool placement_add(Placement *placement, Extents box, uint32_t mark);
