@@ -67,8 +67,9 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
     double symbols = (double)raster->row_length * item_sink_format(item, place).height;
     double raw_nbytes = symbols * raster->symbol_nbytes;
     double plain_nbytes = raw_nbytes * (text ? 0.9 : 1);
-    if (sink_frame_nbytes(item, place) > 0) {
-        plain_nbytes = sink_frame_nbytes(item, place);
+    double frame_nbytes = sink_frame_nbytes(item, place);
+    if (frame_nbytes > 0) {
+        plain_nbytes = frame_nbytes;
         cost->frame_nbytes += raw_nbytes + 2 * plain_nbytes; /* the image, its frame, and that in the queue */
     }
     if (sink->role == SINK_LABELS)
