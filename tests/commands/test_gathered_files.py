@@ -111,6 +111,14 @@ def test_merged_shards_equal_one_run(render, job, count):
 
 
 def test_only_alone_gathers_the_items_that_it_names(render):
+    for only, lines in (("6,7", [6, 7]), ("8", [6, 7, 8])):
+        out = render.job(CLIPS, "--only", only)
+        assert indexes(out / "labels/b.jsonl") == lines and frame_count(out / "b.y4m") == len(only.split(","))
+        assert not (out / "a.y4m").exists()
+    assert snapshot(render.job(CLIPS)) == snapshot(render.job(CLIPS, out="clean"))
+
+
+def test_only_gathers_items_again_under_force(render):
     for only, lines in (("7", [7]), ("5,7", [5, 7]), ("5,7", [5, 7]), ("5-7", [5, 6, 7])):
         out = render.job(CLIPS, "--only", only, "--force")
         assert indexes(out / "labels/b.jsonl") == lines and frame_count(out / "b.y4m") == len(lines)
