@@ -136,6 +136,7 @@ int add_side_input(Loader *loader, Op *op, const YamlNode *id);
 void add_declared_ops(Loader *loader, Op *declared, uint32_t count);
 /* `last` and all that it is drawn on, first inputs first; side inputs are left out. Empty after reporting. */
 OpList list_upstream(Loader *loader, uint32_t last);
+/* The same, through side inputs too unless `skips_sides`. */
 OpList list_needed(Loader *loader, uint32_t last, bool skips_sides);
 /* Those ops with `reads_files` that `last` needs, through side inputs too. */
 OpList list_readers(Loader *loader, uint32_t last);

@@ -127,7 +127,7 @@ class Loader:
         return self._render(self._position, self.epoch, device_number(self.device))
 
     def _render(self, position: int, epoch: int, device: int) -> Iterator[Batch]:
-        """Each pass counts for itself, so that a peek from another leaves its place as it was."""
+        """Each pass counts for itself, so the place is right again at its next batch after a peek from another."""
         self._resumes = False
         batches = self._batches(position, epoch)
         convert = partial(_as_tensor, device=device)
