@@ -32,6 +32,23 @@ KERNEL_FN uint32_t block_sum(uint32_t value) {
     return total;
 }
 
+/* Turns each count into the sum of those before it, and adds the total. Count i is thread i's, modulo the
+ * block. */
+KERNEL_FN void counts_to_starts(uint32_t *counts, uint32_t length) {
+    uint32_t sum = 0;
+    for (uint32_t first = 0; first < length; first += BLOCK_THREADS) {
+        uint32_t at = first + threadIdx.x;
+        uint32_t total;
+        uint32_t before = block_prefix_sum(at < length ? counts[at] : 0, &total);
+        if (at < length)
+            counts[at] = sum + before;
+        sum += total;
+    }
+    if (threadIdx.x == 0)
+        counts[length] = sum;
+    __syncthreads();
+}
+
 /* `member` of `team` threads. Either side may be unaligned; reads up to 3 bytes around the source. */
 KERNEL_FN void team_copy(uint8_t *to, const uint8_t *from, uint32_t nbytes, uint32_t member, uint32_t team) {
     uint32_t head = MIN((uint32_t)(0 - (uintptr_t)to) % 4, nbytes);

@@ -1,8 +1,7 @@
 /* Pixels to a file's raster, by one block. */
 #pragma once
 
-#include "cuda/block.cuh"
-#include "pipeline/codec/png_filter.h"
+#include "cuda/filter_words.cuh"
 
 /* A thread takes a sample. */
 KERNEL_FN PngFilter pick_chunk_filter(const ChunkTask *task) {
@@ -22,19 +21,52 @@ KERNEL_FN PngFilter pick_chunk_filter(const ChunkTask *task) {
     return png_chunk_filter(task, &costs);
 }
 
-KERNEL_FN void pack_filtered_row(const ChunkTask *task, PngFilter filter, int32_t y, uint32_t lane,
-                                 uint8_t *out) {
+KERNEL_FN uint8_t filtered_byte(const ChunkTask *task, PngFilter filter, int32_t y, uint32_t at) {
     const Raster *raster = &task->raster;
     Format format = task->source.format;
     const uint8_t *row = surface_row(&task->source, y);
+    uint32_t own = raster_byte(raster, format, row, at);
+    if (filter == PNG_FILTER_NONE)
+        return (uint8_t)own;
     const uint8_t *above = surface_row(&task->source, MAX(y - 1, 0));
     uint32_t step = raster_pixel_nbytes(raster);
-    for (uint32_t at = lane; at < raster->row_length - 1; at += WARP) {
-        uint32_t left = at >= step ? raster_byte(raster, format, row, at - step) : 0;
-        uint32_t up = y > 0 ? raster_byte(raster, format, above, at) : 0;
-        uint32_t corner = y > 0 && at >= step ? raster_byte(raster, format, above, at - step) : 0;
-        out[at] = (uint8_t)((int32_t)raster_byte(raster, format, row, at) -
-                            png_predict(filter, (uint8_t)left, (uint8_t)up, (uint8_t)corner));
+    uint32_t left = at >= step ? raster_byte(raster, format, row, at - step) : 0;
+    uint32_t up = y > 0 ? raster_byte(raster, format, above, at) : 0;
+    uint32_t corner = y > 0 && at >= step ? raster_byte(raster, format, above, at - step) : 0;
+    return (uint8_t)(own - png_predict(filter, (uint8_t)left, (uint8_t)up, (uint8_t)corner));
+}
+
+/* A call for each filter, so that each loop has only the loads that it needs. */
+KERNEL_FN void pack_words(const ChunkTask *task, PngFilter filter, const uint8_t *bytes, uint32_t count,
+                          uint32_t *out) {
+    ptrdiff_t step = raster_pixel_nbytes(&task->raster);
+    ptrdiff_t pitch = task->source.pitch;
+    bool swaps = !task->raster.verbatim;
+    if (filter == PNG_FILTER_NONE)
+        filter_words(PNG_FILTER_NONE, bytes, 0, 0, swaps, count, out);
+    else if (filter == PNG_FILTER_SUB)
+        filter_words(PNG_FILTER_SUB, bytes, step, 0, swaps, count, out);
+    else if (filter == PNG_FILTER_UP)
+        filter_words(PNG_FILTER_UP, bytes, 0, pitch, swaps, count, out);
+    else if (filter == PNG_FILTER_AVERAGE)
+        filter_words(PNG_FILTER_AVERAGE, bytes, step, pitch, swaps, count, out);
+    else
+        filter_words(PNG_FILTER_PAETH, bytes, step, pitch, swaps, count, out);
+}
+
+/* By words after the first pixel, if the samples need no converting, and the rest by bytes. */
+KERNEL_FN void pack_row(const ChunkTask *task, PngFilter filter, int32_t y, uint32_t nbytes, uint8_t *out) {
+    const Raster *raster = &task->raster;
+    uint32_t head = filter == PNG_FILTER_NONE ? 0 : raster_pixel_nbytes(raster);
+    head = MIN(head + (uint32_t)(0 - (uintptr_t)(out + head)) % 4, nbytes);
+    uint32_t word_count =
+        raster->verbatim || raster_only_swaps(raster, task->source.format) ? (nbytes - head) / 4 : 0;
+    /* With nothing above, Paeth predicts from the left. */
+    pack_words(task, y == 0 && filter == PNG_FILTER_PAETH ? PNG_FILTER_SUB : filter,
+               surface_row(&task->source, y) + head, word_count, (uint32_t *)(out + head));
+    for (uint32_t rest = threadIdx.x % WARP; rest < nbytes - 4 * word_count; rest += WARP) {
+        uint32_t at = rest < head ? rest : rest + 4 * word_count;
+        out[at] = filtered_byte(task, filter, y, at);
     }
 }
 
@@ -51,7 +83,6 @@ KERNEL_FN void pack_rows(const ChunkTask *task, PngFilter chunk_filter, int32_t 
     uint32_t nbytes = raster->row_length - png;
     for (int32_t y = first_row + (int32_t)(threadIdx.x / WARP); y < task->rows.bottom; y += BLOCK_WARPS) {
         uint8_t *bytes = out + (size_t)(y - first_row) * raster->row_length + png;
-        const uint8_t *row = surface_row(&task->source, y);
         PngFilter filter = png_filter_at(chunk_filter, y);
         if (chunk_filter == PNG_FILTER_BY_ROW) {
             uint32_t repeats = __ballot_sync(~0U, lane < PNG_PROBE_COUNT &&
@@ -60,13 +91,7 @@ KERNEL_FN void pack_rows(const ChunkTask *task, PngFilter chunk_filter, int32_t 
         }
         if (png && lane == 0)
             bytes[-1] = (uint8_t)filter;
-        if (filter != PNG_FILTER_NONE)
-            pack_filtered_row(task, filter, y, lane, bytes);
-        else if (raster->verbatim)
-            team_copy(bytes, row, nbytes, lane, WARP);
-        else
-            for (uint32_t at = lane; at < nbytes; at += WARP)
-                bytes[at] = (uint8_t)raster_byte(raster, task->source.format, row, at);
+        pack_row(task, filter, y, nbytes, bytes);
     }
 }
 

@@ -12,23 +12,49 @@ enum {
     PLANE_PITCH = TILE_MAX_WIDTH + 2,      /* likewise */
 };
 
-/* The warp copies a tile between an image and shared memory, by words where the image's rows allow it. */
+/* The tile's rows are aligned only to words, whatever the image's. */
+template <typename Unit>
+KERNEL_FN void move_units(uint32_t *tile, uint8_t *corner, size_t pitch, uint32_t nbytes, uint32_t row_count,
+                          bool to_image, uint32_t lane) {
+    enum { PER_ROW = TILE_ROW_NBYTES / sizeof(Unit), WORDS = sizeof(Unit) / 4 };
+#pragma unroll 4
+    for (uint32_t at = lane; at < row_count * PER_ROW; at += WARP) {
+        uint32_t row = at / PER_ROW;
+        if (at % PER_ROW * sizeof(Unit) >= nbytes)
+            continue;
+        Unit *outside = (Unit *)(corner + row * pitch) + at % PER_ROW;
+        uint32_t *inside = tile + (at * WORDS + row);
+        union {
+            Unit whole;
+            uint32_t words[WORDS];
+        } unit;
+        if (!to_image)
+            unit.whole = *outside;
+        UNROLL
+        for (int word = 0; word < WORDS; word++) {
+            if (to_image)
+                unit.words[word] = inside[word];
+            else
+                inside[word] = unit.words[word];
+        }
+        if (to_image)
+            *outside = unit.whole;
+    }
+}
+
+/* The warp copies a tile between an image and shared memory, in the widest units that the image's rows allow.
+ */
 KERNEL_FN void move_tile(uint32_t *tile, const Surface *image, Box box, bool to_image, uint32_t lane) {
     uint8_t *corner = surface_pixel(image, box.left, box.top);
     size_t pitch = (size_t)image->pitch;
     uint32_t nbytes = (uint32_t)(box.right - box.left) * image->format.layout.pixel_nbytes;
     uint32_t row_count = (uint32_t)(box.bottom - box.top);
-    if (((uintptr_t)corner | pitch | nbytes) % 4 == 0) {
-#pragma unroll 8
-        for (uint32_t at = lane; at < row_count * TILE_ROW_WORDS; at += WARP) {
-            uint32_t row = at / TILE_ROW_WORDS;
-            uint32_t word = at % TILE_ROW_WORDS;
-            uint32_t *outside = (uint32_t *)(corner + row * pitch) + word;
-            if (4 * word < nbytes && to_image)
-                *outside = tile[at + row];
-            else if (4 * word < nbytes)
-                tile[at + row] = *outside;
-        }
+    size_t alignment = (uintptr_t)corner | pitch | nbytes;
+    if (alignment % 4 == 0) {
+        if (alignment % sizeof(uint4) == 0)
+            move_units<uint4>(tile, corner, pitch, nbytes, row_count, to_image, lane);
+        else
+            move_units<uint32_t>(tile, corner, pitch, nbytes, row_count, to_image, lane);
         return;
     }
     for (size_t row = 0; row < row_count; row++) {

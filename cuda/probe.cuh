@@ -57,27 +57,11 @@ KERNEL_FN Match warp_longest_match(const uint8_t *bytes, uint32_t most_nbytes, u
     return match;
 }
 
-/* Turns each segment's count of tokens into its first token, and adds the total. */
-KERNEL_FN void number_tokens(uint32_t *token_starts, uint32_t segments) {
-    uint32_t count = 0;
-    for (uint32_t first = 0; first < segments; first += BLOCK_THREADS) {
-        uint32_t segment = first + threadIdx.x;
-        uint32_t total;
-        uint32_t before = block_prefix_sum(segment < segments ? token_starts[segment] : 0, &total);
-        if (segment < segments)
-            token_starts[segment] = count + before;
-        count += total;
-    }
-    if (threadIdx.x == 0)
-        token_starts[segments] = count;
-    __syncthreads();
-}
-
 KERNEL_FN bool probe_calls_for_search(const FirstPassNotes *notes, const Sequence *sequences,
                                       uint32_t *token_starts, uint32_t first_pass_nbytes) {
     const Symbols *symbols = &notes->symbols;
     uint32_t segments = segment_count(symbols->length);
-    number_tokens(token_starts, segments);
+    counts_to_starts(token_starts, segments);
     Verdict verdict = PROBE_AGAIN;
     for (uint32_t count = 0, saving = 0; verdict == PROBE_AGAIN; verdict = probe_verdict(saving, count)) {
         uint32_t token = needle_token(count + threadIdx.x / WARP, token_starts[segments]);

@@ -13,6 +13,7 @@ typedef struct {
     Phrase *phrases;
     uint32_t stretch_room;
     uint32_t *phrase_counts;
+    uint32_t *part_starts; /* in bytes */
 } Search;
 
 /* A tile's pixels take their slots in order: warp by warp, and within a warp from the nearest lane before. */
@@ -61,8 +62,10 @@ KERNEL_FN void link_pixels(const Search *search) {
         bool exists = first + threadIdx.x < count;
         int32_t at = (int32_t)(pixel * rules->step + (pixel / per_row + 1) * rules->lead) - symbols->history;
         int32_t offset = symbol_offset(symbols, at);
-        uint16_t links[TABLE_COUNT];
-        link_tile(search, bits, offset, exists && is_hashed(symbols, rules, offset), links);
+        bool hashed = exists && is_hashed(symbols, rules, offset);
+        uint16_t links[TABLE_COUNT] = {0, 0, 0};
+        if (__syncthreads_or(hashed))
+            link_tile(search, bits, offset, hashed, links);
         if (!exists)
             continue;
         uint32_t place = chain_place(&search->chain, symbols, offset);
@@ -72,20 +75,51 @@ KERNEL_FN void link_pixels(const Search *search) {
     __syncthreads();
 }
 
+/* A part is an even share of a stretch's phrases. There is one for each of the first pass's segments. */
+enum { STRETCH_PARTS = STRETCH_LENGTH / SEGMENT_LENGTH };
+
+typedef struct {
+    const Phrase *first, *end;
+} PhraseRange;
+
+KERNEL_FN PhraseRange part_phrases(const Search *search, uint32_t part) {
+    uint32_t stretch = part / STRETCH_PARTS;
+    uint32_t part_count =
+        MIN(segment_count(search->symbols->length) - stretch * STRETCH_PARTS, (uint32_t)STRETCH_PARTS);
+    const Phrase *phrases = search->phrases + (size_t)stretch * search->stretch_room;
+    uint32_t count = search->phrase_counts[stretch];
+    uint32_t place = part % STRETCH_PARTS;
+    PhraseRange range = {phrases + count * place / part_count, phrases + count * (place + 1) / part_count};
+    return range;
+}
+
 KERNEL_FN void pass_part(Pass pass, DeflateBlock *block, BitWriter *writer, const Search *search,
-                         uint32_t stretch) {
+                         uint32_t part) {
     const uint8_t *bytes =
-        search->symbols->bytes + symbol_offset(search->symbols, (int32_t)(stretch * STRETCH_LENGTH));
-    const Phrase *phrase = search->phrases + (size_t)stretch * search->stretch_room;
-    for (const Phrase *end = phrase + search->phrase_counts[stretch]; phrase < end; phrase++)
+        search->symbols->bytes + symbol_offset(search->symbols, 0) + search->part_starts[part];
+    PhraseRange range = part_phrases(search, part);
+    for (const Phrase *phrase = range.first; phrase < range.end; phrase++)
         bytes = pass_phrase(pass, block, writer, bytes, *phrase);
 }
 
-/* Parsers go their own ways, so the few stretches are dealt out over all the warps. */
-KERNEL_FN void parse_and_count(DeflateBlock *block, const Search *search, const Prices *prices) {
-    const Symbols symbols = *search->symbols;
-    uint32_t stretch = threadIdx.x % WARP * BLOCK_WARPS + threadIdx.x / WARP;
-    for (; stretch < stretch_count(symbols.length); stretch += BLOCK_THREADS) {
+KERNEL_FN void count_parts(DeflateBlock *block, const Search *search, uint32_t part_count) {
+    for (uint32_t part = threadIdx.x; part < part_count; part += BLOCK_THREADS) {
+        PhraseRange range = part_phrases(search, part);
+        uint32_t nbytes = 0;
+        for (const Phrase *phrase = range.first; phrase < range.end; phrase++)
+            nbytes += phrase_nbytes(*phrase);
+        search->part_starts[part] = nbytes;
+    }
+    counts_to_starts(search->part_starts, part_count);
+    for (uint32_t part = threadIdx.x; part < part_count; part += BLOCK_THREADS)
+        pass_part(PASS_COUNT, block, NULL, search, part);
+    __syncthreads();
+}
+
+/* Stretches take very different times, so each warp asks for the next. */
+KERNEL_FN void parse_stretches(const Search *search, const Symbols symbols, const Prices *prices,
+                               uint32_t *taken_count) {
+    for (uint32_t stretch = threadIdx.x / WARP; stretch < stretch_count(symbols.length);) {
         Phrase *phrases = search->phrases + (size_t)stretch * search->stretch_room;
         Parser parser = parser_start(&symbols, search->rules, stretch, phrases);
         while (parser.pixel.at < parser.end) {
@@ -93,8 +127,22 @@ KERNEL_FN void parse_and_count(DeflateBlock *block, const Search *search, const 
             parser_step(&parser, &symbols, search->rules, prices, &search->chain, search->near_links[place]);
         }
         search->phrase_counts[stretch] = (uint32_t)(parser_finish(&parser) - phrases);
-        pass_part(PASS_COUNT, block, NULL, search, stretch);
+        stretch = __shfl_sync(~0U, threadIdx.x % WARP ? 0 : atomicAdd(taken_count, 1), 0);
     }
+}
+
+/* Two calls, so that each is compiled for one kind of symbol. */
+KERNEL_FN void parse(const Search *search, const Prices *prices) {
+    __shared__ uint32_t taken_count;
+    if (threadIdx.x == 0)
+        taken_count = BLOCK_WARPS;
+    __syncthreads();
+    const Symbols *symbols = search->symbols;
+    Symbols binary = {symbols->bytes, NULL, NULL, symbols->length, symbols->history};
+    if (symbols->text_offsets)
+        parse_stretches(search, *symbols, prices, &taken_count);
+    else
+        parse_stretches(search, binary, prices, &taken_count);
     __syncthreads();
 }
 
@@ -126,12 +174,14 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4) search_kernel(const ChunkTas
                      {long_links, highest_bit(notes.rules.step), ~0U},
                      (Phrase *)(scratch + layout.sequences),
                      max_stretch_phrases(task->raster.kind == RASTER_TEXT),
-                     (uint32_t *)(scratch + layout.sequence_counts)};
+                     (uint32_t *)(scratch + layout.sequence_counts),
+                     (uint32_t *)(scratch + layout.token_starts)};
     clear_block(&block);
     link_pixels(&search);
-    parse_and_count(&block, &search, &notes.prices);
-    Coding coding = {stretch_count(notes.symbols.length), (uint32_t *)(scratch + layout.bit_offsets),
+    parse(&search, &notes.prices);
+    Coding coding = {segment_count(notes.symbols.length), (uint32_t *)(scratch + layout.bit_offsets),
                      scratch};
+    count_parts(&block, &search, coding.part_count);
     piece.nbytes = code_block(&block, &search, coding, allows_fixed_codes(2, piece.raw_nbytes), piece.nbytes);
     if (threadIdx.x == 0)
         pieces[blockIdx.x] = piece;

@@ -1,7 +1,7 @@
 /* Encoder 2's second pass, for a chunk whose repeats do not lie at the fixed distances: glyphs, short
  * periods, gray kept as RGB. Three tables hold where the hash of 3, of 8 and of 32 bytes was last seen. They
  * give each pixel its links, which follow from the bytes before it and from no choice of the parser's. So
- * stretches can be parsed apart, each by a GPU thread of its own. */
+ * stretches can be parsed apart, each by a GPU warp of its own. */
 #pragma once
 
 #include "pipeline/codec/deflate_probe.h"
@@ -96,11 +96,27 @@ KERNEL_FN int32_t match_score(Match match) {
     return (int32_t)(4 * match.nbytes) - 2 * (int32_t)highest_bit(match.distance);
 }
 
+/* common_nbytes, up to MAX_MATCH. On a GPU all the lanes of a warp follow one parse, and share only this. */
+KERNEL_FN uint32_t match_nbytes(const uint8_t *bytes, uint32_t distance, uint32_t most) {
+#ifdef __CUDACC__
+    uint32_t at = threadIdx.x % 32 * 8;
+    uint64_t difference = at < most ? load_eight(bytes + at) ^ load_eight(bytes + at - distance) : 1;
+    uint32_t differing = __ballot_sync(~0U, difference != 0);
+    if (!differing)
+        return most <= 256 ? most : 256 + common_nbytes(bytes + 256, bytes + 256 - distance, most - 256);
+    uint32_t nbytes =
+        __shfl_sync(~0U, at + lowest_bit64(difference | UINT64_C(1) << 63) / 8, (int)lowest_bit(differing));
+    return MIN(nbytes, most);
+#else
+    return common_nbytes(bytes, bytes - distance, most);
+#endif
+}
+
 /* The match at `distance` replaces `best` if it is longer, by enough to pay for lying further back. */
 KERNEL_FN void try_distance(const uint8_t *bytes, uint32_t distance, uint32_t most_nbytes, Match *best) {
     if (best->nbytes >= most_nbytes || bytes[best->nbytes] != (bytes - distance)[best->nbytes])
         return;
-    Match match = {common_nbytes(bytes, bytes - distance, most_nbytes), distance};
+    Match match = {match_nbytes(bytes, distance, most_nbytes), distance};
     if (match.nbytes > best->nbytes && (!best->distance || match_score(match) > match_score(*best)))
         *best = match;
 }
@@ -117,6 +133,10 @@ KERNEL_FN Phrase phrase_make(uint32_t literals, uint32_t nbytes, uint32_t distan
 /* A phrase covers 3 bytes or more, and a match starts on a symbol of its own unless it continues one. */
 KERNEL_FN uint32_t max_stretch_phrases(bool text) {
     return (uint32_t)STRETCH_LENGTH / (text ? 1 : MIN_MATCH) + STRETCH_LENGTH / 32;
+}
+
+KERNEL_FN uint32_t phrase_nbytes(Phrase phrase) {
+    return (phrase & 255) + (phrase >> 8 & 511);
 }
 
 /* Takes one phrase's tokens through a pass and returns where the next starts. */

@@ -47,8 +47,7 @@ KERNEL_FN const uint8_t *row_bytes(const ChunkTask *task, int32_t y, size_t nbyt
     const uint8_t *row = surface_row(&task->source, y);
     if (raster.verbatim)
         return row;
-    if (raster.sample_bits == 16 && raster.maxval == format.layout.maxval &&
-        nbytes == format_row_nbytes(format)) {
+    if (raster_only_swaps(&raster, format)) {
         for (size_t at = 0; at < nbytes; at += 2) {
             out[at] = row[at + 1];
             out[at + 1] = row[at];

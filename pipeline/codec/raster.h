@@ -80,6 +80,12 @@ KERNEL_FN uint32_t raster_byte(const Raster *raster, Format format, const uint8_
     return packed;
 }
 
+/* Whether a row's bytes are those in memory, with the two of each sample swapped. */
+KERNEL_FN bool raster_only_swaps(const Raster *raster, Format format) {
+    return raster->sample_bits == 16 && raster->maxval == format.layout.maxval &&
+           raster->channels == format.layout.channels;
+}
+
 KERNEL_FN uint32_t raster_pixel_nbytes(const Raster *raster) {
     return MAX((uint32_t)raster->channels * raster->sample_bits / 8, 1U);
 }

@@ -178,6 +178,21 @@ inline unsigned __dp4a(unsigned left, unsigned right, unsigned sum) {
     return sum;
 }
 
+#define DEFINE_BYTEWISE(name, result)                                                                        \
+    inline unsigned name(unsigned left, unsigned right) {                                                    \
+        unsigned word = 0;                                                                                   \
+        for (int shift = 0; shift < 32; shift += 8) {                                                        \
+            unsigned a = left >> shift & 255, b = right >> shift & 255;                                      \
+            word |= ((result)&255) << shift;                                                                 \
+        }                                                                                                    \
+        return word;                                                                                         \
+    }
+DEFINE_BYTEWISE(__vabsdiffu4, a > b ? a - b : b - a)
+DEFINE_BYTEWISE(__vcmpeq4, a == b ? 255 : 0)
+DEFINE_BYTEWISE(__vcmpleu4, a <= b ? 255 : 0)
+DEFINE_BYTEWISE(__vhaddu4, (a + b) / 2)
+DEFINE_BYTEWISE(__vsub4, a - b)
+
 inline unsigned __funnelshift_l(unsigned low, unsigned high, unsigned shift) {
     return (unsigned)(((uint64_t)high << 32 | low) << shift % 32 >> 32);
 }
