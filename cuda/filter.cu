@@ -4,16 +4,17 @@
 #include "ops/core/dispatch.h"
 #include "ops/core/gpu_filter.cuh"
 
-enum { TILE_WIDTH = 32, TILE_ROWS = 8, BLOCK_THREADS = TILE_WIDTH * TILE_ROWS, TILES_PER_BLOCK = 4 };
+enum { TILE_WIDTH = 32, TILE_ROWS = FILTER_BLOCK_THREADS / TILE_WIDTH };
 
 template <int KERNEL>
-__global__ void __launch_bounds__(BLOCK_THREADS, FILTER_BLOCKS_AT_ONCE<KERNEL>)
+__global__ void __launch_bounds__(FILTER_BLOCK_THREADS, FILTER_BLOCKS_AT_ONCE<KERNEL>)
     filter_kernel(const Task *tasks) {
     const Task *task = &tasks[blockIdx.y];
     const Surface target = task->target;
     const uint64_t *args = task->args;
     bool filters = task->mark_count;
-    Share share = {(uint64_t)blockIdx.x * BLOCK_THREADS + threadIdx.x, (uint64_t)gridDim.x * BLOCK_THREADS};
+    Share share = {(uint64_t)blockIdx.x * FILTER_BLOCK_THREADS + threadIdx.x,
+                   (uint64_t)gridDim.x * FILTER_BLOCK_THREADS};
     if (filters && filter_share<KERNEL>(args, task->inputs, &target, share))
         return;
     uint32_t across = (uint32_t)(target.format.width + TILE_WIDTH - 1) / TILE_WIDTH;
@@ -33,11 +34,14 @@ __global__ void __launch_bounds__(BLOCK_THREADS, FILTER_BLOCKS_AT_ONCE<KERNEL>)
     }
 }
 
-typedef void FilterKernel(const Task *tasks);
+typedef struct {
+    void (*function)(const Task *tasks);
+    size_t thread_pixels;
+} FilterKernel;
 
 #define KERNEL_FILTER(name)                                                                                  \
     case KERNEL_OF_##name:                                                                                   \
-        return filter_kernel<KERNEL_OF_##name>;
+        return {filter_kernel<KERNEL_OF_##name>, FILTER_THREAD_PIXELS<KERNEL_OF_##name>};
 #define KERNEL_MOVER(name) KERNEL_FILTER(name)
 #define KERNEL_PATTERN(name)
 #define KERNEL_SHAPE(name)
@@ -46,25 +50,26 @@ typedef void FilterKernel(const Task *tasks);
 #define KERNEL_THREAD(name) KERNEL_FILTER(name)
 #define KERNEL_NONE(name)
 
-static FilterKernel *kernel_numbered(int kernel) {
+static FilterKernel kernel_numbered(int kernel) {
     switch (kernel) {
 #define OP(name, body) KERNEL_##body(name)
 #include "ops/registry.def"
 #undef OP
     default:
-        return NULL;
+        return {NULL, 1};
     }
 }
 
 cudaError_t launch_filter(int kernel, const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream) {
     size_t across = (size_t)(extent.width + TILE_WIDTH - 1) / TILE_WIDTH;
     size_t down = (size_t)(extent.rows + TILE_ROWS - 1) / TILE_ROWS;
-    dim3 grid((uint32_t)((across * down + TILES_PER_BLOCK - 1) / TILES_PER_BLOCK), count);
-    FilterKernel *function = kernel_numbered(kernel);
+    FilterKernel chosen = kernel_numbered(kernel);
+    dim3 grid((uint32_t)((across * down + chosen.thread_pixels - 1) / chosen.thread_pixels), count);
     void *arguments[] = {&tasks};
-    return cudaLaunchKernel((const void *)function, grid, dim3(BLOCK_THREADS), arguments, 0, stream);
+    return cudaLaunchKernel((const void *)chosen.function, grid, dim3(FILTER_BLOCK_THREADS), arguments, 0,
+                            stream);
 }
 
 KernelShape filter_shape(int kernel) {
-    return {(const void *)kernel_numbered(kernel), BLOCK_THREADS};
+    return {(const void *)kernel_numbered(kernel).function, FILTER_BLOCK_THREADS};
 }

@@ -112,4 +112,6 @@ KERNEL_FN bool blur_share(const void *args, const Surface *inputs, const Surface
     return true;
 }
 
+template <> constexpr int FILTER_THREAD_PIXELS<KERNEL_OF_blur> = BLUR_RUN;
+
 GPU_FILTER(blur)

@@ -23,10 +23,10 @@ static bool gives_fractions(const Tape *tape, Format format) {
             return false;
     int fraction_count = 0;
     for (int32_t probe = 0; probe < PROBE_COUNT; probe++) {
-        double registers[FORMULA_MEMORY] = {0};
+        double registers[MAX_TAPE_REGISTERS] = {0};
         int32_t y = (probe * 7 % PROBE_COUNT * 2 + 1) * format.height / (2 * PROBE_COUNT);
-        run_tape(tape, &(TapeContext){tape_tables(tape), tape->perlin_seed, &(Surface){0}}, 1,
-                 (2 * probe + 1) * format.width / (2 * PROBE_COUNT), &y, registers);
+        run_tape(tape, &(TapeContext){tape_tables(tape), tape->perlin_seed, &(Surface){0}},
+                 (2 * probe + 1) * format.width / (2 * PROBE_COUNT), y, registers);
         bool is_fraction = false;
         for (int result = 0; result < tape->result_count; result++) {
             double size = fabs(registers[tape->results[result]]);

@@ -1,43 +1,94 @@
-/* A thread takes several pixels of a column, and so reads and dispatches each step once for all of them. */
+/* A thread takes TAPE_LANES pixels of a column. The sums of several points lie in the registers after the
+ * tape's. */
 #pragma once
 
-#include "ops/core/gpu_filter.cuh"
+#include "ops/core/tape_lanes.cuh"
 #include "ops/formula.h"
 
-/* Lanes past the last row repeat it. */
-KERNEL_FN void formula_columns(const Tape *tape, const Surface *inputs, const Surface *target, int lanes,
-                               Share share, double *memory) {
-    const ThreadPlace nowhere = {0, 0, 0, 0};
-    uint32_t width = (uint32_t)target->format.width;
-    Rows rows = target->rows;
-    uint64_t count = (uint64_t)width * (uint32_t)((rows.bottom - rows.top + lanes - 1) / lanes);
-    for (uint64_t column = share.number; column < count; column += share.count) {
-        uint32_t band = count >> 32 ? (uint32_t)(column / width) : (uint32_t)column / width;
-        int32_t x = (int32_t)((uint32_t)column - band * width);
-        int32_t top = rows.top + (int32_t)band * lanes;
-        int32_t y[MAX_FORMULA_LANES];
-        Color colors[MAX_FORMULA_LANES];
-        EACH_LANE y[lane] = MIN(top + lane, rows.bottom - 1);
-        formula_colors(tape, inputs, nowhere, lanes, x, y, memory, colors);
-        const Surface image = *target;
-        EACH_LANE {
-            if (top + lane < rows.bottom)
-                surface_store(&image, x, top + lane, colors[lane]);
-        }
+KERNEL_FN void add_to_sums(const Tape *tape, LaneRegisters registers, bool is_first) {
+#pragma unroll 1
+    for (int result = 0; result < tape->result_count; result++) {
+        double values[TAPE_LANES];
+        double sums[TAPE_LANES] = {0};
+        load_lanes(registers, tape->results[result], values);
+        if (!is_first)
+            load_lanes(registers, tape->register_count + result, sums);
+        ALL_LANES sums[lane] += values[lane];
+        store_lanes(registers, tape->register_count + result, sums);
     }
 }
 
-KERNEL_FN bool formula_share(const void *args, const Surface *inputs, const Surface *target, Share share) {
-    const Tape *tape = (const Tape *)args;
-    double memory[FORMULA_MEMORY];
-    if (formula_fits_lanes(tape, MAX_FORMULA_LANES))
-        formula_columns(tape, inputs, target, MAX_FORMULA_LANES, share, memory);
+KERNEL_FN void round_lanes(const Tape *tape, LaneRegisters registers, int result, int32_t *levels) {
+    double values[TAPE_LANES];
+    load_lanes(registers, tape->samples == 1 ? tape->results[result] : tape->register_count + result, values);
+    if (tape->samples > 1) {
+        double last_sums[TAPE_LANES];
+        load_lanes(registers, tape->register_count + tape->result_count - 1, last_sums);
+        ALL_LANES values[lane] = tape_mean(tape, result, values[lane], last_sums[lane]);
+    }
+    int32_t most_halves = 2 * tape->layout.maxval;
+    ALL_LANES {
+        int32_t halves = __double2int_rz(values[lane] + values[lane]);
+        levels[lane] = (CLAMP(halves, 0, most_halves) + 1) >> 1;
+    }
+}
+
+/* `count` and `layout` are the tape's, apart so that they can be constants. */
+KERNEL_FN void store_column(const Tape *tape, LaneRegisters registers, int count, Layout layout,
+                            uint8_t *pixel, ptrdiff_t pitch, int32_t row_count) {
+    int32_t levels[MAX_TAPE_RESULTS][TAPE_LANES] = {{0}};
+    UNROLL
+    for (int place = 0; place < MAX_TAPE_RESULTS; place++)
+        if (place == 0 || (place < 3 ? count >= 3 : count % 2 == 0))
+            round_lanes(tape, registers, place < 3 ? place : count - 1, levels[place]);
+    ALL_LANES {
+        if (lane < row_count)
+            pixel_store(pixel + lane * pitch, layout,
+                        color_of_levels(count, layout, levels[0][lane], levels[1][lane], levels[2][lane],
+                                        levels[3][lane]));
+    }
+}
+
+KERNEL_FN void formula_column(const Tape *tape, const Surface *inputs, const Surface *target,
+                              LaneRegisters registers, int32_t x, int32_t top) {
+    TapeContext context = {tape_tables(tape), tape->perlin_seed, inputs, {0, 0, 0, 0}, 0, 0};
+    for (int point = 0; point < tape->samples * tape->samples; point++) {
+        if (tape->samples > 1) {
+            context.offset_x = tape_offset(tape, point % tape->samples);
+            context.offset_y = tape_offset(tape, point / tape->samples);
+        }
+        run_tape_lanes(tape, &context, registers, x, top, target->rows.bottom - 1);
+        if (tape->samples > 1)
+            add_to_sums(tape, registers, point == 0);
+    }
+    uint8_t *pixel = surface_pixel(target, x, top);
+    Layout gray = layout_make(IMAGE_GRAY, 255, false);
+    if (tape->result_count == 1 && same_layout(tape->layout, gray))
+        store_column(tape, registers, 1, gray, pixel, target->pitch, target->rows.bottom - top);
     else
-        formula_columns(tape, inputs, target, 1, share, memory);
+        store_column(tape, registers, tape->result_count, tape->layout, pixel, target->pitch,
+                     target->rows.bottom - top);
+}
+
+KERNEL_FN bool formula_share(const void *args, const Surface *inputs, const Surface *target, Share share) {
+    __shared__ LanePair shared[SHARED_REGISTERS * TAPE_LANES / 2 * FILTER_BLOCK_THREADS];
+    LanePair spilled[SPILLED_REGISTERS * TAPE_LANES / 2];
+    const Tape *tape = (const Tape *)args;
+    if (tape->register_count + (tape->samples > 1 ? tape->result_count : 0) >
+        SHARED_REGISTERS + SPILLED_REGISTERS)
+        return false;
+    uint32_t width = (uint32_t)target->format.width;
+    Rows rows = target->rows;
+    uint64_t count = (uint64_t)width * (uint32_t)((rows.bottom - rows.top + TAPE_LANES - 1) / TAPE_LANES);
+    for (uint64_t column = share.number; column < count; column += share.count) {
+        uint32_t band = count >> 32 ? (uint32_t)(column / width) : (uint32_t)column / width;
+        formula_column(tape, inputs, target, {shared + threadIdx.x, spilled},
+                       (int32_t)((uint32_t)column - band * width), rows.top + (int32_t)band * TAPE_LANES);
+    }
     return true;
 }
 
-/* Each step waits for its own loads and branches, so it takes many warps to keep the arithmetic busy. */
-template <> constexpr int FILTER_BLOCKS_AT_ONCE<KERNEL_OF_formula> = 3;
+template <> constexpr int FILTER_BLOCKS_AT_ONCE<KERNEL_OF_formula> = 2;
+template <> constexpr int FILTER_THREAD_PIXELS<KERNEL_OF_formula> = 2 * TAPE_LANES;
 
 GPU_FILTER(formula)

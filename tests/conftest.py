@@ -16,14 +16,19 @@ RENDER = Path(os.environ.get("RENDER", ROOT / "build" / "render")).resolve()
 class Renderer:
     """Runs render in a scratch folder."""
 
-    def __init__(self, folder):
+    def __init__(self, folder, program=RENDER):
         self.folder = folder
+        self.program = program
 
     def __call__(self, *arguments, status=0, env=None, **options):
         """Returns the finished process, with text output; status=None takes any exit status."""
         options = {"cwd": self.folder, "encoding": "utf-8", "errors": "replace", "timeout": 300} | options
         done = subprocess.run(
-            [RENDER, *map(str, arguments)], capture_output=True, env=os.environ | (env or {}), check=False, **options
+            [self.program, *map(str, arguments)],
+            capture_output=True,
+            env=os.environ | (env or {}),
+            check=False,
+            **options,
         )
         assert status is None or done.returncode == status, done.stderr
         return done
@@ -48,6 +53,15 @@ def render():
     folder = Path(tempfile.mkdtemp(prefix="render-test-", dir="/dev/shm" if os.access("/dev/shm", os.W_OK) else None))
     yield Renderer(folder)
     shutil.rmtree(folder, ignore_errors=True)
+
+
+@pytest.fixture
+def emulated(render):
+    """The program with the emulated GPU, in the same folder."""
+    program = RENDER.parent / "tests" / "render-emulated"
+    if not program.exists():
+        pytest.skip("the emulated GPU is not built")
+    return Renderer(render.folder, program)
 
 
 @pytest.fixture(scope="session")

@@ -4,7 +4,9 @@
 #include "ops/core/kernel_numbers.h"
 #include "pipeline/surface/surface.h"
 
-/* A thread's place among those of one image. They come in whole warps, about one for every four pixels. */
+enum { FILTER_BLOCK_THREADS = 256 };
+
+/* A thread's place among those of one image. They come in whole warps. */
 typedef struct {
     uint64_t number, count;
 } Share;
@@ -16,6 +18,9 @@ template <int KERNEL> KERNEL_FN bool filter_share(const void *, const Surface *,
 
 /* Blocks that must fit on a multiprocessor together, which caps a kernel's registers. 0 leaves it to nvcc. */
 template <int KERNEL> constexpr int FILTER_BLOCKS_AT_ONCE = 0;
+
+/* About how many pixels there are for each thread. */
+template <int KERNEL> constexpr int FILTER_THREAD_PIXELS = 4;
 
 /* Makes NAME_share the op's way. */
 #define GPU_FILTER(name)                                                                                     \

@@ -65,6 +65,15 @@ KERNEL_FN const TapeStep *tape_steps(const Tape *tape) {
     return (const TapeStep *)(const void *)(tape + 1);
 }
 
+/* As two words, since a GPU would else load each member where it is first used, and wait for each. */
+KERNEL_FN TapeStep tape_load_step(const Tape *tape, uint32_t number) {
+    const uint64_t *words = (const uint64_t *)(const void *)(tape_steps(tape) + number);
+    uint64_t copy[] = {words[0], words[1]};
+    TapeStep step;
+    memcpy(&step, copy, sizeof step);
+    return step;
+}
+
 KERNEL_FN const double *tape_tables(const Tape *tape) {
     return (const double *)(const void *)(tape_steps(tape) + tape->step_count);
 }
@@ -128,10 +137,14 @@ KERNEL_FN double tape_sample(const Surface *image, Layout layout, int channel, d
 }
 
 /* A sample of the pixel, from a result's sum over its points, and the last result's. */
+KERNEL_FN double tape_mean(const Tape *tape, int result, double sum, double last_sum) {
+    bool weighs = tape->is_premultiplied && result + 1 < tape->result_count;
+    double divisor = weighs ? last_sum : tape->samples * tape->samples;
+    return divisor > 0 ? sum / divisor : 0;
+}
+
 KERNEL_FN int32_t tape_round(const Tape *tape, int result, double sum, double last_sum) {
-    double mean = tape->samples == 1 ? sum : sum / (tape->samples * tape->samples);
-    if (tape->is_premultiplied && result + 1 < tape->result_count)
-        mean = last_sum > 0 ? sum / last_sum : 0;
+    double mean = tape->samples == 1 ? sum : tape_mean(tape, result, sum, last_sum);
     return (int32_t)round_half_up(CLAMP(mean, 0.0, (double)tape->layout.maxval));
 }
 

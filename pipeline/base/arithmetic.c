@@ -34,9 +34,9 @@ KERNEL_FN void run_sine_group(double quarter_turns, double *results, const doubl
     UNROLL
     for (int n = SINE_FIRST_TERM; n > 0; n -= 2)
         for (int i = 0; i < GROUP; i++)
-            sums[i] = sine_step(sums[i], rests[i], cosines[i], n);
+            sums[i] = sine_step(sums[i], rests[i], cosines[i] != 0, n);
     for (int i = 0; i < GROUP; i++)
-        results[i] = sine_finish(sums[i], (Octant){rests[i], cosines[i], negatives[i]});
+        results[i] = sine_finish(sums[i], rests[i], cosines[i] != 0, negatives[i] != 0);
 }
 
 KERNEL_FN void run_angle_group(double *results, const double *y, const double *x) {

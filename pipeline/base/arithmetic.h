@@ -108,16 +108,15 @@ KERNEL_FN Octant octant_of(double degrees, double quarter_turns, bool quick) {
 enum { SINE_FIRST_TERM = 16 };
 
 /* One step of Horner's rule, with n falling by 2. */
-KERNEL_FN double sine_step(double sum, double rest, double is_cosine, int n) {
+KERNEL_FN double sine_step(double sum, double rest, bool is_cosine, int n) {
     double x = rest * EXACT_RADIANS_PER_DEGREE;
-    return 1 - sum * (x * x) * (is_cosine != 0 ? 1.0 / (n * (n - 1)) : 1.0 / (n * (n + 1)));
+    return 1 - sum * (x * x) * (is_cosine ? 1.0 / (n * (n - 1)) : 1.0 / (n * (n + 1)));
 }
 
-KERNEL_FN double sine_finish(double sum, Octant octant) {
-    double sine =
-        fabs(octant.rest) == 30 ? copysign(0.5, octant.rest) : sum * (octant.rest * EXACT_RADIANS_PER_DEGREE);
-    sum = octant.is_cosine != 0 ? sum : sine;
-    return octant.is_negative != 0 ? 0 - sum : sum;
+KERNEL_FN double sine_finish(double sum, double rest, bool is_cosine, bool is_negative) {
+    double sine = fabs(rest) == 30 ? copysign(0.5, rest) : sum * (rest * EXACT_RADIANS_PER_DEGREE);
+    sum = is_cosine ? sum : sine;
+    return is_negative ? 0 - sum : sum;
 }
 
 /* The doubles of exact_sine, with its two series run as one. */
@@ -126,8 +125,8 @@ KERNEL_FN double sine_of(double degrees, double quarter_turns, bool quick) {
     double sum = 1;
     UNROLL
     for (int n = SINE_FIRST_TERM; n > 0; n -= 2)
-        sum = sine_step(sum, octant.rest, octant.is_cosine, n);
-    return sine_finish(sum, octant);
+        sum = sine_step(sum, octant.rest, octant.is_cosine != 0, n);
+    return sine_finish(sum, octant.rest, octant.is_cosine != 0, octant.is_negative != 0);
 }
 
 /* The two series may differ in their last bit at 45 degrees, where the quotient must be 1. */

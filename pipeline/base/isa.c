@@ -3,7 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-static Isa in_use;
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+static Isa in_use, limit;
 
 static Isa best_supported(void) {
 #ifdef __x86_64__
@@ -22,6 +26,7 @@ static Isa best_supported(void) {
 
 void isa_limit(Isa most) {
     Isa best = best_supported();
+    limit = most;
     in_use = best < most ? best : most;
 }
 
@@ -39,6 +44,16 @@ bool isa_has_avx2(void) {
 
 bool isa_has_avx512(void) {
     return in_use >= ISA_AVX512;
+}
+
+bool isa_has_sha(void) {
+#ifdef __x86_64__
+    unsigned words[4];
+    return limit == ISA_AVX512 && __get_cpuid_count(7, 0, words, words + 1, words + 2, words + 3) &&
+           words[1] & bit_SHA;
+#else
+    return false;
+#endif
 }
 
 const char *isa_name(void) {

@@ -49,6 +49,8 @@ typedef enum { ISA_PORTABLE, ISA_AVX2, ISA_AVX512 } Isa;
 /* RENDER_ISA=portable turns both off, and RENDER_ISA=avx2 the second. */
 bool isa_has_avx2(void);
 bool isa_has_avx512(void);
+/* libcrypto uses them regardless. Under a limit we plan as if it had none. */
+bool isa_has_sha(void);
 const char *isa_name(void);
 /* For tests that compare the paths in one process. */
 void isa_limit(Isa most);

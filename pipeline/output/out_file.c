@@ -68,7 +68,8 @@ static bool write_through(void *context, const void *bytes, size_t nbytes, Error
         return false;
     for (size_t done = 0; done < nbytes; done += STEP_NBYTES) {
         size_t step = MIN(nbytes - done, STEP_NBYTES);
-        hasher_add(&file->hasher, (const uint8_t *)bytes + done, step);
+        if (!file->held_is_hashed)
+            hasher_add(&file->hasher, (const uint8_t *)bytes + done, step);
         if (file->folder && !write_fully(file->descriptor, (const uint8_t *)bytes + done, step))
             return cannot_write(file, error);
     }
@@ -79,9 +80,15 @@ static bool flush(OutFile *file, Error *error) {
     return writer_put_buffer((Writer){write_through, file}, &file->held, error);
 }
 
+bool out_file_is_held(const OutFile *file) {
+    return file->nbytes < file->hold_nbytes;
+}
+
 static bool write_bytes(void *context, const void *bytes, size_t nbytes, Error *error) {
     OutFile *file = context;
     file->nbytes += nbytes;
+    if (out_file_is_held(file))
+        return writer_put(writer_to_buffer(&file->held), bytes, nbytes, error);
     if (nbytes >= HELD_NBYTES / 2)
         return flush(file, error) && write_through(file, bytes, nbytes, error);
     buffer_append(&file->held, bytes, nbytes);
@@ -92,9 +99,19 @@ Writer out_file_writer(OutFile *file) {
     return (Writer){write_bytes, file};
 }
 
+void out_files_hash(OutFile *const *files, size_t count) {
+    HashInput inputs[HASH_LANES];
+    for (size_t i = 0; i < count; i++) {
+        inputs[i] = (HashInput){&files[i]->hasher, files[i]->held.bytes, files[i]->held.size};
+        files[i]->held_is_hashed = true;
+    }
+    hashers_add(inputs, count);
+}
+
 Digest out_file_digest_so_far(const OutFile *file) {
     Hasher hasher = file->hasher;
-    hasher_add(&hasher, file->held.bytes, file->held.size);
+    if (!file->held_is_hashed)
+        hasher_add(&hasher, file->held.bytes, file->held.size);
     return hasher_finish(&hasher);
 }
 

@@ -1,5 +1,7 @@
 #include "pipeline/renderer/sizing.h"
 
+#include "pipeline/base/sha256_lanes.h"
+
 #define CPU_MEMORY MIB(192)
 #define CPU_MEMORY_PER_THREAD MIB(4)
 #define CPU_BATCH_NBYTES MIB(4)
@@ -16,6 +18,7 @@
 #define CPU_TABLE_NBYTES (512.0 * 1024)
 /* Writing more than this in one go leaves threads idle at the end of a run. */
 #define CLAIM_FILE_NBYTES MIB(8)
+#define HELD_FILE_NBYTES MIB(4)
 #define LEAST_LANE_NBYTES MIB(1)
 enum { MAX_CLAIM_SIZE = 128, USUAL_PLAN_STREAMS = 4 };
 
@@ -50,6 +53,9 @@ Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t i
     /* Bands would repeat a launch, so a job that has one keeps its images whole where it can. */
     sizing.lane_nbytes = batch_memory / (cost->has_launch ? MIN(lanes, item_count) : lanes);
     sizing.band_nbytes = MIN(batch_memory / lanes, gpu ? GPU_ALL_BANDS_NBYTES / lanes : CPU_BAND_NBYTES);
+    /* On a GPU, hashing is most of what is left to the host. */
+    if (gpu && hash_lanes_pay() && item_count >= HASH_LANES * lanes)
+        sizing.held_file_nbytes = MIN(sizing.lane_nbytes / 8 / HASH_LANES, HELD_FILE_NBYTES);
 
     double item_nbytes = gpu ? cost->gpu_nbytes : cost->cpu_nbytes;
     double fit = (double)(gpu ? sizing.lane_nbytes : MIN(sizing.lane_nbytes, CPU_BATCH_NBYTES)) / item_nbytes;

@@ -45,7 +45,9 @@ static bool open_destination(Worker *worker, Delivery *delivery, const Output *o
         out = writer_to_buffer(&delivery->entry);
     } else if (goes_in_order(worker, sink)) {
         out = spool_writer(&delivery->spool);
-    } else if (!out_file_start(&delivery->file, run->folder, output->path, error)) {
+    } else if (out_file_start(&delivery->file, run->folder, output->path, error)) {
+        delivery->file.hold_nbytes = renderer_sizing(run->renderer)->held_file_nbytes;
+    } else {
         return false;
     }
     return container_start(&delivery->container, file, out, run->pool, error);
@@ -145,14 +147,7 @@ static bool finish(Worker *worker, Delivery *delivery, const Pending *pending, u
         worker->stdout_file_count += ok;
         return ok;
     }
-    uint32_t sink_count = run->job->sink_count;
-    Record *record = &worker->records[(pending->ordinal - worker->claim.first) * sink_count + sink];
-    record->count = 1;
-    if (result_publish(run, &worker->parent, &delivery->file, pending->needs[sink].replaces,
-                       gathered_count(run) + pending->ordinal * sink_count + sink, record, error))
-        return true;
-    record->count = 0;
-    return false;
+    return publish_soon(worker, &delivery->file, pending, sink, error);
 }
 
 /* Takes one file's pieces. A GPU error is returned, so that the file can be tried again; any other fails only

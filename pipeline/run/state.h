@@ -100,6 +100,19 @@ typedef struct {
     Buffer cells, text, entry;
 } Delivery;
 
+/* How a finished file goes into the ledger. */
+typedef struct {
+    Record record;
+    uint64_t slot;
+    bool replaces;
+} Filing;
+
+typedef struct {
+    OutFile file;
+    Buffer path;
+    Filing filing;
+} WaitingFile;
+
 typedef struct {
     Run *run;
     ParentCache parent;
@@ -114,6 +127,8 @@ typedef struct {
     bool wants_members; /* the claim has an archive that is being written */
     Spool entries;      /* what the claim adds to gathered files */
     bool mid_item;      /* some deliveries are open */
+    WaitingFile waiting[HASH_LANES];
+    size_t waiting_count;
     Arena arena;
 } Worker;
 
@@ -136,6 +151,12 @@ void claims_end(Run *run);
 /* delivery.c: renders and delivers what the first `count` pending items still want. */
 bool deliver_pending(Worker *worker, size_t count, Error *error);
 void delivery_free(Delivery *delivery);
+
+/* publishing.c */
+/* Publishes the file, or swaps it for a spare one and lets it wait. A later fault goes to run_fail. */
+bool publish_soon(Worker *worker, OutFile *file, const Pending *pending, uint32_t sink, Error *error);
+void publish_waiting(Worker *worker);
+void publishing_free(Worker *worker);
 
 /* results.c: a file's fate, whether the run writes it or compares it. */
 bool result_check(Run *run, ParentCache *parent, const char *path, Record *record, Found *found,

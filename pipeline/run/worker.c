@@ -33,6 +33,7 @@ static void worker_end(Worker *worker) {
         item_free(&worker->pending[i].item);
     for (size_t i = 0; worker->deliveries && i < run->job->sink_count; i++)
         delivery_free(&worker->deliveries[i]);
+    publishing_free(worker);
     spool_free(&worker->ordered);
     spool_free(&worker->entries);
     parent_cache_free(&worker->parent);
@@ -235,5 +236,6 @@ void work_until_done(void *context, size_t turn) {
         run->stopping = true;
         report_error(run->options->reporter, &error);
     }
+    publish_waiting(&worker);
     worker_end(&worker);
 }

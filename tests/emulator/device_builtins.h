@@ -201,6 +201,22 @@ inline unsigned __funnelshift_r(unsigned low, unsigned high, unsigned shift) {
     return (unsigned)(((uint64_t)high << 32 | low) >> shift % 32);
 }
 
+inline int __double2hiint(double value) {
+    int halves[2];
+    memcpy(halves, &value, sizeof value);
+    return halves[1];
+}
+
+inline int __double2int_rz(double value) {
+    return value != value ? INT32_MIN : (int)fmin(fmax(value, INT32_MIN), INT32_MAX);
+}
+
+inline float __int_as_float(int bits) {
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 inline unsigned __umulhi(unsigned left, unsigned right) {
     return (unsigned)((uint64_t)left * right >> 32);
 }

@@ -2,15 +2,10 @@
 
 import itertools
 import json
-import os
-import subprocess
 from decimal import Decimal
 
 import pytest
 
-from conftest import RENDER
-
-EMULATED = RENDER.parent / "tests" / "render-emulated"
 JOB = {
     "count": 24,
     "ops": [
@@ -22,28 +17,25 @@ JOB = {
 }
 
 
-def run_emulated(render, *arguments, error=0):
-    if not EMULATED.exists():
-        pytest.skip("the emulated GPU is not built")
-    command = [EMULATED, render.write(JOB), "--out", render.folder / "out", "--json", *arguments]
-    env = os.environ | {"EMULATED_GPU_ERROR": str(error)}
-    return subprocess.run(command, env=env, capture_output=True, text=True, check=False, timeout=60)
+def run_emulated(emulated, *arguments, error=0):
+    env = {"EMULATED_GPU_ERROR": str(error)}
+    return emulated(emulated.write(JOB), "--out", "out", "--json", *arguments, status=None, env=env)
 
 
 @pytest.mark.parametrize(
     ("error", "cause", "driver"), [(35, "too old", "12.4"), (46, "busy", "13.0"), (209, "no kernel image", "13.0")]
 )
-def test_an_unusable_gpu_gets_one_warning_with_both_versions(render, error, cause, driver):
-    done = run_emulated(render, error=error)
+def test_an_unusable_gpu_gets_one_warning_with_both_versions(emulated, error, cause, driver):
+    done = run_emulated(emulated, error=error)
     assert done.returncode == 0 and json.loads(done.stdout)["backend"] == "cpu"
     (warning,) = [line for line in done.stderr.splitlines() if "warning" in line]
     assert cause in warning
     assert f"the driver is for CUDA {driver}; this build has CUDA 13.0, and needs driver 580 or later" in warning
-    assert run_emulated(render, "--backend", "cuda", error=error).returncode == 1
+    assert run_emulated(emulated, "--backend", "cuda", error=error).returncode == 1
 
 
-def test_no_gpu_gets_no_warning(render):
-    done = run_emulated(render, error=100)
+def test_no_gpu_gets_no_warning(emulated):
+    done = run_emulated(emulated, error=100)
     assert done.returncode == 0 and "warning" not in done.stderr
 
 
@@ -62,11 +54,11 @@ def assert_no_crossing(tracks):
         assert all(first[1] <= second[0] for first, second in itertools.pairwise(sorted(spans)))
 
 
-def test_streams_count_for_each_item(render):
-    trace = render.folder / "trace.json"
-    run_emulated(render, "--threads", "1", "--streams", "2", "--trace", trace)
+def test_streams_count_for_each_item(emulated):
+    trace = emulated.folder / "trace.json"
+    run_emulated(emulated, "--threads", "1", "--streams", "2", "--trace", trace)
     assert len(stream_spans(trace)) == 2
-    run_emulated(render, "--threads", "4", "--streams", "1", "--force", "--trace", trace)
+    run_emulated(emulated, "--threads", "4", "--streams", "1", "--force", "--trace", trace)
     assert len(stream_spans(trace)) <= 4
     assert_no_crossing(stream_spans(trace))
 

@@ -17,13 +17,15 @@ GRAY = NEW | {"type": "gray"}
 WAYS = {"avx512": ((), ""), "avx2": ((), "avx2"), "portable": ((), "portable"), "literal": (("--no-fuse",), "")}
 
 
-@pytest.fixture(params=[*WAYS, "cuda"])
+@pytest.fixture(params=[*WAYS, "cuda", "emulated"])
 def draw(request, render):
     """Gives the image of each op, in one of the ways to run it."""
     flags, isa = WAYS.get(request.param, ((), ""))
     if request.param == "cuda":
         request.getfixturevalue("gpu")
-    flags += ("--backend", "cuda" if request.param == "cuda" else "cpu")
+    if request.param == "emulated":
+        render = request.getfixturevalue("emulated")
+    flags += ("--backend", "cpu" if request.param in WAYS else "cuda")
     return lambda *ops, **job: images(render, ops, job, *flags, env={"RENDER_ISA": isa})
 
 
@@ -136,6 +138,20 @@ def test_terms_of_x_alone_hold_on_every_row(draw, size):
         offsets = (np.arange(n) + 0.5) / n - 0.5
         points = [eval(text, {"x": x + dx, "y": y + dy}) for dy in offsets for dx in offsets]
         assert (image == rounded(np.mean(points, axis=0), 65535)).all(), (text, n)
+
+
+def test_sines_at_the_borders_of_octants_are_the_same_doubles(render, draw):
+    """A GPU finds the octant another way, which must hold at and beside each multiple of 15 degrees."""
+    angle = "15 * (x - 24) + [0, 1e-13, -1e-13, 1e-4, -1e-4, -2e-4, 0.3][y % 7] + 360 * [0, 999, -2982616, 3e6][y // 7]"
+    ops = [
+        GRAY | {"size": [49, 28], "maxval": 65535, "color": f"abs({name}({angle}) + 2 ** -9) * 2 ** {bits} % 65535"}
+        for name in ("sin", "cos")
+        for bits in (15, 56)
+    ]
+    for found, expected in zip(
+        draw(*ops), images(render, ops, {}, "--no-fuse", "--backend", "cpu", out="plain"), strict=True
+    ):
+        assert (found == expected).all()
 
 
 def test_nothing_fails(draw):
