@@ -2,6 +2,7 @@
 #include "cuda/queue.h"
 
 #include "cuda/download.h"
+#include "cuda/pinned.h"
 #include "cuda/stopwatch.h"
 #include "pipeline/plan/timings.h"
 
@@ -54,7 +55,7 @@ static void close_queue(Queue *handle) {
     destroy_event(queue->uploaded);
     for (int i = 0; i < WINDOW_COUNT; i++)
         destroy_event(queue->download.filled[i]);
-    (void)cudaFreeHost(queue->pinned.bytes);
+    pinned_free(queue->pinned.bytes, queue->pinned.capacity);
     (void)cudaFree(queue->on_device.bytes);
     arena_free(&queue->arena);
     free(queue);
@@ -102,18 +103,26 @@ static Queue *open_queue(Backend *backend, const Plan *plan, Error *error) {
 }
 
 /* Freeing stalls the whole GPU, so memory grows with some room to spare. */
-static bool grow(Memory *memory, size_t nbytes, size_t spare_nbytes, bool pinned, Error *error) {
+static bool grow_on_device(Memory *memory, size_t nbytes, Error *error) {
     if (nbytes <= memory->capacity)
         return true;
     void *bytes = memory->bytes;
     *memory = (Memory){0};
-    if (bytes && !(pinned ? CUDA(cudaFreeHost, bytes) : CUDA(cudaFree, bytes)))
-        return false;
-    nbytes += spare_nbytes;
-    if (!(pinned ? CUDA(cudaMallocHost, &bytes, nbytes) : CUDA(cudaMalloc, &bytes, nbytes)))
+    nbytes += bytes ? nbytes / 8 : nbytes / 64;
+    if ((bytes && !CUDA(cudaFree, bytes)) || !CUDA(cudaMalloc, &bytes, nbytes))
         return false;
     *memory = (Memory){bytes, nbytes};
     return true;
+}
+
+static bool grow_pinned(Memory *memory, size_t nbytes, size_t spare_nbytes, Error *error) {
+    if (nbytes <= memory->capacity)
+        return true;
+    pinned_free(memory->bytes, memory->capacity);
+    nbytes = round_up(nbytes + spare_nbytes, PINNED_UNIT_NBYTES);
+    memory->bytes = pinned_allocate(nbytes);
+    memory->capacity = memory->bytes ? nbytes : 0;
+    return memory->bytes || fail(error, ERROR_DEVICE_MEMORY, "out of memory for copies to the GPU");
 }
 
 /* Host and device both hold the tables, then the pieces; the windows follow on one, the work on the other. */
@@ -125,10 +134,8 @@ static bool reserve(Queue *handle, size_t table_nbytes, size_t work_nbytes, Queu
     size_t rest_offset = pieces_offset + round_up(table_nbytes / sizeof(ChunkTask) * sizeof(Piece), 256);
     size_t device_nbytes = rest_offset + work_nbytes;
     if (!CUDA(cudaSetDevice, queue->device->options.device) || !download_end(&queue->download, error) ||
-        !grow(&queue->pinned, rest_offset + WINDOW_COUNT * WINDOW_NBYTES, rest_offset / 4 + 65536, true,
-              error) ||
-        !grow(&queue->on_device, device_nbytes,
-              queue->on_device.bytes ? device_nbytes / 8 : device_nbytes / 64, false, error))
+        !grow_pinned(&queue->pinned, rest_offset + WINDOW_COUNT * WINDOW_NBYTES, rest_offset / 4, error) ||
+        !grow_on_device(&queue->on_device, device_nbytes, error))
         return false;
     *memory =
         (QueueMemory){queue->pinned.bytes, queue->on_device.bytes, queue->on_device.bytes + rest_offset};

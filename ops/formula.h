@@ -7,7 +7,7 @@ KERNEL_FN void run_tape(const Tape *tape, const TapeContext *context, int32_t x,
                         double *registers) {
     double last = 0;
     for (uint32_t i = 0; i < tape->step_count; i++) {
-        TapeStep step = tape_load_step(tape, i);
+        TapeStep step = tape_load_step(tape_steps(tape) + i);
         double operands[3];
         UNROLL
         for (int place = 0; place < 3; place++) {
@@ -16,7 +16,7 @@ KERNEL_FN void run_tape(const Tape *tape, const TapeContext *context, int32_t x,
                               : operand == OPERAND_CONSTANT ? step.constant
                                                             : last;
         }
-        tape_step(step, context, 1, x, &y, &operands[0], &operands[1], &operands[2], &last);
+        last = tape_step_value(step, context, x, y, operands);
         if (step.is_kept)
             registers[step.target] = last;
     }

@@ -71,8 +71,8 @@ KERNEL_FN void formula_column(const Tape *tape, const Surface *inputs, const Sur
 }
 
 KERNEL_FN bool formula_share(const void *args, const Surface *inputs, const Surface *target, Share share) {
-    __shared__ LanePair shared[SHARED_REGISTERS * TAPE_LANES / 2 * FILTER_BLOCK_THREADS];
-    LanePair spilled[SPILLED_REGISTERS * TAPE_LANES / 2];
+    __shared__ double shared[SHARED_REGISTERS * TAPE_LANES * FILTER_BLOCK_THREADS];
+    double spilled[SPILLED_REGISTERS * TAPE_LANES];
     const Tape *tape = (const Tape *)args;
     if (tape->register_count + (tape->samples > 1 ? tape->result_count : 0) >
         SHARED_REGISTERS + SPILLED_REGISTERS)

@@ -38,11 +38,21 @@ typedef struct {
     uint32_t first, count; /* among the doubles that follow the steps */
 } TapeTable;
 
+/* Most steps only scale the last result, or add a constant. A GPU runs those in a tight loop. */
+typedef enum {
+    NO_SHORTCUT,
+    LAST_TIMES_CONSTANT,
+    LAST_PLUS_CONSTANT,
+    LAST_MINUS_CONSTANT,
+    CONSTANT_MINUS_LAST
+} Shortcut;
+
 typedef struct {
     uint8_t operation, target;
     uint8_t operands[3];
     uint8_t input, channel;
-    bool is_kept; /* more than the next step reads it */
+    uint8_t shortcut : 7;
+    bool is_kept : 1; /* more than the next step reads it */
     union {
         double constant;
         TapeTable table;
@@ -66,8 +76,8 @@ KERNEL_FN const TapeStep *tape_steps(const Tape *tape) {
 }
 
 /* As two words, since a GPU would else load each member where it is first used, and wait for each. */
-KERNEL_FN TapeStep tape_load_step(const Tape *tape, uint32_t number) {
-    const uint64_t *words = (const uint64_t *)(const void *)(tape_steps(tape) + number);
+KERNEL_FN TapeStep tape_load_step(const TapeStep *stored) {
+    const uint64_t *words = (const uint64_t *)(const void *)stored;
     uint64_t copy[] = {words[0], words[1]};
     TapeStep step;
     memcpy(&step, copy, sizeof step);
@@ -184,10 +194,9 @@ KERNEL_FN void tape_arithmetic(Arithmetic operation, int lanes, const double *a,
         EACH_LANE results[lane] = arithmetic(operation, a[lane], b[lane], c[lane], true);
     else
         EACH_LANE results[lane] = tape_slow_arithmetic(operation, a[lane], b[lane]);
-    EACH_LANE results[lane] = finite_or_zero(results[lane]);
 }
 
-/* One step for `lanes` pixels of column x, whose rows are in `y`. */
+/* One step for `lanes` pixels of column x, whose rows are in `y`. A result may not be finite yet. */
 KERNEL_FN void tape_step(TapeStep step, const TapeContext *context, int lanes, int32_t x, const int32_t *y,
                          const double *a, const double *b, const double *c, double *results) {
     const Surface *input = context->inputs + step.input;
@@ -223,4 +232,12 @@ KERNEL_FN void tape_step(TapeStep step, const TapeContext *context, int lanes, i
     default:
         EACH_LANE results[lane] = step.constant;
     }
+}
+
+/* For one pixel, from the values of its three operands. */
+KERNEL_FN double tape_step_value(TapeStep step, const TapeContext *context, int32_t x, int32_t y,
+                                 const double *operands) {
+    double result = 0;
+    tape_step(step, context, 1, x, &y, &operands[0], &operands[1], &operands[2], &result);
+    return finite_or_zero(result);
 }

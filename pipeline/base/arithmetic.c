@@ -31,10 +31,11 @@ KERNEL_FN void run_sine_group(double quarter_turns, double *results, const doubl
         negatives[i] = octant.is_negative;
         sums[i] = 1;
     }
-    UNROLL
-    for (int n = SINE_FIRST_TERM; n > 0; n -= 2)
-        for (int i = 0; i < GROUP; i++)
-            sums[i] = sine_step(sums[i], rests[i], cosines[i] != 0, n);
+#define STEP(n)                                                                                              \
+    for (int i = 0; i < GROUP; i++)                                                                          \
+        sums[i] = sine_step(sums[i], rests[i], SINE_FACTOR(cosines[i] != 0, n));
+    EACH_SINE_TERM(STEP)
+#undef STEP
     for (int i = 0; i < GROUP; i++)
         results[i] = sine_finish(sums[i], rests[i], cosines[i] != 0, negatives[i] != 0);
 }

@@ -105,12 +105,22 @@ KERNEL_FN Octant octant_of(double degrees, double quarter_turns, bool quick) {
     return octant;
 }
 
-enum { SINE_FIRST_TERM = 16 };
+/* The steps of Horner's rule. They are spelt out, since in a loop nvcc would choose the divisor first and
+ * then divide at run time. */
+#define EACH_SINE_TERM(X) X(16) X(14) X(12) X(10) X(8) X(6) X(4) X(2)
+#define SINE_FACTOR(is_cosine, n) ((is_cosine) ? 1.0 / ((n) * ((n)-1)) : 1.0 / ((n) * ((n) + 1)))
 
-/* One step of Horner's rule, with n falling by 2. */
-KERNEL_FN double sine_step(double sum, double rest, bool is_cosine, int n) {
+KERNEL_FN double sine_step(double sum, double rest, double factor) {
     double x = rest * EXACT_RADIANS_PER_DEGREE;
-    return 1 - sum * (x * x) * (is_cosine ? 1.0 / (n * (n - 1)) : 1.0 / (n * (n + 1)));
+    return 1 - sum * (x * x) * factor;
+}
+
+KERNEL_FN double sine_series(double rest, bool is_cosine) {
+    double sum = 1;
+#define STEP(n) sum = sine_step(sum, rest, SINE_FACTOR(is_cosine, n));
+    EACH_SINE_TERM(STEP)
+#undef STEP
+    return sum;
 }
 
 KERNEL_FN double sine_finish(double sum, double rest, bool is_cosine, bool is_negative) {
@@ -122,10 +132,7 @@ KERNEL_FN double sine_finish(double sum, double rest, bool is_cosine, bool is_ne
 /* The doubles of exact_sine, with its two series run as one. */
 KERNEL_FN double sine_of(double degrees, double quarter_turns, bool quick) {
     Octant octant = octant_of(degrees, quarter_turns, quick);
-    double sum = 1;
-    UNROLL
-    for (int n = SINE_FIRST_TERM; n > 0; n -= 2)
-        sum = sine_step(sum, octant.rest, octant.is_cosine != 0, n);
+    double sum = sine_series(octant.rest, octant.is_cosine != 0);
     return sine_finish(sum, octant.rest, octant.is_cosine != 0, octant.is_negative != 0);
 }
 

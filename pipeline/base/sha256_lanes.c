@@ -8,7 +8,7 @@
 
 #define VECTOR_FN AVX2_FN KERNEL_FN
 
-typedef uint32_t Words __attribute__((vector_size(4 * HASH_LANES)));
+typedef uint32_t Words __attribute__((vector_size(4 * HASH_LANES), aligned(4 * HASH_LANES)));
 
 enum { BLOCK_NBYTES = 64, STATE_WORDS = 8, ROUNDS = 64 };
 
@@ -24,16 +24,15 @@ static const uint32_t ROUND_CONSTANTS[ROUNDS] = {
     0x748f82ee, 0x78a5636f, 0x84c87814, 0x8cc70208, 0x90befffa, 0xa4506ceb, 0xbef9a3f7, 0xc67178f2,
 };
 
-VECTOR_FN Words turned(Words words, int count) {
-    return words >> count | words << (32 - count);
-}
+#define TURNED(words, count) ((words) >> (count) | (words) << (32 - (count)))
 
-/* Eight big-endian words of each lane, as a vector for each word. */
-VECTOR_FN void load_words(const uint8_t *const *lanes, size_t offset, Words *words) {
+/* A block of eight lanes, from `first` on, as big-endian words across the vectors. */
+VECTOR_FN void load_words(const uint8_t *const *lanes, size_t first, size_t offset, Words *words) {
     const __m256i swap =
         _mm256_set_epi64x(0x0c0d0e0f08090a0b, 0x0405060700010203, 0x0c0d0e0f08090a0b, 0x0405060700010203);
+    lanes += first;
     UNROLL
-    for (size_t half = 0; half < 2; half++, offset += 16, words += 4) {
+    for (size_t quarter = 0; quarter < 4; quarter++, offset += 16, words += 4) {
         __m256i rows[4];
         UNROLL
         for (int i = 0; i < 4; i++)
@@ -42,20 +41,21 @@ VECTOR_FN void load_words(const uint8_t *const *lanes, size_t offset, Words *wor
                 swap);
         __m256i low[] = {_mm256_unpacklo_epi32(rows[0], rows[1]), _mm256_unpacklo_epi32(rows[2], rows[3])};
         __m256i high[] = {_mm256_unpackhi_epi32(rows[0], rows[1]), _mm256_unpackhi_epi32(rows[2], rows[3])};
-        words[0] = (Words)_mm256_unpacklo_epi64(low[0], low[1]);
-        words[1] = (Words)_mm256_unpackhi_epi64(low[0], low[1]);
-        words[2] = (Words)_mm256_unpacklo_epi64(high[0], high[1]);
-        words[3] = (Words)_mm256_unpackhi_epi64(high[0], high[1]);
+        _mm256_store_si256((__m256i *)&words[0] + first / 8, _mm256_unpacklo_epi64(low[0], low[1]));
+        _mm256_store_si256((__m256i *)&words[1] + first / 8, _mm256_unpackhi_epi64(low[0], low[1]));
+        _mm256_store_si256((__m256i *)&words[2] + first / 8, _mm256_unpacklo_epi64(high[0], high[1]));
+        _mm256_store_si256((__m256i *)&words[3] + first / 8, _mm256_unpackhi_epi64(high[0], high[1]));
     }
 }
 
 /* The working variables stay in place, and their names move: `a` is vars[-round % 8]. */
-VECTOR_FN void run_round(Words *vars, unsigned round, Words input) {
+VECTOR_FN void run_round(Words *vars, unsigned round, const Words *recent) {
 #define VAR(letter) vars[((letter)-round) % STATE_WORDS]
     enum { A, B, C, D, E, F, G, H };
-    Words first = VAR(H) + input + (VAR(G) ^ (VAR(E) & (VAR(F) ^ VAR(G)))) +
-                  (turned(VAR(E), 6) ^ turned(VAR(E), 11) ^ turned(VAR(E), 25));
-    Words second = (turned(VAR(A), 2) ^ turned(VAR(A), 13) ^ turned(VAR(A), 22)) +
+    Words first = VAR(H) + (recent[round % 16] + ROUND_CONSTANTS[round]) +
+                  (VAR(G) ^ (VAR(E) & (VAR(F) ^ VAR(G)))) +
+                  (TURNED(VAR(E), 6) ^ TURNED(VAR(E), 11) ^ TURNED(VAR(E), 25));
+    Words second = (TURNED(VAR(A), 2) ^ TURNED(VAR(A), 13) ^ TURNED(VAR(A), 22)) +
                    (VAR(B) ^ ((VAR(A) ^ VAR(B)) & (VAR(B) ^ VAR(C))));
     VAR(D) += first;
     VAR(H) = first + second;
@@ -66,26 +66,26 @@ VECTOR_FN void run_round(Words *vars, unsigned round, Words input) {
 VECTOR_FN void extend_schedule(Words *recent, unsigned place) {
     Words early = recent[(place + 1) % 16];
     Words late = recent[(place + 14) % 16];
-    recent[place] += (turned(early, 7) ^ turned(early, 18) ^ early >> 3) + recent[(place + 9) % 16] +
-                     (turned(late, 17) ^ turned(late, 19) ^ late >> 10);
+    recent[place] += (TURNED(early, 7) ^ TURNED(early, 18) ^ early >> 3) + recent[(place + 9) % 16] +
+                     (TURNED(late, 17) ^ TURNED(late, 19) ^ late >> 10);
 }
 
 VECTOR_FN void add_blocks(Words *state, const uint8_t *const *lanes, size_t nbytes) {
     for (size_t offset = 0; offset < nbytes; offset += BLOCK_NBYTES) {
         Words recent[16];
         Words vars[STATE_WORDS];
-        load_words(lanes, offset, recent);
-        load_words(lanes, offset + 32, recent + 8);
+        load_words(lanes, 0, offset, recent);
+        load_words(lanes, 8, offset, recent);
+        for (int lane = 0; lane < HASH_LANES; lane++)
+            __builtin_prefetch(lanes[lane] + MIN(offset + (size_t)4 * BLOCK_NBYTES, nbytes));
         UNROLL
-        for (int i = 0; i < STATE_WORDS; i++) {
+        for (int i = 0; i < STATE_WORDS; i++)
             vars[i] = state[i];
-            __builtin_prefetch(lanes[i] + MIN(offset + (size_t)8 * BLOCK_NBYTES, nbytes));
-        }
 #pragma GCC unroll 64
         for (unsigned round = 0; round < ROUNDS; round++) {
             if (round >= 16)
                 extend_schedule(recent, round % 16);
-            run_round(vars, round, recent[round % 16] + ROUND_CONSTANTS[round]);
+            run_round(vars, round, recent);
         }
         UNROLL
         for (int i = 0; i < STATE_WORDS; i++)

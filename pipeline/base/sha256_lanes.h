@@ -4,7 +4,7 @@
 
 #include "pipeline/base/sha256.h"
 
-enum { HASH_LANES = 8 };
+enum { HASH_LANES = 16 };
 
 typedef struct {
     Hasher *hasher;

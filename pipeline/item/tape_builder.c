@@ -81,6 +81,8 @@ Value builder_step(TapeBuilder *builder, TapeStep model, const Value *operands, 
         arithmetic_run(model.operation, 1, all, all, all + 1, all + 2);
         return all[0];
     }
+    if (model.operation == ARITHMETIC_NEGATE)
+        return builder_arithmetic(builder, ARITHMETIC_SUBTRACT, 0, all[0]);
     if (model.operation == ARITHMETIC_POWER && all[1] == 0.5)
         return builder_step(builder, (TapeStep){ARITHMETIC_SQRT}, all, 1);
     if (model.operation == ARITHMETIC_POWER && is_whole(all[1]) && fabs(all[1]) <= MAX_UNROLLED_POWER)
@@ -154,6 +156,17 @@ static void order_steps(TapeBuilder *builder, Value term, Node **order, uint32_t
             node_of(builder, node->operands[i])->last_read = node->place;
 }
 
+static Shortcut find_shortcut(const TapeStep *step) {
+    const uint8_t *operands = step->operands;
+    if (MIN(operands[0], operands[1]) != OPERAND_LAST || MAX(operands[0], operands[1]) != OPERAND_CONSTANT)
+        return NO_SHORTCUT;
+    if (step->operation == ARITHMETIC_SUBTRACT)
+        return operands[0] == OPERAND_LAST ? LAST_MINUS_CONSTANT : CONSTANT_MINUS_LAST;
+    if (step->operation == ARITHMETIC_ADD)
+        return LAST_PLUS_CONSTANT;
+    return step->operation == ARITHMETIC_MULTIPLY ? LAST_TIMES_CONSTANT : NO_SHORTCUT;
+}
+
 /* `busy_until` has, for each register, the place of the last step that reads it. */
 static void lay_step(TapeBuilder *builder, Node *node, uint32_t *busy_until, Tape *tape) {
     TapeStep *step = &node->step;
@@ -173,6 +186,7 @@ static void lay_step(TapeBuilder *builder, Node *node, uint32_t *busy_until, Tap
         return;
     }
     busy_until[step->target] = node->last_read;
+    step->shortcut = find_shortcut(step) & 127;
     step->is_kept = node->last_read > node->place + 1;
     tape->register_count = MAX(tape->register_count, step->target + 1U);
     ((TapeStep *)(void *)(tape + 1))[node->place - 1] = *step;

@@ -25,7 +25,7 @@ const double *builder_trace(TapeBuilder *builder, TapeContext context, int32_t x
         if (node->step.operation == TAPE_PIXEL)
             values[number] = pixel[node->step.channel];
         else
-            tape_step(node->step, &context, 1, x, &y, operands, operands + 1, operands + 2, &values[number]);
+            values[number] = tape_step_value(node->step, &context, x, y, operands);
     }
     return values;
 }
@@ -36,7 +36,7 @@ static double value_without_images(const TapeBuilder *builder, TapeStep step, co
     static const Surface NO_IMAGE;
     TapeContext context = {BUFFER_ITEMS(&builder->tables, double), .inputs = &NO_IMAGE};
     if (step.operation != TAPE_PIXEL && step.operation != TAPE_SAMPLE)
-        tape_step(step, &context, 1, x, &y, operands, operands + 1, operands + 2, &sample);
+        return tape_step_value(step, &context, x, y, operands);
     return sample;
 }
 

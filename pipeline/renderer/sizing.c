@@ -55,7 +55,7 @@ Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t i
     sizing.band_nbytes = MIN(batch_memory / lanes, gpu ? GPU_ALL_BANDS_NBYTES / lanes : CPU_BAND_NBYTES);
     /* On a GPU, hashing is most of what is left to the host. */
     if (gpu && hash_lanes_pay() && item_count >= HASH_LANES * lanes)
-        sizing.held_file_nbytes = MIN(sizing.lane_nbytes / 8 / HASH_LANES, HELD_FILE_NBYTES);
+        sizing.held_file_nbytes = MIN(sizing.lane_nbytes / 4 / HASH_LANES, HELD_FILE_NBYTES);
 
     double item_nbytes = gpu ? cost->gpu_nbytes : cost->cpu_nbytes;
     double fit = (double)(gpu ? sizing.lane_nbytes : MIN(sizing.lane_nbytes, CPU_BATCH_NBYTES)) / item_nbytes;

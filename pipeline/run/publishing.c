@@ -9,15 +9,15 @@ static uint64_t claim_first_slot(const Worker *worker) {
     return gathered_count(worker->run) + worker->claim.first * worker->run->job->sink_count;
 }
 
-/* The claim's records may yet go to the journal together, so they must have this one too. */
+/* The claim's records may yet go to the journal together, so they need this one, unless an earlier claim made
+ * it. */
 static bool publish(Worker *worker, OutFile *file, Filing filing, Error *error) {
     filing.record.count = 1;
     if (!result_publish(worker->run, &worker->parent, file, filing.replaces, filing.slot, &filing.record,
                         error))
         return false;
-    uint64_t place = filing.slot - claim_first_slot(worker);
-    if (place < (worker->claim.end - worker->claim.first) * worker->run->job->sink_count)
-        worker->records[place] = filing.record;
+    if (filing.slot >= claim_first_slot(worker))
+        worker->records[filing.slot - claim_first_slot(worker)] = filing.record;
     return true;
 }
 

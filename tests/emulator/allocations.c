@@ -18,8 +18,8 @@ typedef struct Allocation {
 static Allocation *allocations;
 static size_t used_nbytes;
 
-void *allocate(MemoryKind kind, size_t nbytes) {
-    if (kind == ON_DEVICE && nbytes > DEVICE_NBYTES - used_nbytes)
+void *allocate(size_t nbytes) {
+    if (nbytes > DEVICE_NBYTES - used_nbytes)
         return NULL;
     size_t pages_nbytes = round_up(nbytes + 1, LARGEST_PAGE);
     Allocation *made = malloc(sizeof *made);
@@ -28,15 +28,22 @@ void *allocate(MemoryKind kind, size_t nbytes) {
         free(made);
         return NULL;
     }
-    *made = (Allocation){allocations,  kind,  pages, pages + pages_nbytes - round_up(nbytes, ALIGNMENT),
+    *made = (Allocation){allocations,  ON_DEVICE, pages, pages + pages_nbytes - round_up(nbytes, ALIGNMENT),
                          pages_nbytes, nbytes};
     allocations = made;
     memset(made->bytes, 0xa5, MIN(nbytes, MIB(1))); /* CUDA does not clear memory */
-    if (kind == ON_DEVICE) {
-        used_nbytes += nbytes;
-        mprotect(pages, pages_nbytes, PROT_NONE);
-    }
+    used_nbytes += nbytes;
+    mprotect(pages, pages_nbytes, PROT_NONE);
     return made->bytes;
+}
+
+bool pin(void *bytes, size_t nbytes) {
+    Allocation *made = malloc(sizeof *made);
+    if (made) {
+        *made = (Allocation){allocations, PINNED, .bytes = bytes, .nbytes = nbytes};
+        allocations = made;
+    }
+    return made != NULL;
 }
 
 bool release(MemoryKind kind, void *bytes) {
@@ -47,8 +54,10 @@ bool release(MemoryKind kind, void *bytes) {
     if (!found)
         return false;
     *link = found->next;
-    used_nbytes -= kind == ON_DEVICE ? found->nbytes : 0;
-    munmap(found->pages, found->pages_nbytes + LARGEST_PAGE);
+    if (kind == ON_DEVICE) {
+        used_nbytes -= found->nbytes;
+        munmap(found->pages, found->pages_nbytes + LARGEST_PAGE);
+    }
     free(found);
     return true;
 }

@@ -56,9 +56,10 @@ cudaError_t cudaDeviceSynchronize(void);
 
 cudaError_t cudaMemGetInfo(size_t *free_nbytes, size_t *total_nbytes);
 cudaError_t cudaMalloc(void **bytes, size_t nbytes);
-cudaError_t cudaMallocHost(void **bytes, size_t nbytes);
+enum { cudaHostRegisterDefault };
+cudaError_t cudaHostRegister(void *bytes, size_t nbytes, unsigned flags);
 cudaError_t cudaFree(void *bytes);
-cudaError_t cudaFreeHost(void *bytes);
+cudaError_t cudaHostUnregister(void *bytes);
 cudaError_t cudaMemcpy(void *to, const void *from, size_t nbytes, enum cudaMemcpyKind kind);
 cudaError_t cudaMemcpyAsync(void *to, const void *from, size_t nbytes, enum cudaMemcpyKind kind,
                             cudaStream_t stream);

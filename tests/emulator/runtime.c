@@ -114,9 +114,9 @@ cudaError_t cudaMemGetInfo(size_t *free_nbytes, size_t *total_nbytes) {
     return unlock(cudaSuccess);
 }
 
-static cudaError_t allocate_kind(MemoryKind kind, void **bytes, size_t nbytes) {
+cudaError_t cudaMalloc(void **bytes, size_t nbytes) {
     lock();
-    *bytes = allocate(kind, nbytes);
+    *bytes = allocate(nbytes);
     return unlock(*bytes ? cudaSuccess : cudaErrorMemoryAllocation);
 }
 
@@ -126,19 +126,17 @@ static cudaError_t release_kind(MemoryKind kind, void *bytes) {
     return unlock(!bytes || release(kind, bytes) ? cudaSuccess : cudaErrorInvalidValue);
 }
 
-cudaError_t cudaMalloc(void **bytes, size_t nbytes) {
-    return allocate_kind(ON_DEVICE, bytes, nbytes);
-}
-
-cudaError_t cudaMallocHost(void **bytes, size_t nbytes) {
-    return allocate_kind(PINNED, bytes, nbytes);
+cudaError_t cudaHostRegister(void *bytes, size_t nbytes, unsigned flags) {
+    lock();
+    return unlock(flags == cudaHostRegisterDefault && pin(bytes, nbytes) ? cudaSuccess
+                                                                         : cudaErrorInvalidValue);
 }
 
 cudaError_t cudaFree(void *bytes) {
     return release_kind(ON_DEVICE, bytes);
 }
 
-cudaError_t cudaFreeHost(void *bytes) {
+cudaError_t cudaHostUnregister(void *bytes) {
     return release_kind(PINNED, bytes);
 }
 

@@ -8,7 +8,7 @@ from conftest import manifest, snapshot
 
 # Files too small to wait, files that wait, and under --memory 8M a few that outgrow their room on the way.
 JOB = {
-    "count": 45,
+    "count": 47,
     "ops": [{"op": "noise", "size": ["20 + index * 37 % 200", 100]}],
     "sinks": [{"path": "{index}.ppm"}, {"path": "png/{index}.png"}, {"path": "{index}.json"}],
 }
@@ -28,7 +28,7 @@ def test_held_files_have_their_own_sums(render, emulated, memory):
 def test_held_files_among_intact_ones_are_all_listed(emulated):
     out = emulated.job(JOB, *ON_GPU, **OPTIONS)
     whole = snapshot(out)
-    for index in range(0, 45, 2):
+    for index in range(0, 47, 2):
         (out / f"{index}.ppm").unlink()
         (out / f"png/{index}.png").write_bytes(b"damaged")
     assert snapshot(emulated.job(JOB, *ON_GPU, **OPTIONS)) == whole
@@ -39,5 +39,5 @@ def test_a_held_file_that_cannot_be_placed_fails_alone(emulated):
     out.mkdir()
     (out / "png").symlink_to("missing")
     done = emulated(emulated.write(JOB), "--out", out, *ON_GPU, "--keep-going", status=1, **OPTIONS)
-    assert "45 failed" in done.stderr
-    assert len(list(out.glob("*.ppm"))) == 45
+    assert "47 failed" in done.stderr
+    assert len(list(out.glob("*.ppm"))) == 47
