@@ -3,11 +3,14 @@
 
 #include "pipeline/codec/deflate_search.h"
 
+typedef enum { STAGE_DONE, STAGE_PROBE, STAGE_SEARCH } SearchStage;
+
 /* What the first pass leaves for encoder 2's second. */
 typedef struct {
     Symbols symbols;
     MatchRules rules;
     Prices prices;
+    SearchStage stage;
 } FirstPassNotes;
 
 /* The masks start at 0, and the finished bytes take their place. */

@@ -27,10 +27,12 @@ KERNEL_FN Symbols pack_text_symbols(const ChunkTask *task, ChunkLayout layout, S
     return symbols;
 }
 
-KERNEL_FN void leave_notes(const Deflation *work, const DeflateBlock *block, FirstPassNotes *notes) {
+KERNEL_FN void leave_notes(const Deflation *work, const DeflateBlock *block, Piece piece,
+                           FirstPassNotes *notes) {
     if (threadIdx.x == 0) {
         notes->symbols = work->symbols;
         notes->rules = *work->rules;
+        notes->stage = is_worth_probing(piece.nbytes, piece.raw_nbytes) ? STAGE_PROBE : STAGE_DONE;
     }
     for (uint32_t symbol = threadIdx.x; symbol < ALL_SYMBOLS; symbol += BLOCK_THREADS)
         notes->prices.bits[symbol] = symbol_price(block, symbol);
@@ -67,7 +69,7 @@ KERNEL_FN Piece encode_deflated(const ChunkTask *task, PngFilter filter, bool te
                          : block_crc32(tables, &room->crc_tables, raw, piece.raw_nbytes);
     piece.nbytes = deflate_chunk(room, &work, coding, text, raw, piece.raw_nbytes);
     if (raster->encoder >= 2)
-        leave_notes(&work, &room->block, (FirstPassNotes *)(task->scratch + layout.notes));
+        leave_notes(&work, &room->block, piece, (FirstPassNotes *)(task->scratch + layout.notes));
     return piece;
 }
 

@@ -37,11 +37,12 @@ KERNEL_FN Match warp_longest_match(const uint8_t *bytes, uint32_t most_nbytes, u
         uint32_t passed = 0;
         if (farthest - LANE_DISTANCES < reach)
             passed = sift_places(bytes + (best >> 16) - 3 - farthest, wanted, best >> 16 < 3 ? ~255U : ~0U);
-        for (; passed; passed &= passed - 1) {
-            uint32_t distance = farthest - lowest_bit(passed);
-            uint32_t rank = distance <= reach ? common_nbytes(bytes, bytes - distance, most_nbytes) << 16 |
-                                                    (0xffff - distance)
-                                              : 0;
+        /* The nearest first, so that a later one must be longer. */
+        for (; passed && mine >> 16 < most_nbytes; passed ^= 1U << highest_bit(passed)) {
+            uint32_t distance = farthest - highest_bit(passed);
+            if (distance > reach || bytes[mine >> 16] != (bytes - distance)[mine >> 16])
+                continue;
+            uint32_t rank = common_nbytes(bytes, bytes - distance, most_nbytes) << 16 | (0xffff - distance);
             mine = MAX(mine, rank);
         }
         if (!__any_sync(~0U, mine != best))

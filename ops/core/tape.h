@@ -38,21 +38,14 @@ typedef struct {
     uint32_t first, count; /* among the doubles that follow the steps */
 } TapeTable;
 
-/* Most steps only scale the last result, or add a constant. A GPU runs those in a tight loop. */
-typedef enum {
-    NO_SHORTCUT,
-    LAST_TIMES_CONSTANT,
-    LAST_PLUS_CONSTANT,
-    LAST_MINUS_CONSTANT,
-    CONSTANT_MINUS_LAST
-} Shortcut;
-
 typedef struct {
     uint8_t operation, target;
     uint8_t operands[3];
     uint8_t input, channel;
-    uint8_t shortcut : 7;
-    bool is_kept : 1; /* more than the next step reads it */
+    bool is_kept : 1;      /* more than the next step reads it */
+    bool stays_finite : 1; /* for any pixel */
+    /* It stays finite, and only the next step reads it, to multiply it by a constant or to add one. */
+    bool is_scaled : 1, is_shifted : 1;
     union {
         double constant;
         TapeTable table;

@@ -29,14 +29,20 @@ KERNEL_FN void store_lanes(LaneRegisters registers, ptrdiff_t number, const doub
         ALL_LANES registers.spilled[(number - SHARED_REGISTERS) * TAPE_LANES + lane] = values[lane];
 }
 
-KERNEL_FN void fetch_lanes(LaneRegisters registers, TapeStep step, int place, const double *last,
+/* Turns the last result into the step's first operand. */
+KERNEL_FN void fetch_first(LaneRegisters registers, TapeStep step, double *last) {
+    if (step.operands[0] < OPERAND_LAST)
+        load_lanes(registers, step.operands[0], last);
+    else if (step.operands[0] == OPERAND_CONSTANT)
+        ALL_LANES last[lane] = step.constant;
+}
+
+KERNEL_FN void fetch_other(LaneRegisters registers, TapeStep step, int place, const double *last,
                            double *values) {
     if (step.operands[place] < OPERAND_LAST)
         load_lanes(registers, step.operands[place], values);
-    else if (step.operands[place] == OPERAND_LAST)
-        ALL_LANES values[lane] = last[lane];
     else
-        ALL_LANES values[lane] = step.constant;
+        ALL_LANES values[lane] = step.operands[place] == OPERAND_LAST ? last[lane] : step.constant;
 }
 
 /* finite_or_zero at one cheap instruction a lane: read as a float, the upper half of a double that is not
@@ -69,15 +75,48 @@ KERNEL_FN void run_sines(Arithmetic operation, double *values) {
         ALL_LANES values[lane] = tape_slow_arithmetic(operation, values[lane], 0);
 }
 
-/* Either the product or the sum is exact, so fusing them changes nothing. */
-KERNEL_FN void run_shortcut(TapeStep step, double *last) {
-    double factor = step.shortcut == LAST_TIMES_CONSTANT   ? step.constant
-                    : step.shortcut == CONSTANT_MINUS_LAST ? -1
-                                                           : 1;
-    double term = step.shortcut == LAST_TIMES_CONSTANT   ? -0.0
-                  : step.shortcut == LAST_MINUS_CONSTANT ? -step.constant
-                                                         : step.constant;
-    ALL_LANES last[lane] = fma(last[lane], factor, term);
+/* In three loops, since a division has a branch that would keep the lanes' series apart. */
+KERNEL_FN void run_angles(double *values, const double *x) {
+    Bearing bearings[TAPE_LANES];
+    double tangents[TAPE_LANES];
+    ALL_LANES bearings[lane] = bearing_of(values[lane], x[lane]);
+    ALL_LANES tangents[lane] = bearings[lane].rise / bearings[lane].run;
+    ALL_LANES values[lane] =
+        mirrored_back(bearings[lane].start + small_angle(tangents[lane]), values[lane], x[lane]);
+}
+
+KERNEL_FN bool is_sum_or_product(TapeStep step) {
+    return step.operation >= ARITHMETIC_ADD && step.operation <= ARITHMETIC_MULTIPLY;
+}
+
+/* Most steps are these, and they work on the last result in place. */
+KERNEL_FN void run_sum_or_product(TapeStep step, LaneRegisters registers, double *last) {
+    bool swaps = step.operands[1] == OPERAND_LAST || step.operands[0] == OPERAND_CONSTANT;
+    int own = swaps ? step.operands[1] : step.operands[0];
+    int other = swaps ? step.operands[0] : step.operands[1];
+    bool multiplies = step.operation == ARITHMETIC_MULTIPLY;
+    bool subtracts = step.operation == ARITHMETIC_SUBTRACT;
+    if (own != OPERAND_LAST)
+        load_lanes(registers, own, last);
+    if (other == OPERAND_CONSTANT) {
+        /* Either the product or the sum is exact, so fusing them changes nothing. No step subtracts a
+         * constant. */
+        double factor = multiplies ? step.constant : subtracts ? -1 : 1;
+        double term = multiplies ? 0 : step.constant;
+        ALL_LANES last[lane] = fma(last[lane], factor, term);
+        return;
+    }
+    double values[TAPE_LANES];
+    if (other == OPERAND_LAST)
+        ALL_LANES values[lane] = last[lane];
+    else
+        load_lanes(registers, other, values);
+    if (multiplies)
+        ALL_LANES last[lane] *= values[lane];
+    else if (subtracts && swaps)
+        ALL_LANES last[lane] = values[lane] - last[lane];
+    else
+        ALL_LANES last[lane] = fma(values[lane], subtracts ? -1.0 : 1.0, last[lane]);
 }
 
 KERNEL_FN void run_any_step(TapeStep step, const TapeContext *context, LaneRegisters registers, int32_t x,
@@ -85,36 +124,36 @@ KERNEL_FN void run_any_step(TapeStep step, const TapeContext *context, LaneRegis
     double second[TAPE_LANES];
     double third[TAPE_LANES];
     int32_t y[TAPE_LANES];
-    switch (step.operation) {
-    case TAPE_X:
-        ALL_LANES last[lane] = x + context->offset_x;
-        return;
-    case TAPE_Y:
-        ALL_LANES last[lane] = ((double)top + (double)lane) + context->offset_y;
-        return;
-    case ARITHMETIC_SIN:
-    case ARITHMETIC_COS:
-        fetch_lanes(registers, step, 0, last, last);
-        run_sines((Arithmetic)step.operation, last);
-        return;
-    case ARITHMETIC_CLAMP:
-    case ARITHMETIC_MIX:
-    case ARITHMETIC_SELECT:
-        fetch_lanes(registers, step, 2, last, third);
-        fetch_lanes(registers, step, 1, last, second);
-        fetch_lanes(registers, step, 0, last, last);
+    int operation = step.operation;
+    if (operation == TAPE_X || operation == TAPE_Y) {
+        double start = operation == TAPE_X ? x : top;
+        double offset = operation == TAPE_X ? context->offset_x : context->offset_y;
+        ALL_LANES last[lane] = fma((double)lane, truth(operation == TAPE_Y), start) + offset;
+    } else if (operation == ARITHMETIC_SIN || operation == ARITHMETIC_COS) {
+        fetch_first(registers, step, last);
+        run_sines((Arithmetic)operation, last);
+    } else if (operation < ARITHMETIC_ADD) {
+        fetch_first(registers, step, last);
+        tape_step(step, context, TAPE_LANES, x, y, last, last, last, last);
+    } else if (operation >= ARITHMETIC_CLAMP && operation <= ARITHMETIC_SELECT) {
+        fetch_other(registers, step, 2, last, third);
+        fetch_other(registers, step, 1, last, second);
+        fetch_first(registers, step, last);
         tape_step(step, context, TAPE_LANES, x, y, last, second, third, last);
-        return;
-    default:
-        fetch_lanes(registers, step, 1, last, second);
-        fetch_lanes(registers, step, 0, last, last);
+    } else {
+        fetch_other(registers, step, 1, last, second);
+        fetch_first(registers, step, last);
         ALL_LANES y[lane] = MIN(top + (int32_t)lane, last_row);
-        tape_step(step, context, TAPE_LANES, x, y, last, second, second, last);
+        if (operation == ARITHMETIC_ATAN2)
+            run_angles(last, second);
+        else
+            tape_step(step, context, TAPE_LANES, x, y, last, second, second, last);
     }
 }
 
 KERNEL_FN void finish_step(TapeStep step, LaneRegisters registers, double *last) {
-    zero_unless_finite(last);
+    if (!step.stays_finite)
+        zero_unless_finite(last);
     if (step.is_kept)
         store_lanes(registers, step.target, last);
 }
@@ -129,13 +168,21 @@ KERNEL_FN void run_tape_lanes(const Tape *tape, const TapeContext *context, Lane
     for (;;) {
         run_any_step(step, context, registers, x, top, last_row, last);
         for (;;) {
+            if (step.is_scaled) {
+                step = tape_load_step(++next);
+                ALL_LANES last[lane] *= step.constant;
+            }
+            if (step.is_shifted) {
+                step = tape_load_step(++next);
+                ALL_LANES last[lane] += step.constant;
+            }
             finish_step(step, registers, last);
             if (++next == end)
                 return;
             step = tape_load_step(next);
-            if (!step.shortcut)
+            if (!is_sum_or_product(step))
                 break;
-            run_shortcut(step, last);
+            run_sum_or_product(step, registers, last);
         }
     }
 }

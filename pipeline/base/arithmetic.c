@@ -46,7 +46,7 @@ KERNEL_FN void run_angle_group(double *results, const double *y, const double *x
     for (int i = 0; i < GROUP; i++) {
         Bearing bearing = bearing_of(y[i], x[i]);
         starts[i] = bearing.start;
-        rests[i] = bearing.tangent;
+        rests[i] = bearing.rise / bearing.run;
     }
     for (int i = 0; i < GROUP; i++)
         rests[i] = small_angle(rests[i]);

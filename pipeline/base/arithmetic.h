@@ -211,9 +211,9 @@ KERNEL_FN double fractional_power(double base, double power) {
     return base > 0 ? sum * power_of_two(half) * power_of_two(whole - half) : of_zero;
 }
 
-/* A point's angle in the first octant is `start` and the angle of a tangent under 0.2. */
+/* A point's angle in the first octant is `start` and that of rise / run, which is under 0.2. */
 typedef struct {
-    double start, tangent;
+    double start, rise, run;
 } Bearing;
 
 /* The point is mirrored into that octant, and turned back by the nearest of 0, 22.5 and 45 degrees. */
@@ -227,8 +227,8 @@ KERNEL_FN Bearing bearing_of(double y, double x) {
     double past_first = truth(low > 0.2 * high);
     double past_second = truth(low > 0.668 * high);
     double slope = (past_first - past_second) * 0.41421356237309503 + past_second;
-    Bearing bearing = {(past_first + past_second) * 22.5,
-                       (low - slope * high) / (high + slope * low + truth(high == 0))};
+    Bearing bearing = {(past_first + past_second) * 22.5, low - slope * high,
+                       high + slope * low + truth(high == 0)};
     return bearing;
 }
 
@@ -255,7 +255,7 @@ KERNEL_FN double mirrored_back(double angle, double y, double x) {
 /* In degrees, over -180 and up to 180. */
 KERNEL_FN double angle_of(double y, double x) {
     Bearing bearing = bearing_of(y, x);
-    return mirrored_back(bearing.start + small_angle(bearing.tangent), y, x);
+    return mirrored_back(bearing.start + small_angle(bearing.rise / bearing.run), y, x);
 }
 
 KERNEL_FN double bitwise(Arithmetic operation, double a, double b) {

@@ -36,19 +36,19 @@ KERNEL_FN uint32_t stretch_count(int32_t length) {
     return (uint32_t)(length + STRETCH_LENGTH - 1) / STRETCH_LENGTH;
 }
 
-/* How many bytes from here on, up to `most`, repeat the pixel to their left. Text has no such runs. */
-KERNEL_FN uint32_t run_nbytes(const Symbols *symbols, const MatchRules *rules, int32_t offset,
-                              uint32_t most) {
-    const uint8_t *bytes = symbols->bytes + offset;
-    bool has_left = !symbols->text_offsets && offset + symbols->history >= (int32_t)rules->pixel_length;
-    return has_left ? common_nbytes(bytes, bytes - rules->pixel_length, most) : 0;
-}
-
-/* A pixel that is not hashed has links of 0. The inside of a run is not: a chain through it would never get
- * to the run's start. */
+/* A pixel that is not hashed has links of 0. The inside of a run, where a whole key repeats the pixel to its
+ * left, is not: a chain through it would never get to the run's start. Text has no such runs. */
 KERNEL_FN bool is_hashed(const Symbols *symbols, const MatchRules *rules, int32_t offset) {
-    return offset + LONG_KEY <= symbol_offset(symbols, symbols->length) &&
-           run_nbytes(symbols, rules, offset, LONG_KEY) < LONG_KEY;
+    if (offset + LONG_KEY > symbol_offset(symbols, symbols->length))
+        return false;
+    if (symbols->text_offsets || offset + symbols->history < (int32_t)rules->pixel_length)
+        return true;
+    const uint8_t *bytes = symbols->bytes + offset;
+    uint64_t difference = 0;
+    UNROLL
+    for (int at = 0; at < LONG_KEY; at += 8)
+        difference |= load_eight(bytes + at) ^ load_eight(bytes + at - rules->pixel_length);
+    return difference != 0;
 }
 
 /* The tables lie end to end. A slot holds an offset, or at first EMPTY_SLOT_BYTE throughout. */

@@ -1,5 +1,7 @@
 #include "pipeline/item/tape_nodes.h"
 
+#include <float.h>
+
 /* Steps that no result needs count too, as those of a `let` name that is not used. */
 enum { MAX_NODES = 4 * MAX_TAPE_STEPS, MAX_TABLE_LENGTH = 1 << 18, MAX_UNROLLED_POWER = 64 };
 
@@ -33,6 +35,35 @@ static uint64_t mixed(uint64_t key, uint64_t word) {
     return key ^ key >> 32;
 }
 
+static double bound_of(const TapeBuilder *builder, Value value) {
+    return value_is_term(value) ? node_of(builder, value)->bound : fabs(value);
+}
+
+/* Rounding keeps order, so a bound that is worked out as the step is holds. Not finite if none is known. */
+static double find_bound(const TapeBuilder *builder, const Node *node) {
+    double a = bound_of(builder, node->operands[0]);
+    double b = bound_of(builder, node->operands[1]);
+    switch (node->step.operation) {
+    case ARITHMETIC_ADD:
+    case ARITHMETIC_SUBTRACT:
+        return a + b;
+    case ARITHMETIC_MULTIPLY:
+        return a * b;
+    case ARITHMETIC_DIVIDE:
+        return value_is_term(node->operands[1]) ? HUGE_VAL : a / b;
+    case ARITHMETIC_SIN:
+    case ARITHMETIC_COS:
+    case ARITHMETIC_ATAN2:
+    case TAPE_X:
+    case TAPE_Y:
+    case TAPE_PIXEL:
+    case TAPE_SAMPLE:
+        return 0x1p32;
+    default:
+        return HUGE_VAL;
+    }
+}
+
 static Value add_node(TapeBuilder *builder, Node node) {
     if (node_count(builder) == MAX_NODES || builder->failed)
         return fail_size(builder, "4096 steps a pixel");
@@ -43,6 +74,9 @@ static Value add_node(TapeBuilder *builder, Node node) {
         node.key = mixed(node.key, bits_of_double(node.operands[i]));
         node.height = MAX(node.height, height_of(builder, node.operands[i]) + 1);
     }
+    double bound = find_bound(builder, &node);
+    node.step.stays_finite = is_finite(bound);
+    node.bound = is_finite(bound) ? bound : DBL_MAX;
     builder->nodes.record_nbytes = sizeof node;
     Node *known = key_table_put(&builder->nodes, node.key);
     if (!known)
@@ -81,8 +115,11 @@ Value builder_step(TapeBuilder *builder, TapeStep model, const Value *operands, 
         arithmetic_run(model.operation, 1, all, all, all + 1, all + 2);
         return all[0];
     }
+    /* Products and sums are the quickest steps. No formula can tell 0 from -0. */
     if (model.operation == ARITHMETIC_NEGATE)
-        return builder_arithmetic(builder, ARITHMETIC_SUBTRACT, 0, all[0]);
+        return builder_arithmetic(builder, ARITHMETIC_MULTIPLY, all[0], -1);
+    if (model.operation == ARITHMETIC_SUBTRACT && !value_is_term(all[1]))
+        return builder_arithmetic(builder, ARITHMETIC_ADD, all[0], -all[1]);
     if (model.operation == ARITHMETIC_POWER && all[1] == 0.5)
         return builder_step(builder, (TapeStep){ARITHMETIC_SQRT}, all, 1);
     if (model.operation == ARITHMETIC_POWER && is_whole(all[1]) && fabs(all[1]) <= MAX_UNROLLED_POWER)
@@ -156,17 +193,6 @@ static void order_steps(TapeBuilder *builder, Value term, Node **order, uint32_t
             node_of(builder, node->operands[i])->last_read = node->place;
 }
 
-static Shortcut find_shortcut(const TapeStep *step) {
-    const uint8_t *operands = step->operands;
-    if (MIN(operands[0], operands[1]) != OPERAND_LAST || MAX(operands[0], operands[1]) != OPERAND_CONSTANT)
-        return NO_SHORTCUT;
-    if (step->operation == ARITHMETIC_SUBTRACT)
-        return operands[0] == OPERAND_LAST ? LAST_MINUS_CONSTANT : CONSTANT_MINUS_LAST;
-    if (step->operation == ARITHMETIC_ADD)
-        return LAST_PLUS_CONSTANT;
-    return step->operation == ARITHMETIC_MULTIPLY ? LAST_TIMES_CONSTANT : NO_SHORTCUT;
-}
-
 /* `busy_until` has, for each register, the place of the last step that reads it. */
 static void lay_step(TapeBuilder *builder, Node *node, uint32_t *busy_until, Tape *tape) {
     TapeStep *step = &node->step;
@@ -186,10 +212,16 @@ static void lay_step(TapeBuilder *builder, Node *node, uint32_t *busy_until, Tap
         return;
     }
     busy_until[step->target] = node->last_read;
-    step->shortcut = find_shortcut(step) & 127;
     step->is_kept = node->last_read > node->place + 1;
     tape->register_count = MAX(tape->register_count, step->target + 1U);
-    ((TapeStep *)(void *)(tape + 1))[node->place - 1] = *step;
+    TapeStep *laid = (TapeStep *)(void *)(tape + 1) + (node->place - 1);
+    *laid = *step;
+    const uint8_t *operands = step->operands;
+    if (MIN(operands[0], operands[1]) == OPERAND_LAST && MAX(operands[0], operands[1]) == OPERAND_CONSTANT &&
+        laid[-1].stays_finite && !laid[-1].is_kept) {
+        laid[-1].is_scaled = step->operation == ARITHMETIC_MULTIPLY;
+        laid[-1].is_shifted = step->operation == ARITHMETIC_ADD;
+    }
 }
 
 const Tape *builder_finish(TapeBuilder *builder, Tape header, const Value *results) {

@@ -11,6 +11,7 @@ typedef struct {
     Value operands[3]; /* at most one is a number */
     int operand_count;
     uint32_t height; /* the most steps between it and one without operands */
+    double bound;    /* on its size */
     /* While the tape is laid out. Places count from 1. */
     uint32_t place, last_read;
 } Node;
