@@ -18,13 +18,16 @@ static double bell(int32_t offset, double sigma) {
 
 /* Rounding the running sum from the tails inwards keeps the weights symmetric and their total exact. */
 static void fill_weights(uint32_t *middle, int32_t radius, double sigma) {
+    double bells[MAX_SIGMA * SIGMAS_IN_RADIUS + 1];
     double total = 1;
-    for (int32_t offset = radius; offset > 0; offset--)
-        total += 2 * bell(offset, sigma);
+    for (int32_t offset = radius; offset > 0; offset--) {
+        bells[offset] = bell(offset, sigma);
+        total += 2 * bells[offset];
+    }
     double tail = 0;
     uint32_t given = 0;
     for (int32_t offset = radius; offset > 0; offset--) {
-        tail += bell(offset, sigma);
+        tail += bells[offset];
         middle[offset] = middle[-offset] = to_alpha(tail / total) - given;
         given += middle[offset];
     }

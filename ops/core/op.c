@@ -23,7 +23,8 @@ bool op_transform_point(OpContext *context, Point *point) {
                        "the transform puts the point [%.6g, %.6g] of the shape behind the camera; a matrix "
                        "from OpenCV may need negating",
                        point->x, point->y);
-    Point placed = transform_point(context->transform, *point);
+    Point placed = transform_is_affine(context->transform) ? transform_numerators(context->transform, *point)
+                                                           : transform_point(context->transform, *point);
     if (!(__builtin_fabs(placed.x) <= farthest && __builtin_fabs(placed.y) <= farthest))
         return fail_at(context->error, context->transform_at,
                        "the transform takes the point [%.6g, %.6g] of the shape over 4e9 pixels away",

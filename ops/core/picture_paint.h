@@ -148,10 +148,8 @@ KERNEL_FN Color tent_mean(const Surface *picture, Layout layout, const Tent *acr
 
 /* Before any division by the depth. */
 KERNEL_FN Point picture_position(const PicturePaint *paint, int32_t x, int32_t y) {
-    const Transform *map = &paint->to_picture;
-    Point at = {map->m[0][0] * x + map->m[0][1] * y + map->m[0][2],
-                map->m[1][0] * x + map->m[1][1] * y + map->m[1][2]};
-    return at;
+    Point pixel = {(double)x, (double)y};
+    return transform_numerators(&paint->to_picture, pixel);
 }
 
 /* `layout` is the picture's, apart so that it can be a constant. */

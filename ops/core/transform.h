@@ -16,10 +16,18 @@ KERNEL_FN double transform_depth(const Transform *map, Point point) {
     return map->m[2][0] * point.x + map->m[2][1] * point.y + map->m[2][2];
 }
 
+/* X and Y. */
+KERNEL_FN Point transform_numerators(const Transform *map, Point point) {
+    Point mapped = {map->m[0][0] * point.x + map->m[0][1] * point.y + map->m[0][2],
+                    map->m[1][0] * point.x + map->m[1][1] * point.y + map->m[1][2]};
+    return mapped;
+}
+
 KERNEL_FN Point transform_point(const Transform *map, Point point) {
     double depth = transform_depth(map, point);
-    Point mapped = {(map->m[0][0] * point.x + map->m[0][1] * point.y + map->m[0][2]) / depth,
-                    (map->m[1][0] * point.x + map->m[1][1] * point.y + map->m[1][2]) / depth};
+    Point mapped = transform_numerators(map, point);
+    mapped.x /= depth;
+    mapped.y /= depth;
     return mapped;
 }
 

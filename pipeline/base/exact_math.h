@@ -36,12 +36,16 @@ KERNEL_FN double exact_sine(double degrees, int quarter_turns) {
     return quadrant & 2 ? 0 - sum : sum;
 }
 
+KERNEL_FN double modulo_turn(double degrees) {
+    return fabs(degrees) < 360 ? degrees : fmod(degrees, 360.0);
+}
+
 KERNEL_FN double exact_sin(double degrees) {
-    return exact_sine(fmod(degrees, 360.0), 0);
+    return exact_sine(modulo_turn(degrees), 0);
 }
 
 KERNEL_FN double exact_cos(double degrees) {
-    return exact_sine(fmod(degrees, 360.0), 1);
+    return exact_sine(modulo_turn(degrees), 1);
 }
 
 /* For positive values. Exact at powers of two. */

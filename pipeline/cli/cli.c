@@ -234,9 +234,17 @@ static void raise_open_file_limit(void) {
         setrlimit(RLIMIT_NOFILE, &(struct rlimit){limit.rlim_max, limit.rlim_max});
 }
 
+/* Once there are threads, each growth of the table of descriptors stalls them all for tens of milliseconds.
+ */
+static void grow_descriptor_table(void) {
+    int far = fcntl(STDERR_FILENO, F_DUPFD_CLOEXEC, 1000);
+    close_quietly(&far);
+}
+
 int cli_main(int argc, char **argv) {
     raise_open_file_limit();
     plug_closed_streams();
+    grow_descriptor_table();
     json_watch_memory();
     /* Ignored, these two become write errors, which get a message. */
     signal(SIGPIPE, SIG_IGN);

@@ -338,7 +338,11 @@ static bool eval_list(const Expr *expr, const Scope *scope, Value *column, Evalu
 static bool eval_template(const Expr *expr, const Scope *scope, Value *column, Evaluation *run) {
     Buffer text = {0};
     bool ok = true;
+    const Expr *bare = template_bare_name(expr);
     for (uint32_t row = 0; ok && row < scope->length; row++) {
+        column[row] = bare ? scope_value(scope, bare->slot, row) : 0;
+        if (value_word(column[row]))
+            continue;
         buffer_clear(&text);
         ok = template_expand(expr, scope, row, &text, run->error);
         const char *word = ok ? arena_text(run->arena, buffer_text(&text), text.size) : NULL;

@@ -48,6 +48,14 @@ bool placeholder_put(const Expr *placeholder, Value value, Buffer *out, Error *e
     return put_value(placeholder, value, out, error);
 }
 
+const Expr *template_bare_name(const Expr *expr) {
+    expr = expr->kind == EXPR_TEMPLATE && expr->operand_count == 1 ? expr->operands[0] : expr;
+    return expr->kind == EXPR_PLACEHOLDER && !expr->width && expr->precision < 0 &&
+                   !value_list(expr->constant)
+               ? expr
+               : NULL;
+}
+
 bool template_expand(const Expr *expr, const Scope *scope, uint32_t row, Buffer *out, Error *error) {
     if (expr->kind == EXPR_PLACEHOLDER)
         return placeholder_put(expr, scope_value(scope, expr->slot, row), out, error);

@@ -40,6 +40,24 @@ static bool all_fit(const FieldSpec *spec, const Value *values, uint32_t length,
     return !misfits;
 }
 
+/* Points that a name or a sum gave. False, with the first part as it was, unless all are two numbers that
+ * fit. */
+static bool split_points(FieldColumn *column, uint32_t length, Format format) {
+    Value across[COLUMN_LENGTH];
+    for (uint32_t row = 0; row < length; row++) {
+        const ValueList *point = value_list(column->parts[0][row]);
+        if (!point || point->count != 2)
+            return false;
+        across[row] = point->items[0];
+        column->parts[1][row] = point->items[1];
+    }
+    if (!all_fit(column->spec, across, length, format) ||
+        !all_fit(column->spec, column->parts[1], length, format))
+        return false;
+    memcpy(column->parts[0], across, length * sizeof(Value));
+    return true;
+}
+
 bool column_eval(FieldColumn *column, const Scope *scope, Format format, Error *error) {
     const FieldSpec *spec = column->spec;
     uint32_t count = count_parts(column, format);
@@ -53,7 +71,13 @@ bool column_eval(FieldColumn *column, const Scope *scope, Format format, Error *
     column->checked_parts = fits ? count : 0;
     column->field->given = true;
     column->field->is_computed = column->expr->is_computed;
-    return fits || count == 1 || expr_eval(column->expr, scope, column->parts[0], error);
+    if (fits || count == 1)
+        return true;
+    if (!expr_eval(column->expr, scope, column->parts[0], error))
+        return false;
+    if (spec->type == FIELD_POINT && scope->length > 1 && split_points(column, scope->length, format))
+        column->checked_parts = 2;
+    return true;
 }
 
 bool condition_eval(Setting when, const Scope *scope, bool *holds, Error *error) {

@@ -111,6 +111,29 @@ static bool take_lock(Folder *folder, Error *error) {
            fail_system(error, "cannot lock %s", folder->path);
 }
 
+static DIR *open_listing(int parent) {
+    int own = parent < 0 ? -1 : open_subfolder(parent, ".");
+    DIR *listing = own < 0 ? NULL : fdopendir(own);
+    if (!listing)
+        close_quietly(&own);
+    return listing;
+}
+
+static bool holds_only_state(const Folder *folder) {
+    DIR *listing = open_listing(folder->root);
+    if (!listing)
+        return false;
+    const struct dirent *entry = NULL;
+    errno = 0;
+    do
+        entry = readdir(listing);
+    while (entry && (strcmp(entry->d_name, ".") == 0 || strcmp(entry->d_name, "..") == 0 ||
+                     strcmp(entry->d_name, STATE_FOLDER_NAME) == 0));
+    bool is_empty = !entry && !errno;
+    closedir(listing);
+    return is_empty;
+}
+
 bool folder_open(Folder *folder, const char *path, Shard shard, Error *error) {
     *folder = (Folder){path, shard, -1, -1, -1, -1, 0};
     struct rlimit limit;
@@ -123,6 +146,7 @@ bool folder_open(Folder *folder, const char *path, Shard shard, Error *error) {
     folder->state = enter(folder, folder->root, STATE_FOLDER_NAME, STATE_FOLDER_NAME, true, error);
     if (folder->state < 0 || !take_lock(folder, error))
         return false;
+    folder->was_empty = holds_only_state(folder);
     ShortName work = tagged_name(WORK_PREFIX, shard);
     folder->work = enter(folder, folder->state, work.text,
                          tagged_name(STATE_FOLDER_NAME "/" WORK_PREFIX, shard).text, true, error);
@@ -202,12 +226,9 @@ bool check_replaceable(const Folder *folder, int parent, const char *name, const
 }
 
 bool for_each_name(int parent, const char *prefix, NameVisitor *visit, void *context) {
-    int own = parent < 0 ? -1 : open_subfolder(parent, ".");
-    DIR *listing = own < 0 ? NULL : fdopendir(own);
-    if (!listing) {
-        close_quietly(&own);
+    DIR *listing = open_listing(parent);
+    if (!listing)
         return false;
-    }
     for (const struct dirent *entry; errno = 0, (entry = readdir(listing));)
         if (has_prefix(entry->d_name, prefix))
             visit(context, parent, entry->d_name);

@@ -33,6 +33,7 @@ typedef struct {
     atomic_uint_fast64_t open_file_count;
     atomic_bool cannot_link; /* unnamed files do not work here */
     uint64_t max_open_files; /* that may stay open between writes */
+    bool was_empty;          /* when it was locked, but for the state folder */
     bool is_locked;          /* false where the file system has no locks */
 } Folder;
 

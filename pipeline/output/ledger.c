@@ -231,6 +231,10 @@ bool ledger_check(Ledger *ledger, ParentCache *cache, const char *path, bool for
     const char *name = NULL;
     struct stat status;
     *found = FOUND_NOTHING;
+    /* Looking for a missing file takes its folder's lock, for which the threads that write would then queue.
+     */
+    if (folder->was_empty)
+        return true;
     int parent = open_parent(folder, cache, path, false, &name, error);
     if (parent < 0)
         return error->kind == ERROR_NONE;

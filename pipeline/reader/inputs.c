@@ -6,6 +6,7 @@
 #include "pipeline/reader/picture.h"
 
 #include <fcntl.h>
+#include <isa-l/crc64.h>
 #include <pthread.h>
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -309,7 +310,8 @@ static void *out_of_memory(Error *error) {
 }
 
 const InputFile *input_open(InputLog *log, const char *path, Position at, Error *error) {
-    uint64_t key = text_key(path);
+    /* Each of an item's shapes may name a file, so this hash is the quicker one. */
+    uint64_t key = crc64_ecma_refl(0, (const uint8_t *)path, strlen(path));
     log->opened.record_nbytes = sizeof(Link);
     Link *link = key_table_put(&log->opened, key);
     if (!link)
@@ -317,7 +319,7 @@ const InputFile *input_open(InputLog *log, const char *path, Position at, Error 
     if (link->target && link->section == log->section)
         return link->target;
     if (!link->target)
-        link->target = open_shared(log, key, path, at, error);
+        link->target = open_shared(log, text_key(path), path, at, error);
     if (!link->target)
         return blame(at, error);
     link->section = log->section;
