@@ -12,6 +12,8 @@ __global__ void __launch_bounds__(FILTER_BLOCK_THREADS, FILTER_BLOCKS_AT_ONCE<KE
     const Task *task = &tasks[blockIdx.y];
     const Surface target = task->target;
     const uint64_t *args = task->args;
+    /* From global memory, nvcc can tell that all threads read the same and so branch alike. */
+    __builtin_assume(__isGlobal(args));
     bool filters = task->mark_count;
     Share share = {(uint64_t)blockIdx.x * FILTER_BLOCK_THREADS + threadIdx.x,
                    (uint64_t)gridDim.x * FILTER_BLOCK_THREADS};

@@ -31,6 +31,7 @@ KERNEL_FN uint32_t sift_places(const uint8_t *low, uint32_t wanted, uint32_t mas
 KERNEL_FN Match warp_longest_match(const uint8_t *bytes, uint32_t most_nbytes, uint32_t reach) {
     uint32_t best = (MIN_MATCH - 1) << 16 | 0xffff;
     uint32_t wanted = (uint32_t)load_eight(bytes - 1);
+    uint32_t stumble = 0; /* where the last short place differed, as the next one most likely does */
     for (uint32_t done = 0; done < reach && best >> 16 < most_nbytes; done += WARP * LANE_DISTANCES) {
         uint32_t farthest = done + LANE_DISTANCES * (threadIdx.x % WARP + 1);
         uint32_t mine = best;
@@ -40,10 +41,12 @@ KERNEL_FN Match warp_longest_match(const uint8_t *bytes, uint32_t most_nbytes, u
         /* The nearest first, so that a later one must be longer. */
         for (; passed && mine >> 16 < most_nbytes; passed ^= 1U << highest_bit(passed)) {
             uint32_t distance = farthest - highest_bit(passed);
-            if (distance > reach || bytes[mine >> 16] != (bytes - distance)[mine >> 16])
+            if (distance > reach || bytes[mine >> 16] != (bytes - distance)[mine >> 16] ||
+                bytes[stumble] != (bytes - distance)[stumble])
                 continue;
-            uint32_t rank = common_nbytes(bytes, bytes - distance, most_nbytes) << 16 | (0xffff - distance);
-            mine = MAX(mine, rank);
+            uint32_t nbytes = common_nbytes(bytes, bytes - distance, most_nbytes);
+            stumble = nbytes < mine >> 16 ? nbytes : stumble;
+            mine = MAX(mine, nbytes << 16 | (0xffff - distance));
         }
         if (!__any_sync(~0U, mine != best))
             continue;

@@ -64,14 +64,14 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4)
 
 KERNEL_FN void parse_stretches(const Symbols symbols, const Links *links, const Prices *prices,
                                const Parse *parse) {
-    const MatchRules rules = *links->rules;
+    const MatchRules *rules = links->rules;
     for (uint32_t stretch = blockIdx.y * PARSING_WARPS + threadIdx.x / WARP;
          stretch < stretch_count(symbols.length); stretch += PARSING_BLOCKS * PARSING_WARPS) {
         Phrase *phrases = parse->phrases + (size_t)stretch * parse->stretch_room;
-        Parser parser = parser_start(&symbols, &rules, stretch, phrases);
+        Parser parser = parser_start(&symbols, rules, stretch, phrases);
         while (parser.pixel.at < parser.end) {
             uint32_t place = chain_place(&links->chain, &symbols, symbol_offset(&symbols, parser.pixel.at));
-            parser_step(&parser, &symbols, &rules, prices, &links->chain, links->near_links[place]);
+            parser_step(&parser, &symbols, rules, prices, &links->chain, links->near_links[place]);
         }
         parse->counts[stretch] = (uint32_t)(parser_finish(&parser) - phrases);
     }

@@ -80,7 +80,10 @@ KERNEL_FN bool formula_share(const void *args, const Surface *inputs, const Surf
     uint32_t width = (uint32_t)target->format.width;
     Rows rows = target->rows;
     uint64_t count = (uint64_t)width * (uint32_t)((rows.bottom - rows.top + TAPE_LANES - 1) / TAPE_LANES);
-    for (uint64_t column = share.number; column < count; column += share.count) {
+    /* A block's threads take the same number of turns, so that no branch of the tape needs to be joined
+     * again. */
+    for (uint64_t first = (uint64_t)blockIdx.x * FILTER_BLOCK_THREADS; first < count; first += share.count) {
+        uint64_t column = MIN(first + threadIdx.x, count - 1);
         uint32_t band = count >> 32 ? (uint32_t)(column / width) : (uint32_t)column / width;
         formula_column(tape, inputs, target, {shared + threadIdx.x, spilled},
                        (int32_t)((uint32_t)column - band * width), rows.top + (int32_t)band * TAPE_LANES);

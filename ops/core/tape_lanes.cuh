@@ -106,11 +106,16 @@ KERNEL_FN void run_sum_or_product(TapeStep step, LaneRegisters registers, double
         ALL_LANES last[lane] = fma(last[lane], factor, term);
         return;
     }
+    if (other == own && multiplies) {
+        ALL_LANES last[lane] *= last[lane];
+        return;
+    }
+    if (other == own) {
+        ALL_LANES last[lane] *= subtracts ? 0 : 2;
+        return;
+    }
     double values[TAPE_LANES];
-    if (other == OPERAND_LAST)
-        ALL_LANES values[lane] = last[lane];
-    else
-        load_lanes(registers, other, values);
+    load_lanes(registers, other, values);
     if (multiplies)
         ALL_LANES last[lane] *= values[lane];
     else if (subtracts && swaps)

@@ -5,6 +5,10 @@
 
 #include <string.h>
 
+#if defined(__x86_64__) && !defined(__CUDACC__)
+#include <emmintrin.h>
+#endif
+
 /* A GPU loads only aligned words, so it reads up to 8 bytes further. */
 KERNEL_FN uint64_t load_eight(const uint8_t *bytes) {
 #ifdef __CUDACC__
@@ -23,6 +27,23 @@ KERNEL_FN uint64_t load_eight(const uint8_t *bytes) {
 KERNEL_FN uint32_t zero_bytes(uint64_t word) {
     const uint64_t low_bits = 0x7f7f7f7f7f7f7f7f;
     return (uint32_t)((~(((word & low_bits) + low_bits) | word | low_bits) >> 7) * 0x0102040810204080 >> 56);
+}
+
+/* Whether each of 64 bytes differs from the one `distance` before it. */
+KERNEL_FN uint64_t differing_bytes(const uint8_t *bytes, uint32_t distance) {
+    uint64_t same = 0;
+#if defined(__x86_64__) && !defined(__CUDACC__)
+    UNROLL
+    for (int i = 0; i < 64; i += 16)
+        same |=
+            (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)(bytes + i)),
+                                                       _mm_loadu_si128((const void *)(bytes + i - distance))))
+            << i;
+#else
+    for (int i = 0; i < 64; i += 8)
+        same |= (uint64_t)zero_bytes(load_eight(bytes + i) ^ load_eight(bytes + i - distance)) << i;
+#endif
+    return ~same;
 }
 
 KERNEL_FN uint32_t lowest_bit64(uint64_t word) {

@@ -4,10 +4,6 @@
 #include "pipeline/base/isa.h"
 #include "pipeline/codec/deflate_host.h"
 
-#ifdef __x86_64__
-#include <emmintrin.h>
-#endif
-
 enum { KEPT_LINKS = 2 * DEFLATE_WINDOW };
 
 /* Pixels are hashed in order, up to the one that the parser asks about. */
@@ -32,27 +28,11 @@ KERNEL_FN void hash_pixel(Tables *tables, const Symbols *symbols, int32_t offset
     tables->long_links[chain_place(&tables->chain, symbols, offset)] = links[LONG_TABLE];
 }
 
-/* Whether each of 64 bytes differs from the pixel to its left. */
-KERNEL_FN uint64_t run_breaks(const uint8_t *bytes, uint32_t step) {
-    uint64_t same = 0;
-#ifdef __x86_64__
-    UNROLL
-    for (int i = 0; i < 64; i += 16)
-        same |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)(bytes + i)),
-                                                           _mm_loadu_si128((const void *)(bytes + i - step))))
-                << i;
-#else
-    for (int i = 0; i < 64; i += 8)
-        same |= (uint64_t)zero_bytes(load_eight(bytes + i) ^ load_eight(bytes + i - step)) << i;
-#endif
-    return ~same;
-}
-
 /* The pixels that start in the next 32 bytes and before `end`, in one row: is_hashed for all of them at once.
  */
 KERNEL_FN int32_t hash_span(Tables *tables, const Symbols *symbols, const MatchRules *rules, int32_t at,
                             int32_t end) {
-    uint64_t near_break = run_breaks(symbols->bytes + at, rules->pixel_length);
+    uint64_t near_break = differing_bytes(symbols->bytes + at, rules->pixel_length);
     UNROLL
     for (int reach = 1; reach < LONG_KEY; reach *= 2)
         near_break |= near_break >> reach;

@@ -68,7 +68,7 @@ KERNEL_FN void find_slots(const uint8_t *bytes, uint32_t bits, uint32_t *slots) 
 /* A link is the distance back to the last pixel with the same slot, or 0 if the window has none. */
 KERNEL_FN uint16_t link_to(int32_t offset, uint32_t seen) {
     uint32_t distance = (uint32_t)offset - seen;
-    return (uint16_t)(distance <= DEFLATE_WINDOW ? distance : 0);
+    return (uint16_t)(distance & (0U - (distance <= DEFLATE_WINDOW))); /* a branch would be a guess */
 }
 
 /* Of the two shorter keys' links, the one to try. */
@@ -99,22 +99,35 @@ KERNEL_FN int32_t match_score(Match match) {
 /* common_nbytes, up to MAX_MATCH. On a GPU all the lanes of a warp follow one parse, and share only this. */
 KERNEL_FN uint32_t match_nbytes(const uint8_t *bytes, uint32_t distance, uint32_t most) {
 #ifdef __CUDACC__
-    uint32_t at = threadIdx.x % 32 * 8;
-    uint64_t difference = at < most ? load_eight(bytes + at) ^ load_eight(bytes + at - distance) : 1;
+    /* Lanes past the end repeat the last eight bytes, and so need no branch. */
+    uint32_t at = MIN(threadIdx.x % 32 * 8, (most - 1) & ~7U);
+    uint64_t difference = load_eight(bytes + at) ^ load_eight(bytes + at - distance);
     uint32_t differing = __ballot_sync(~0U, difference != 0);
+    uint32_t nbytes = __shfl_sync(~0U, at + lowest_bit64(difference | UINT64_C(1) << 63) / 8,
+                                  (int)lowest_bit(differing | 1U << 31));
     if (!differing)
-        return most <= 256 ? most : 256 + common_nbytes(bytes + 256, bytes + 256 - distance, most - 256);
-    uint32_t nbytes =
-        __shfl_sync(~0U, at + lowest_bit64(difference | UINT64_C(1) << 63) / 8, (int)lowest_bit(differing));
+        for (nbytes = 256; nbytes < most && bytes[nbytes] == (bytes - distance)[nbytes];)
+            nbytes++;
     return MIN(nbytes, most);
 #else
-    return common_nbytes(bytes, bytes - distance, most);
+    uint32_t count = 0;
+    for (; count + 64 <= most; count += 64) {
+        uint64_t differing = differing_bytes(bytes + count, distance);
+        if (differing)
+            return count + lowest_bit64(differing);
+    }
+    return count + common_nbytes(bytes + count, bytes + count - distance, most - count);
 #endif
+}
+
+KERNEL_FN bool last_three_differ(const uint8_t *last, uint32_t distance) {
+    const uint8_t *partner = last - distance;
+    return (last[0] ^ partner[0]) | (last[-1] ^ partner[-1]) | (last[-2] ^ partner[-2]);
 }
 
 /* The match at `distance` replaces `best` if it is longer, by enough to pay for lying further back. */
 KERNEL_FN void try_distance(const uint8_t *bytes, uint32_t distance, uint32_t most_nbytes, Match *best) {
-    if (best->nbytes >= most_nbytes || bytes[best->nbytes] != (bytes - distance)[best->nbytes])
+    if (best->nbytes >= most_nbytes || last_three_differ(bytes + best->nbytes, distance))
         return;
     Match match = {match_nbytes(bytes, distance, most_nbytes), distance};
     if (match.nbytes > best->nbytes && (!best->distance || match_score(match) > match_score(*best)))
@@ -181,6 +194,8 @@ KERNEL_FN void parser_put(Parser *parser, int32_t offset, Match match) {
 
 KERNEL_FN bool beats_literals(const Prices *prices, const uint8_t *bytes, Match match) {
     uint32_t price = new_match_price(match.nbytes, match.distance);
+    if (match.nbytes > price) /* no literal is under a bit */
+        return true;
     uint32_t literal_price = 0;
     for (uint32_t i = 0; i < match.nbytes && literal_price <= price; i++)
         literal_price += prices->bits[bytes[i]];

@@ -153,6 +153,7 @@ inline int __clzll(long long word) {
     return word ? __builtin_clzll(word) : 64;
 }
 
+#define __isGlobal(pointer) true
 #define __ffs __builtin_ffs
 #define __ffsll __builtin_ffsll
 #define __popc __builtin_popcount
