@@ -5,9 +5,8 @@
 #include "cuda/block.cuh"
 #include "cuda/chunk_layout.h"
 
+/* All in global memory. Beside a pointer to shared memory, nvcc 13.0 took the chain's for one too. */
 typedef struct {
-    const Symbols *symbols;
-    const MatchRules *rules;
     uint32_t *slots;
     uint16_t *near_links, *long_links; /* by chain_place; the second follows the first */
     Chain chain;
@@ -15,22 +14,21 @@ typedef struct {
 
 KERNEL_FN Links links_in(uint8_t *scratch, const ChunkLayout *layout, const FirstPassNotes *notes) {
     uint16_t *long_links = (uint16_t *)(scratch + layout->long_links);
-    return {&notes->symbols,
-            &notes->rules,
-            (uint32_t *)(scratch + layout->slots),
+    return {(uint32_t *)(scratch + layout->slots),
             (uint16_t *)(scratch + layout->near_links),
             long_links,
             {long_links, highest_bit(notes->rules.step), ~0U}};
 }
 
 /* A tile's pixels take their slots in order: warp by warp, and within a warp from the nearest lane before. */
-KERNEL_FN void link_tile(const Links *links, uint32_t bits, int32_t offset, bool exists) {
+KERNEL_FN void link_tile(const Symbols *symbols, const Links *links, uint32_t bits, int32_t offset,
+                         bool exists) {
     uint32_t lane = threadIdx.x % WARP;
     uint32_t slots[TABLE_COUNT] = {~0U, ~0U, ~0U};
     uint32_t peers[TABLE_COUNT];
     uint32_t seen[TABLE_COUNT] = {0, 0, 0};
     if (exists)
-        find_slots(links->symbols->bytes + offset, bits, slots);
+        find_slots(symbols->bytes + offset, bits, slots);
     UNROLL
     for (uint32_t table = 0; table < TABLE_COUNT; table++)
         peers[table] = __match_any_sync(~0U, slots[table]);
@@ -56,8 +54,8 @@ KERNEL_FN void link_tile(const Links *links, uint32_t bits, int32_t offset, bool
     }
     if (!exists)
         return;
-    uint32_t place = chain_place(&links->chain, links->symbols, offset);
-    links->near_links[place] = near_link(links->symbols, offset, found[SHORT_TABLE], found[MIDDLE_TABLE]);
+    uint32_t place = chain_place(&links->chain, symbols, offset);
+    links->near_links[place] = near_link(symbols, offset, found[SHORT_TABLE], found[MIDDLE_TABLE]);
     links->long_links[place] = found[LONG_TABLE];
 }
 
@@ -65,10 +63,8 @@ enum { THREAD_PIXELS = 7, QUEUE_LENGTH = (THREAD_PIXELS + 1) * BLOCK_THREADS };
 
 /* Queues the offsets of the hashed ones among this thread's pixels, from number `first` on. Returns the
  * ring's new end. */
-KERNEL_FN uint32_t queue_hashed(const Links *links, uint32_t first, uint32_t per_row, uint32_t count,
-                                int32_t *ring, uint32_t end) {
-    const Symbols symbols = *links->symbols;
-    const MatchRules *rules = links->rules;
+KERNEL_FN uint32_t queue_hashed(const Symbols symbols, const MatchRules *rules, uint32_t first,
+                                uint32_t per_row, uint32_t count, int32_t *ring, uint32_t end) {
     uint32_t row = first / per_row;
     PixelPlace pixel = {(int32_t)(first * rules->step + (row + 1) * rules->lead) - symbols.history,
                         (int32_t)((row + 1) * rules->row_length) - symbols.history};
@@ -89,10 +85,8 @@ KERNEL_FN uint32_t queue_hashed(const Links *links, uint32_t first, uint32_t per
     return end + total;
 }
 
-KERNEL_FN void link_pixels(const Links *links) {
+KERNEL_FN void link_pixels(const Symbols *symbols, const MatchRules *rules, const Links *links) {
     __shared__ int32_t ring[QUEUE_LENGTH];
-    const Symbols *symbols = links->symbols;
-    const MatchRules *rules = links->rules;
     uint32_t bits = table_bits(symbols->history + symbols->length);
     for (uint32_t slot = threadIdx.x; slot < (uint32_t)TABLE_COUNT << bits; slot += BLOCK_THREADS)
         links->slots[slot] = 0x01010101U * EMPTY_SLOT_BYTE;
@@ -101,11 +95,11 @@ KERNEL_FN void link_pixels(const Links *links) {
     uint32_t per_row = (rules->row_length - rules->lead) / rules->step;
     uint32_t count = (uint32_t)(symbols->history + symbols->length) / rules->row_length * per_row;
     for (uint32_t done = 0, start = 0, end = 0; done < count;) {
-        end = queue_hashed(links, done + threadIdx.x * THREAD_PIXELS, per_row, count, ring, end);
+        end = queue_hashed(*symbols, rules, done + threadIdx.x * THREAD_PIXELS, per_row, count, ring, end);
         done += THREAD_PIXELS * BLOCK_THREADS;
         for (; start + (done < count ? BLOCK_THREADS - 1 : 0) < end; start += BLOCK_THREADS) {
             bool exists = start + threadIdx.x < end;
-            link_tile(links, bits, exists ? ring[(start + threadIdx.x) % QUEUE_LENGTH] : 0, exists);
+            link_tile(symbols, links, bits, exists ? ring[(start + threadIdx.x) % QUEUE_LENGTH] : 0, exists);
         }
     }
 }

@@ -59,19 +59,19 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4)
     }
     __syncthreads();
     Links links = links_in(scratch, &layout, &notes);
-    link_pixels(&links);
+    link_pixels(&notes.symbols, &notes.rules, &links);
 }
 
-KERNEL_FN void parse_stretches(const Symbols symbols, const Links *links, const Prices *prices,
+KERNEL_FN void parse_stretches(const Symbols symbols, const FirstPassNotes *notes, const Links *links,
                                const Parse *parse) {
-    const MatchRules *rules = links->rules;
+    const MatchRules *rules = &notes->rules;
     for (uint32_t stretch = blockIdx.y * PARSING_WARPS + threadIdx.x / WARP;
          stretch < stretch_count(symbols.length); stretch += PARSING_BLOCKS * PARSING_WARPS) {
         Phrase *phrases = parse->phrases + (size_t)stretch * parse->stretch_room;
         Parser parser = parser_start(&symbols, rules, stretch, phrases);
         while (parser.pixel.at < parser.end) {
             uint32_t place = chain_place(&links->chain, &symbols, symbol_offset(&symbols, parser.pixel.at));
-            parser_step(&parser, &symbols, rules, prices, &links->chain, links->near_links[place]);
+            parser_step(&parser, &symbols, rules, &notes->prices, &links->chain, links->near_links[place]);
         }
         parse->counts[stretch] = (uint32_t)(parser_finish(&parser) - phrases);
     }
@@ -88,9 +88,9 @@ __global__ void __launch_bounds__(PARSING_WARPS *WARP, 8) parse_kernel(const Chu
     Symbols binary = {notes.symbols.bytes, NULL, NULL, notes.symbols.length, notes.symbols.history};
     /* Two calls, so that each is compiled for one kind of symbol. */
     if (notes.symbols.text_offsets)
-        parse_stretches(notes.symbols, &links, &notes.prices, &parse);
+        parse_stretches(notes.symbols, &notes, &links, &parse);
     else
-        parse_stretches(binary, &links, &notes.prices, &parse);
+        parse_stretches(binary, &notes, &links, &parse);
 }
 
 typedef struct {

@@ -92,6 +92,6 @@ KERNEL_FN bool formula_share(const void *args, const Surface *inputs, const Surf
 }
 
 template <> constexpr int FILTER_BLOCKS_AT_ONCE<KERNEL_OF_formula> = 2;
-template <> constexpr int FILTER_THREAD_PIXELS<KERNEL_OF_formula> = 2 * TAPE_LANES;
+template <> constexpr int FILTER_THREAD_PIXELS<KERNEL_OF_formula> = 4 * TAPE_LANES;
 
 GPU_FILTER(formula)

@@ -3,17 +3,15 @@
 #pragma once
 
 #include "ops/core/gpu_filter.cuh"
-#include "ops/core/tape.h"
+#include "ops/core/lane_arithmetic.cuh"
 
 /* The tape's lowest registers are its busiest, and lie in shared memory. The rest spill to local memory. */
-enum { TAPE_LANES = 8, SHARED_REGISTERS = 3, SPILLED_REGISTERS = 16 };
+enum { SHARED_REGISTERS = 3, SPILLED_REGISTERS = 16 };
 
 typedef struct {
     double *shared; /* this thread's first; its others are FILTER_BLOCK_THREADS apart */
     double *spilled;
 } LaneRegisters;
-
-#define ALL_LANES UNROLL for (ptrdiff_t lane = 0; lane < TAPE_LANES; lane++)
 
 KERNEL_FN void load_lanes(LaneRegisters registers, ptrdiff_t number, double *values) {
     if (number < SHARED_REGISTERS)
@@ -43,46 +41,6 @@ KERNEL_FN void fetch_other(LaneRegisters registers, TapeStep step, int place, co
         load_lanes(registers, step.operands[place], values);
     else
         ALL_LANES values[lane] = step.operands[place] == OPERAND_LAST ? last[lane] : step.constant;
-}
-
-/* finite_or_zero at one cheap instruction a lane: read as a float, the upper half of a double that is not
- * finite is not finite either, and its product with 0 is no number. */
-KERNEL_FN void zero_unless_finite(double *values) {
-    float doubt = 0;
-    ALL_LANES doubt = fmaf(__int_as_float(__double2hiint(values[lane])), 0, doubt);
-    if (isnan(doubt))
-        ALL_LANES values[lane] = finite_or_zero(values[lane]);
-}
-
-/* The doubles of sine_of, with the octant from one product: its sum with 1.5 * 2^32 counts quarter turns from
- * bit 20 up. The bias sends a rest of 45 degrees to -45, as octant_of does. One just under 45 goes there too,
- * and so takes the slow way. */
-KERNEL_FN void run_sines(Arithmetic operation, double *values) {
-    const double whole = 0x1.8p32;
-    double rests[TAPE_LANES];
-    uint32_t quadrants[TAPE_LANES];
-    bool sure = true;
-    ALL_LANES {
-        uint64_t bits = bits_of_double(values[lane] * (1.0 / 90) + (whole + 0.5 + 0x1p-19));
-        quadrants[lane] = ((uint32_t)bits >> 20) + (operation == ARITHMETIC_COS);
-        rests[lane] = fma(-90.0, double_of_bits(bits & ~UINT64_C(0xfffff)) - whole, values[lane]); /* exact */
-        sure &= (fabs(values[lane]) < 0x1p30) & (rests[lane] >= -45);
-    }
-    if (sure)
-        ALL_LANES values[lane] = sine_finish(sine_series(rests[lane], quadrants[lane] & 1), rests[lane],
-                                             quadrants[lane] & 1, quadrants[lane] & 2);
-    else
-        ALL_LANES values[lane] = tape_slow_arithmetic(operation, values[lane], 0);
-}
-
-/* In three loops, since a division has a branch that would keep the lanes' series apart. */
-KERNEL_FN void run_angles(double *values, const double *x) {
-    Bearing bearings[TAPE_LANES];
-    double tangents[TAPE_LANES];
-    ALL_LANES bearings[lane] = bearing_of(values[lane], x[lane]);
-    ALL_LANES tangents[lane] = bearings[lane].rise / bearings[lane].run;
-    ALL_LANES values[lane] =
-        mirrored_back(bearings[lane].start + small_angle(tangents[lane]), values[lane], x[lane]);
 }
 
 KERNEL_FN bool is_sum_or_product(TapeStep step) {
@@ -134,12 +92,13 @@ KERNEL_FN void run_any_step(TapeStep step, const TapeContext *context, LaneRegis
         double start = operation == TAPE_X ? x : top;
         double offset = operation == TAPE_X ? context->offset_x : context->offset_y;
         ALL_LANES last[lane] = fma((double)lane, truth(operation == TAPE_Y), start) + offset;
-    } else if (operation == ARITHMETIC_SIN || operation == ARITHMETIC_COS) {
-        fetch_first(registers, step, last);
-        run_sines((Arithmetic)operation, last);
     } else if (operation < ARITHMETIC_ADD) {
         fetch_first(registers, step, last);
-        tape_step(step, context, TAPE_LANES, x, y, last, last, last, last);
+        if (!try_function(operation, last))
+            tape_step(step, context, TAPE_LANES, x, y, last, last, last, last);
+    } else if (operation == ARITHMETIC_DIVIDE && step.operands[1] == OPERAND_CONSTANT) {
+        fetch_first(registers, step, last);
+        divide_lanes(last, step.constant);
     } else if (operation >= ARITHMETIC_CLAMP && operation <= ARITHMETIC_SELECT) {
         fetch_other(registers, step, 2, last, third);
         fetch_other(registers, step, 1, last, second);
@@ -149,9 +108,7 @@ KERNEL_FN void run_any_step(TapeStep step, const TapeContext *context, LaneRegis
         fetch_other(registers, step, 1, last, second);
         fetch_first(registers, step, last);
         ALL_LANES y[lane] = MIN(top + (int32_t)lane, last_row);
-        if (operation == ARITHMETIC_ATAN2)
-            run_angles(last, second);
-        else
+        if (operation != ARITHMETIC_ATAN2 || !try_angles(last, second))
             tape_step(step, context, TAPE_LANES, x, y, last, second, second, last);
     }
 }

@@ -142,11 +142,8 @@ KERNEL_FN double tangent_of(double degrees, bool quick) {
     return fabs(remainder_of(degrees, 90, quick)) == 45 ? copysign(1.0, quotient) : quotient;
 }
 
-/* e^x = 2^k e^r with |r| <= ln 2 / 2. The even and odd terms of the series run side by side. */
-KERNEL_FN double exp_of(double power) {
-    double bounded = CLAMP(power, -750.0, 710.0);
-    double k = floor(bounded * (1 / EXACT_LN2) + 0.5);
-    double r = bounded - k * LN2_HIGH - k * LN2_LOW;
+/* For |r| <= ln 2 / 2. The even and odd terms of the series run side by side. */
+KERNEL_FN double exp_near_zero(double r) {
     double square = r * r;
     double even = 1.0 / 479001600;
     double odd = 1.0 / 6227020800;
@@ -157,9 +154,16 @@ KERNEL_FN double exp_of(double power) {
         even = even * square + 1 / factorial;
         odd = odd * square + 1 / (factorial * (n + 1));
     }
+    return 1 + (r + square * (even + r * odd));
+}
+
+/* e^x = 2^k e^r. */
+KERNEL_FN double exp_of(double power) {
+    double bounded = CLAMP(power, -750.0, 710.0);
+    double k = floor(bounded * (1 / EXACT_LN2) + 0.5);
     /* 2^k itself may be out of range where the result is not. */
     double half = floor(k * 0.5);
-    return (1 + (r + square * (even + r * odd))) * power_of_two(half) * power_of_two(k - half);
+    return exp_near_zero(bounded - k * LN2_HIGH - k * LN2_LOW) * power_of_two(half) * power_of_two(k - half);
 }
 
 /* A positive number is mantissa 2^exponent, with the mantissa between 1 / sqrt 2 and sqrt 2. */
@@ -216,6 +220,10 @@ typedef struct {
     double start, rise, run;
 } Bearing;
 
+#define FIRST_BEARING_TANGENT 0.2
+#define SECOND_BEARING_TANGENT 0.668
+#define SIXTEENTH_TURN_TANGENT 0.41421356237309503
+
 /* The point is mirrored into that octant, and turned back by the nearest of 0, 22.5 and 45 degrees. */
 KERNEL_FN Bearing bearing_of(double y, double x) {
     double low = MIN(fabs(x), fabs(y));
@@ -224,9 +232,9 @@ KERNEL_FN Bearing bearing_of(double y, double x) {
     double scale = 1 - 0.75 * truth(high > 0x1p1000);
     low *= scale;
     high *= scale;
-    double past_first = truth(low > 0.2 * high);
-    double past_second = truth(low > 0.668 * high);
-    double slope = (past_first - past_second) * 0.41421356237309503 + past_second;
+    double past_first = truth(low > FIRST_BEARING_TANGENT * high);
+    double past_second = truth(low > SECOND_BEARING_TANGENT * high);
+    double slope = (past_first - past_second) * SIXTEENTH_TURN_TANGENT + past_second;
     Bearing bearing = {(past_first + past_second) * 22.5, low - slope * high,
                        high + slope * low + truth(high == 0)};
     return bearing;

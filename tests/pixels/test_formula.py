@@ -140,18 +140,23 @@ def test_terms_of_x_alone_hold_on_every_row(draw, size):
         assert (image == rounded(np.mean(points, axis=0), 65535)).all(), (text, n)
 
 
-def test_sines_at_the_borders_of_octants_are_the_same_doubles(render, draw):
-    """A GPU finds the octant another way, which must hold at and beside each multiple of 15 degrees."""
-    angle = "15 * (x - 24) + [0, 1e-13, -1e-13, 1e-4, -1e-4, -2e-4, 0.3][y % 7] + 360 * [0, 999, -2982616, 3e6][y // 7]"
-    ops = [
-        GRAY | {"size": [49, 28], "maxval": 65535, "color": f"abs({name}({angle}) + 2 ** -9) * 2 ** {bits} % 65535"}
-        for name in ("sin", "cos")
-        for bits in (15, 56)
-    ]
-    for found, expected in zip(
-        draw(*ops), images(render, ops, {}, "--no-fuse", "--backend", "cpu", out="plain"), strict=True
-    ):
-        assert (found == expected).all()
+# A GPU has its own ways to these. Sines go at and beside each multiple of 15 degrees, where it finds the octant.
+ANGLE = "15 * (x - 24) + [0, 1e-13, -1e-13, 1e-4, -1e-4, -2e-4, 0.3][y % 7] + 360 * [0, 999, -2982616, 3e6][y // 7 % 4]"
+SPREAD = "(x * 1.3 - 31.2 + y * 0.0137) * [1, 22.5, 1e-130, 1e130][y // 16]"
+OWN_WAYS = [f"sin({ANGLE})", f"cos({ANGLE})", f"exp({SPREAD})", f"atan2({SPREAD}, y - 8)", "atan2(x - 24, y - 32)"]
+OWN_WAYS += [f"{SPREAD} / {divisor}" for divisor in (3, -0.1, 128000, 2 - 2**-52, 1 + 2**-52, 1e-200)]
+
+
+def test_a_gpus_own_ways_give_the_same_doubles(render, draw):
+    """Each sample holds 16 bits of the result's significand."""
+    let = {"size": "abs(value) / 2 ** floor(log(abs(value)) / log(2))"}
+    color = ["floor(size * 2 ** 21) % 65536", "floor(size * 2 ** 37) % 65536", "size * 2 ** 53 % 65535"]
+    model = NEW | {"size": [49, 64], "maxval": 65535, "color": color}
+    ops = [model | {"let": {"value": value} | let} for value in OWN_WAYS]
+    plain = images(render, ops, {}, "--no-fuse", "--backend", "cpu", out="plain")
+    for value, found, expected in zip(OWN_WAYS, draw(*ops), plain, strict=True):
+        assert len(np.unique(expected[..., 2])) > 9, value
+        assert (found == expected).all(), value
 
 
 def test_nothing_fails(draw):
