@@ -94,9 +94,13 @@ KERNEL_FN bool try_angles(double *values, const double *x) {
         bearings[lane] = {past_second ? 45 : past_first ? 22.5 : 0, low - slope * high, high + slope * low};
         sure &= is_moderate(high);
     }
+    ALL_LANES {
+        bearings[lane].rise /= bearings[lane].run;
+        sure &=
+            bearings[lane].rise < 1; /* always so; it keeps nvcc from moving each division to its series */
+    }
     if (!sure)
         return false;
-    ALL_LANES bearings[lane].rise /= bearings[lane].run;
     ALL_LANES values[lane] =
         mirrored_back(bearings[lane].start + small_angle(bearings[lane].rise), values[lane], x[lane]);
     return true;
