@@ -83,38 +83,52 @@ typedef struct {
     const Mark *first_numbered; /* NULL unless the plane holds numbers */
 } PictureTile;
 
-KERNEL_FN Color color_at(const PicturePaint *paint, const Surface *picture, int32_t x, int32_t y) {
-    Layout cut_out = layout_make(IMAGE_RGB, 255, true);
-    Layout rgb = layout_make(IMAGE_RGB, 255, false);
-    if (same_layout(picture->format.layout, cut_out))
-        return picture_color(paint, picture, cut_out, x, y);
-    if (same_layout(picture->format.layout, rgb))
-        return picture_color(paint, picture, rgb, x, y);
-    return picture_color(paint, picture, picture->format.layout, x, y);
+KERNEL_FN void lay_pixel(const Mark *mark, const PicturePaint *paint, const Surface *picture, Layout from,
+                         uint32_t coverage, uint8_t *pixel, Layout layout, int32_t x, int32_t y) {
+    paint_picture_color(mark, picture_color(paint, picture, from, x, y), from, coverage, pixel, layout);
 }
 
 /* The lanes share out the pixels of `part`, so that their loads lie side by side, and leave the plane zeroed.
  */
 RARE_KERNEL_FN void lay_pictures(const Task *task, const PictureTile work, const Mark *covered, Box part) {
-    uint32_t width = (uint32_t)(part.right - part.left);
-    uint32_t count = width * (uint32_t)(part.bottom - part.top);
+    const Layout cut_out = layout_make(IMAGE_RGB, 255, true);
+    const Layout rgb = layout_make(IMAGE_RGB, 255, false);
+    if (box_is_empty(part))
+        return;
+    int32_t width = part.right - part.left;
+    int32_t lane = (int32_t)(threadIdx.x % WARP);
+    int32_t step_x = WARP % width;
+    int32_t step_y = WARP / width;
+    const Mark *mark = NULL;
+    const PicturePaint *paint = NULL;
+    Surface picture = {NULL};
     __syncwarp();
-    for (uint32_t at = threadIdx.x % WARP; at < count; at += WARP) {
-        int32_t x = part.left + (int32_t)(at % width);
-        int32_t y = part.top + (int32_t)(at / width);
-        ptrdiff_t row = y - work.box.top;
-        ptrdiff_t column = x - work.box.left;
+    for (int32_t x = part.left + lane % width, y = part.top + lane / width;; x += step_x, y += step_y) {
+        y += x >= part.right;
+        x -= x >= part.right ? width : 0;
+        if (y >= part.bottom)
+            break;
+        int32_t row = y - work.box.top;
+        int32_t column = x - work.box.left;
         uint32_t value = work.plane[row * PLANE_PITCH + column];
         if (!value)
             continue;
         work.plane[row * PLANE_PITCH + column] = 0;
-        const Mark *mark = covered ? covered : work.first_numbered + (value - 1);
-        const PicturePaint *paint = mark_picture_paint(mark, task->args);
-        const Surface picture = *paint_picture(paint, task_pictures(task));
-        paint_picture_color(mark, color_at(paint, &picture, x, y), picture.format.layout,
-                            covered ? value : (uint32_t)WHOLE_COVERAGE,
-                            work.tile + row * TILE_PITCH_WORDS * 4 + column * work.layout.pixel_nbytes,
-                            work.layout);
+        const Mark *own = covered ? covered : work.first_numbered + (value - 1);
+        if (own != mark) {
+            mark = own;
+            paint = mark_picture_paint(mark, task->args);
+            picture = *paint_picture(paint, task_pictures(task));
+        }
+        uint32_t coverage = covered ? value : (uint32_t)WHOLE_COVERAGE;
+        uint8_t *pixel = work.tile + (row * TILE_PITCH_WORDS * 4 + column * work.layout.pixel_nbytes);
+        Layout from = picture.format.layout;
+        if (same_layout(from, cut_out))
+            lay_pixel(mark, paint, &picture, cut_out, coverage, pixel, work.layout, x, y);
+        else if (same_layout(from, rgb))
+            lay_pixel(mark, paint, &picture, rgb, coverage, pixel, work.layout, x, y);
+        else
+            lay_pixel(mark, paint, &picture, from, coverage, pixel, work.layout, x, y);
     }
     __syncwarp();
 }

@@ -2,14 +2,11 @@
 #pragma once
 
 #include "ops/core/compose.h"
+#include "ops/core/tent.h"
 #include "ops/core/transform.h"
-
-#include <math.h>
 
 /* A kernel that paints this gray level on 0 leaves each pixel's coverage there. */
 enum { WHOLE_COVERAGE = 8192 };
-/* A pixel that shrinks more than this many pixels of the picture skips some, to bound its time. */
-enum { MAX_TENT_TAPS = 64 };
 
 typedef struct {
     Transform to_picture; /* from the image's pixels */
@@ -60,90 +57,6 @@ KERNEL_FN int32_t tent_reach(const Transform *to_picture, int axis, double posit
     double by_y = to_picture->m[axis][1] - position * to_picture->m[2][1];
     double reach = 256 * sqrt(by_x * by_x + by_y * by_y) / fabs(depth) + 0.5;
     return reach > 256 ? (int32_t)MIN(reach, 256.0 * MAX_SIDE) : 256;
-}
-
-/* The taps of a tent filter along one axis: `count` pixels, `stride` apart. With the least reach that is
- * bilinear interpolation. */
-typedef struct {
-    int64_t first;
-    int32_t count, stride;
-    int32_t reach, start; /* in 1/256 pixel; `start` is from the tent's peak to the first tap */
-    uint32_t shift;       /* keeps a weight below 512 */
-} Tent;
-
-KERNEL_FN Tent tent_at(double position, int32_t reach) {
-    double scaled = floor(position * 256 + 0.5);
-    int64_t peak = scaled > -0x1p50 ? (int64_t)MIN(scaled, 0x1p50) : -(INT64_C(1) << 50);
-    Tent tent;
-    tent.first = ((peak - reach) >> 8) + 1;
-    tent.count = (int32_t)(((peak + reach - 1) >> 8) - tent.first + 1);
-    /* Odd, so that a pattern of two pixels still averages out. */
-    tent.stride = reach / (256 * MAX_TENT_TAPS) * 2 + 1;
-    if (tent.stride > 1)
-        tent.count = (tent.count - 1) / tent.stride + 1;
-    tent.reach = reach;
-    tent.start = (int32_t)(tent.first * 256 - peak);
-    tent.shift = highest_bit((uint32_t)reach) - 8;
-    return tent;
-}
-
-KERNEL_FN uint32_t tent_weight(const Tent *tent, int32_t tap) {
-    int32_t offset = tent->start + 256 * tent->stride * tap;
-    return (uint32_t)(tent->reach - MAX(offset, -offset)) >> tent->shift;
-}
-
-KERNEL_FN int32_t picture_place(int64_t at, int32_t side, bool tiles) {
-    if ((uint64_t)at < (uint64_t)side)
-        return (int32_t)at;
-    if (!tiles)
-        return at < 0 ? 0 : side - 1;
-    return (int32_t)(at - floor_div(at, side) * side);
-}
-
-KERNEL_FN int32_t tent_place(const Tent *tent, int32_t tap, int32_t side, bool tiles) {
-    return picture_place(tent->first + (int64_t)tap * tent->stride, side, tiles);
-}
-
-/* `share` is 1 over the weights' total. */
-KERNEL_FN int32_t weighted_mean(double sum, double share) {
-    const double half = 0.5; /* no sum is negative, so the cast rounds halves up */
-    return (int32_t)(sum * share + half);
-}
-
-/* Sums are whole numbers, so their order does not matter. Colours are weighed by alpha. */
-KERNEL_FN Color tent_mean(const Surface *picture, Layout layout, const Tent *across, const Tent *down,
-                          bool tiles) {
-    uint64_t r = 0;
-    uint64_t g = 0;
-    uint64_t b = 0;
-    uint64_t seen = 0;
-    uint64_t total = 0;
-    for (int32_t row_tap = 0; row_tap < down->count; row_tap++) {
-        const uint8_t *row = surface_row(picture, tent_place(down, row_tap, picture->format.height, tiles));
-        uint32_t row_weight = tent_weight(down, row_tap);
-        for (int32_t tap = 0; tap < across->count; tap++) {
-            ptrdiff_t x = tent_place(across, tap, picture->format.width, tiles);
-            Color color = pixel_load(row + x * layout.pixel_nbytes, layout);
-            uint32_t area = row_weight * tent_weight(across, tap);
-            uint64_t weight = (uint64_t)area * (layout.alpha ? (uint32_t)color.a : 1);
-            /* Changes nothing, but lets a GPU multiply in one instruction. */
-            weight = layout.sample == SAMPLE_U8 ? (uint32_t)weight : weight;
-            total += area;
-            r += weight * (uint32_t)color.r;
-            g += weight * (uint32_t)color.g;
-            b += weight * (uint32_t)color.b;
-            seen += weight;
-        }
-    }
-    if (!seen)
-        return color_with_alpha(color_gray(0), 0);
-    double share = 1 / (double)(int64_t)seen;
-    Color mean =
-        color_make(weighted_mean((double)(int64_t)r, share), weighted_mean((double)(int64_t)g, share),
-                   weighted_mean((double)(int64_t)b, share));
-    if (layout.alpha)
-        mean.a = weighted_mean((double)(int64_t)seen, 1 / (double)(int64_t)total);
-    return mean;
 }
 
 /* Before any division by the depth. */

@@ -7,6 +7,8 @@
 /* A batch costs several calls to CUDA, which threads make in turn, so a light one takes this much at least.
  */
 #define LEAST_GPU_TABLE_NBYTES (64.0 * 1024)
+/* But a part that would take a core this long repays those calls, and a small one starts the GPU sooner. */
+#define ENOUGH_CPU_SECONDS 0.02
 enum { LEAST_GPU_PART = 24, CPU_PARTS_PER_THREAD = 4 };
 
 typedef struct {
@@ -132,6 +134,7 @@ static size_t choose_part_size(const RenderTask *task) {
     if (context->device != RENDER_HOST) {
         double least = MIN(LEAST_GPU_TABLE_NBYTES / (renderer_cost(context->renderer)->table_nbytes + 1),
                            LEAST_GPU_PART);
+        least = MIN(least, ENOUGH_CPU_SECONDS / (renderer_cost(context->renderer)->cpu_seconds + 1e-9));
         int64_t own_threads = MAX(thread_count / context->task_count, 1);
         size = MAX(ceil_div((int64_t)task->count, own_threads), (int64_t)least);
     }

@@ -1,21 +1,12 @@
 /* Encoder 2's second pass, for a chunk whose repeats do not lie at the fixed distances: glyphs, short
- * periods, gray kept as RGB. Three tables hold where the hash of 3, of 8 and of 32 bytes was last seen. They
- * give each pixel its links, which follow from the bytes before it and from no choice of the parser's. So
- * stretches can be parsed apart, each by a GPU warp of its own. */
+ * periods, gray kept as RGB. It parses greedily along the pixels' links, in stretches, each of which a GPU
+ * gives to a warp of its own. */
 #pragma once
 
+#include "pipeline/codec/deflate_links.h"
 #include "pipeline/codec/deflate_probe.h"
 
-enum {
-    STRETCH_LENGTH = 8192, /* in symbols */
-    MAX_TABLE_BITS = 13,
-    MIDDLE_KEY = 8,
-    LONG_KEY = 32,
-    MAX_CHAIN = 24,
-    EMPTY_SLOT_BYTE = 0x80, /* makes an offset that is far from any */
-};
-
-enum { SHORT_TABLE, MIDDLE_TABLE, LONG_TABLE, TABLE_COUNT };
+enum { STRETCH_LENGTH = 8192 /* in symbols */, MAX_CHAIN = 24 };
 
 /* Unfiltered 16-bit colour repeats sample by sample more than pixel by pixel, unless it is gray. The first
  * pass shows gray by its many matches of four bytes at gray_distance. */
@@ -28,67 +19,8 @@ KERNEL_FN MatchRules search_rules(MatchRules rules, const Prices *prices) {
     return rules;
 }
 
-KERNEL_FN uint32_t table_bits(int32_t symbol_count) {
-    return MIN(highest_bit((uint32_t)symbol_count | 512) - 1, (uint32_t)MAX_TABLE_BITS);
-}
-
 KERNEL_FN uint32_t stretch_count(int32_t length) {
     return (uint32_t)(length + STRETCH_LENGTH - 1) / STRETCH_LENGTH;
-}
-
-/* A pixel that is not hashed has links of 0. The inside of a run, where a whole key repeats the pixel to its
- * left, is not: a chain through it would never get to the run's start. Text has no such runs. */
-KERNEL_FN bool is_hashed(const Symbols *symbols, const MatchRules *rules, int32_t offset) {
-    if (offset + LONG_KEY > symbol_offset(symbols, symbols->length))
-        return false;
-    if (symbols->text_offsets || offset + symbols->history < (int32_t)rules->pixel_length)
-        return true;
-    const uint8_t *bytes = symbols->bytes + offset;
-    uint64_t difference = 0;
-    UNROLL
-    for (int at = 0; at < LONG_KEY; at += 8)
-        difference |= load_eight(bytes + at) ^ load_eight(bytes + at - rules->pixel_length);
-    return difference != 0;
-}
-
-/* The tables lie end to end. A slot holds an offset, or at first EMPTY_SLOT_BYTE throughout. */
-KERNEL_FN void find_slots(const uint8_t *bytes, uint32_t bits, uint32_t *slots) {
-    const uint64_t odd = 0x9e3779b97f4a7c15;
-    uint64_t hashes[TABLE_COUNT];
-    hashes[MIDDLE_TABLE] = load_eight(bytes) * odd;
-    hashes[SHORT_TABLE] = hashes[MIDDLE_TABLE] << 40; /* a product's low bytes follow from the factors' */
-    hashes[LONG_TABLE] = hashes[MIDDLE_TABLE] + load_eight(bytes + 8) * 0xc2b2ae3d27d4eb4f +
-                         load_eight(bytes + 16) * 0x165667b19e3779f9 +
-                         load_eight(bytes + 24) * 0xd6e8feb86659fd93;
-    UNROLL
-    for (uint32_t table = 0; table < TABLE_COUNT; table++)
-        slots[table] = table << bits | (uint32_t)(hashes[table] >> (64 - bits));
-}
-
-/* A link is the distance back to the last pixel with the same slot, or 0 if the window has none. */
-KERNEL_FN uint16_t link_to(int32_t offset, uint32_t seen) {
-    uint32_t distance = (uint32_t)offset - seen;
-    return (uint16_t)(distance & (0U - (distance <= DEFLATE_WINDOW))); /* a branch would be a guess */
-}
-
-/* Of the two shorter keys' links, the one to try. */
-KERNEL_FN uint16_t near_link(const Symbols *symbols, int32_t offset, uint16_t short_link,
-                             uint16_t middle_link) {
-    const uint8_t *bytes = symbols->bytes + offset;
-    bool holds = middle_link && load_eight(bytes) == load_eight(bytes - middle_link);
-    return holds ? middle_link : short_link;
-}
-
-/* The long key's link of every pixel so far. Following them from one to the next goes through that key's
- * places, the nearest first. */
-typedef struct {
-    const uint16_t *links;
-    uint32_t shift, mask; /* see chain_place */
-} Chain;
-
-/* Pixels start at least 2^shift bytes apart. The CPU keeps only a window's worth, by its mask. */
-KERNEL_FN uint32_t chain_place(const Chain *chain, const Symbols *symbols, int32_t offset) {
-    return (uint32_t)(offset - symbol_offset(symbols, -symbols->history)) >> chain->shift & chain->mask;
 }
 
 /* A byte more is worth a distance four times as far. */
@@ -126,12 +58,15 @@ KERNEL_FN bool last_three_differ(const uint8_t *last, uint32_t distance) {
 }
 
 /* The match at `distance` replaces `best` if it is longer, by enough to pay for lying further back. */
-KERNEL_FN void try_distance(const uint8_t *bytes, uint32_t distance, uint32_t most_nbytes, Match *best) {
-    if (best->nbytes >= most_nbytes || last_three_differ(bytes + best->nbytes, distance))
-        return;
+KERNEL_FN void keep_if_better(const uint8_t *bytes, uint32_t distance, uint32_t most_nbytes, Match *best) {
     Match match = {match_nbytes(bytes, distance, most_nbytes), distance};
     if (match.nbytes > best->nbytes && (!best->distance || match_score(match) > match_score(*best)))
         *best = match;
+}
+
+KERNEL_FN void try_distance(const uint8_t *bytes, uint32_t distance, uint32_t most_nbytes, Match *best) {
+    if (best->nbytes < most_nbytes && !last_three_differ(bytes + best->nbytes, distance))
+        keep_if_better(bytes, distance, most_nbytes, best);
 }
 
 /* Some literal bytes, then a match if its length is not 0. */
@@ -213,6 +148,43 @@ KERNEL_FN void try_fixed(const Symbols *symbols, int32_t at, uint32_t back, uint
         try_distance(symbols->bytes + offset, distance, most_nbytes, best);
 }
 
+#ifdef __CUDACC__
+/* Each lane keeps one place, so that all are sifted at once. */
+KERNEL_FN void try_rest_of_chain(const Symbols *symbols, const Chain *chain, int32_t offset,
+                                 uint32_t distance, uint32_t most_nbytes, Match *best) {
+    const uint8_t *bytes = symbols->bytes + offset;
+    uint32_t lane = threadIdx.x % 32;
+    uint32_t own = 0;
+    for (uint32_t tries = 1; tries < MAX_CHAIN && follow_link(symbols, chain, offset, &distance); tries++)
+        own = tries == lane ? distance : own;
+    while (best->nbytes < most_nbytes) {
+        uint32_t hopeful = __ballot_sync(~0U, own && !last_three_differ(bytes + best->nbytes, own));
+        if (!hopeful)
+            return;
+        keep_if_better(bytes, __shfl_sync(~0U, own, (int)lowest_bit(hopeful)), most_nbytes, best);
+        own = lane > lowest_bit(hopeful) ? own : 0;
+    }
+}
+#else
+KERNEL_FN void try_rest_of_chain(const Symbols *symbols, const Chain *chain, int32_t offset,
+                                 uint32_t distance, uint32_t most_nbytes, Match *best) {
+    for (uint32_t tries = 1;
+         tries < MAX_CHAIN && best->nbytes < most_nbytes && follow_link(symbols, chain, offset, &distance);
+         tries++)
+        try_distance(symbols->bytes + offset, distance, most_nbytes, best);
+}
+#endif
+
+KERNEL_FN void try_chain(const Symbols *symbols, const Chain *chain, int32_t offset, uint32_t most_nbytes,
+                         Match *best) {
+    uint32_t distance = 0;
+    if (best->nbytes >= most_nbytes || !follow_link(symbols, chain, offset, &distance))
+        return;
+    try_distance(symbols->bytes + offset, distance, most_nbytes, best);
+    if (best->nbytes >= MIDDLE_KEY && best->nbytes < most_nbytes)
+        try_rest_of_chain(symbols, chain, offset, distance, most_nbytes, best);
+}
+
 /* The cheap distances go first. Its distance is 0 if there is no match. */
 KERNEL_FN Match best_match(const Symbols *symbols, const MatchRules *rules, const Chain *chain, int32_t at,
                            uint32_t near, uint32_t last_distance, uint32_t most_nbytes) {
@@ -223,15 +195,7 @@ KERNEL_FN Match best_match(const Symbols *symbols, const MatchRules *rules, cons
     try_fixed(symbols, at, rules->other_distance, most_nbytes, &best);
     if (near)
         try_distance(bytes, near, most_nbytes, &best);
-    for (uint32_t tries = 0, distance = 0; tries < MAX_CHAIN && best.nbytes < most_nbytes; tries++) {
-        uint32_t link = chain->links[chain_place(chain, symbols, offset - (int32_t)distance)];
-        distance += link;
-        if (!link || distance > DEFLATE_WINDOW)
-            break;
-        try_distance(bytes, distance, most_nbytes, &best);
-        if (best.nbytes < MIDDLE_KEY)
-            break;
-    }
+    try_chain(symbols, chain, offset, most_nbytes, &best);
     if (last_distance) /* a chain through long runs may end before their period */
         try_distance(bytes, last_distance, most_nbytes, &best);
     try_fixed(symbols, at, rules->row_length, most_nbytes, &best);
