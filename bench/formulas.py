@@ -1,5 +1,6 @@
 """Formulas into GPU arrays, beside eager PyTorch, and beside the same doubles compiled by nvcc."""
 
+import itertools
 import math
 import time
 from collections.abc import Callable
@@ -9,11 +10,12 @@ from arrays import import_modules
 from harness import BENCH, Bench, Failed, need_module, workload
 from table import Table
 
-WIDTH, HEIGHT, BATCH_SIZE = 1920, 1080, 64
+WIDTH, HEIGHT = 1920, 1080
+BATCH_SIZES = (64, 256)
 CHARTS = ("star", "gabor")
 
 
-def gigapixels(torch: Any, bench: Bench, make_batch: Callable[[], object]) -> float:
+def gigapixels(torch: Any, bench: Bench, size: int, make_batch: Callable[[], object]) -> float:
     """A second."""
     make_batch()
     torch.cuda.synchronize()
@@ -21,16 +23,16 @@ def gigapixels(torch: Any, bench: Bench, make_batch: Callable[[], object]) -> fl
     while time.perf_counter() - start < bench.scale:
         make_batch()
         torch.cuda.synchronize()
-        count += BATCH_SIZE
+        count += size
     return count * WIDTH * HEIGHT / (time.perf_counter() - start) / 1e9
 
 
-def eager(torch: Any, chart: str) -> Callable[[], object]:
+def eager(torch: Any, chart: str, size: int) -> Callable[[], object]:
     """Each item is worked out whole, as ours is, but rows and columns are broadcast and tensors are reused."""
-    u = (torch.arange(WIDTH, device="cuda") - 959.5).expand(BATCH_SIZE, 1, WIDTH)
+    u = (torch.arange(WIDTH, device="cuda") - 959.5).expand(size, 1, WIDTH)
     v = (torch.arange(HEIGHT, device="cuda") - 539.5)[:, None]
-    phase = torch.deg2rad(torch.arange(BATCH_SIZE, device="cuda"))[:, None, None]
-    wave, fade = torch.empty(2, BATCH_SIZE, HEIGHT, WIDTH, device="cuda")
+    phase = torch.deg2rad(torch.arange(size, device="cuda"))[:, None, None]
+    wave, fade = torch.empty(2, size, HEIGHT, WIDTH, device="cuda")
 
     def make_batch() -> object:
         if chart == "star":
@@ -52,7 +54,7 @@ def compiled(torch: Any, chart: str, ours: Any) -> Callable[[], object]:
     images = torch.empty_like(ours)
 
     def make_batch() -> object:
-        return kernel((WIDTH // 32, HEIGHT // 8, BATCH_SIZE), (32, 8), (cupy.from_dlpack(images),))
+        return kernel((WIDTH // 32, HEIGHT // 8, len(images)), (32, 8), (cupy.from_dlpack(images),))
 
     make_batch()
     torch.cuda.synchronize()
@@ -61,23 +63,23 @@ def compiled(torch: Any, chart: str, ours: Any) -> Callable[[], object]:
     return make_batch
 
 
-def add_row(bench: Bench, table: Table, chart: str, peer: str) -> None:
+def add_row(bench: Bench, table: Table, chart: str, size: int, peer: str) -> None:
     bench.need_gpu()
     torch, renderset = import_modules(bench)
     job = renderset.load(workload(chart))
 
     def make_batch() -> object:
-        return torch.from_dlpack(job.batch(range(BATCH_SIZE), device="cuda")["image"])
+        return torch.from_dlpack(job.batch(range(size), device="cuda")["image"])
 
-    ours = gigapixels(torch, bench, make_batch)
-    theirs = gigapixels(torch, bench, compiled(torch, chart, make_batch()) if peer == "nvcc" else eager(torch, chart))
-    table.add(f"{chart}, {peer}", ours, theirs, ours / theirs)
+    ours = gigapixels(torch, bench, size, make_batch)
+    theirs = compiled(torch, chart, make_batch()) if peer == "nvcc" else eager(torch, chart, size)
+    peer_rate = gigapixels(torch, bench, size, theirs)
+    table.add(f"{chart}, {peer}", size, ours, peer_rate, ours / peer_rate)
 
 
 def compare(bench: Bench, table: Table) -> None:
     """formulas into GPU arrays, in billions of pixels a second"""
-    table.start("chart, peer", "render", "peer", "ratio")
-    for peer in ("PyTorch", "nvcc"):
-        for chart in CHARTS:
-            with table.attempt(f"{chart}, {peer}"):
-                add_row(bench, table, chart, peer)
+    table.start("chart, peer", "batch", "render", "peer", "ratio")
+    for peer, chart, size in itertools.product(("PyTorch", "nvcc"), CHARTS, BATCH_SIZES):
+        with table.attempt(f"{chart}, {peer}"):
+            add_row(bench, table, chart, size, peer)

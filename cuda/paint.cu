@@ -68,8 +68,9 @@ KERNEL_FN void move_tile(uint32_t *tile, const Surface *image, Box box, bool to_
     }
 }
 
-KERNEL_FN bool boxes_meet(Box a, Box b) {
-    return a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
+KERNEL_FN bool may_paint_in(const Mark *mark, const uint64_t *args, Box box) {
+    return !box_is_empty(box_overlap(mark->bounds, box)) &&
+           !surely_misses(mark->kernel, args + mark->args, box);
 }
 
 /* A tile, and beside it a 16-bit plane through which pictures are laid on. The plane holds one mark's
@@ -93,8 +94,6 @@ KERNEL_FN void lay_pixel(const Mark *mark, const PicturePaint *paint, const Surf
 RARE_KERNEL_FN void lay_pictures(const Task *task, const PictureTile work, const Mark *covered, Box part) {
     const Layout cut_out = layout_make(IMAGE_RGB, 255, true);
     const Layout rgb = layout_make(IMAGE_RGB, 255, false);
-    if (box_is_empty(part))
-        return;
     int32_t width = part.right - part.left;
     int32_t lane = (int32_t)(threadIdx.x % WARP);
     int32_t step_x = WARP % width;
@@ -193,9 +192,10 @@ KERNEL_FN void paint_tile(const Task *tasks, uint32_t *tile, uint16_t *plane) {
     uint8_t *row = (uint8_t *)(tile + (size_t)lane * TILE_PITCH_WORDS);
     const Mark *marks = task->marks;
     const uint64_t *args = task->args;
+    __builtin_assume(__isGlobal(marks) && __isGlobal(args));
     for (uint32_t first = 0, count = task->mark_count; first < count; first += WARP) {
         uint32_t hits =
-            __ballot_sync(~0U, first + lane < count && boxes_meet(marks[first + lane].bounds, box));
+            __ballot_sync(~0U, first + lane < count && may_paint_in(&marks[first + lane], args, box));
         for (; hits; hits &= hits - 1) {
             const Mark *mark = &marks[first + lowest_bit(hits)];
             if (!plane || !paint_if_picture(task, &work, mark, lane))

@@ -71,6 +71,20 @@ KERNEL_FN void line_row(const void *args, const Brush *brush) {
     brush_span(brush, columns.start, columns.end, brush->opacity);
 }
 
+/* (m - m0) dn - (n - n0) dm is within dm of 0 at the line's pixels, and is least and most at corners of the
+ * box. */
+KERNEL_FN bool line_misses(const void *args, Box box) {
+    const LineArgs *line = (const LineArgs *)args;
+    if (line->form == LINE_SLOPE)
+        return false;
+    Box turned = {box.top, box.left, box.bottom, box.right};
+    box = line->form == LINE_ALONG_Y ? turned : box;
+    int64_t corner = ((int64_t)box.left - line->m0) * line->dn - ((int64_t)box.top - line->n0) * line->dm;
+    int64_t across = (int64_t)(box.right - 1 - box.left) * line->dn;
+    int64_t down = -(int64_t)(box.bottom - 1 - box.top) * line->dm;
+    return corner + MIN(across, 0) + down > line->dm || corner + MAX(across, 0) < -line->dm;
+}
+
 KERNEL_FN bool line_step(const void *args, int64_t step, int64_t *x, int64_t *y) {
     const LineArgs *line = (const LineArgs *)args;
     int64_t m = line->first + step;

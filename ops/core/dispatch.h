@@ -103,6 +103,28 @@ KERNEL_FN bool locate_step(int kernel, const void *args, int64_t step, int64_t *
     }
 }
 
+#define MISS_PATTERN(name)
+#define MISS_SHAPE(name)
+#define MISS_STROKE(name)                                                                                    \
+    case KERNEL_OF_##name:                                                                                   \
+        return name##_misses(args, box);
+#define MISS_FILTER(name)
+#define MISS_MOVER(name)
+#define MISS_PROBE(name)
+#define MISS_THREAD(name)
+#define MISS_NONE(name)
+
+/* True only if the mark paints nothing in the box. Most of a stroke's bounds are empty. */
+KERNEL_FN bool surely_misses(int kernel, const void *args, Box box) {
+    switch (kernel) {
+#define OP(name, body) MISS_##body(name)
+#include "ops/registry.def"
+#undef OP
+    default:
+        return false;
+    }
+}
+
 #define SOURCE_PATTERN(name)
 #define SOURCE_SHAPE(name)
 #define SOURCE_STROKE(name)

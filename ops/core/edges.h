@@ -338,10 +338,34 @@ KERNEL_FN void winding_centres(EdgeSet set, int32_t winding_mask, const Brush *b
     }
 }
 
+/* The brush on the columns that the edges reach in its row, and one more to either side. */
+KERNEL_FN Brush brush_between_edges(const EdgeList *list, const Brush *brush) {
+    EdgeSet set = edges_near(list, brush->y, brush->y + 1);
+    int64_t top = first_subrow(brush->y);
+    int64_t least = INT64_MAX / 2;
+    int64_t most = INT64_MIN / 2;
+    for (uint32_t i = 0; i < set.count; i++) {
+        const Edge *edge = edge_in(set, i);
+        int32_t upper = (int32_t)(MAX(top, edge->top) - edge->top);
+        int32_t lower = (int32_t)(MIN(top + SUBPIXELS, edge->bottom) - edge->top);
+        if (top >= edge->bottom || top + SUBPIXELS <= edge->top)
+            continue;
+        int32_t start = (int32_t)(upper * edge->slope);
+        int32_t end = (int32_t)(lower * edge->slope);
+        least = MIN(least, edge->x + MIN(start, end));
+        most = MAX(most, edge->x + MAX(start, end));
+    }
+    Interval columns = interval_make(brush->left, brush->right);
+    return brush_part(brush, brush->left + place_within(first_pixel_from(least) - 1, columns),
+                      brush->left + place_within(first_pixel_from(most) + 1, columns));
+}
+
 KERNEL_FN void edges_row(const void *args, const Brush *brush) {
     const EdgeList *list = (const EdgeList *)args;
     if (brush->flags & MARK_ANTIALIAS) {
-        scan_coverage(brush, edges_crossings, NULL, args);
+        /* A slanted shape fills little of its bounds, and each pixel of the stretch takes a turn. */
+        Brush part = list->form == EDGES_CONVEX ? brush_between_edges(list, brush) : *brush;
+        scan_coverage(&part, edges_crossings, NULL, args);
         return;
     }
     EdgeSet set = edges_near(list, brush->y, brush->y + 1);
