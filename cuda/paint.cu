@@ -114,7 +114,7 @@ RARE_KERNEL_FN void lay_pictures(const Task *task, const PictureTile work, const
             continue;
         work.plane[row * PLANE_PITCH + column] = 0;
         const Mark *own = covered ? covered : work.first_numbered + (value - 1);
-        if (own != mark) {
+        if (!paint || own != mark) {
             mark = own;
             paint = mark_picture_paint(mark, task->args);
             picture = *paint_picture(paint, task_pictures(task));

@@ -94,8 +94,9 @@ KERNEL_FN Color cut_out_load(const uint8_t *pixel) {
 /* The same for 8-bit samples, and tents that skip no pixel. A row's sums then fit in 32 bits. */
 KERNEL_FN TapSums sum_byte_taps(const Surface *picture, Layout layout, const Tent *across, const Tent *down) {
     TapSums sums = {0, 0, 0, 0, 0};
-    int32_t left = (int32_t)CLAMP(across->first, -2 * MAX_SIDE, 2 * MAX_SIDE);
-    int32_t top = (int32_t)CLAMP(down->first, -2 * MAX_SIDE, 2 * MAX_SIDE);
+    const int64_t far = INT32_MAX / 2;
+    int32_t left = (int32_t)CLAMP(across->first, -far, far);
+    int32_t top = (int32_t)CLAMP(down->first, -far, far);
     for (int32_t row_tap = 0; row_tap < down->count; row_tap++) {
         const uint8_t *row = surface_row(picture, CLAMP(top + row_tap, 0, picture->format.height - 1));
         uint32_t part[5] = {0, 0, 0, 0, 0};
