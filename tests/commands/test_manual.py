@@ -48,7 +48,7 @@ def test_every_job_and_command_of_a_page_runs(render, page):
                 command, cwd=render.folder, env=env, input=b"", capture_output=True, timeout=600, check=False
             )
         missing = re.search(rb"(\S+): command not found", done.stderr)
-        if missing and missing[1] in (b"dot", b"pamfile", b"ffmpeg", b"jq"):
+        if missing and missing[1] in (b"cwebp", b"dot", b"pamfile", b"ffmpeg", b"jq"):
             pytest.skip(f"{missing[1].decode()} is not installed")
         assert done.returncode == 0 and not missing, f"{where}\n{body}\n{done.stderr.decode(errors='replace')}"
 
