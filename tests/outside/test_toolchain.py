@@ -10,6 +10,8 @@ from conftest import ROOT
 
 
 def test_an_nvcc_that_refuses_the_host_compiler_is_quoted(tmp_path):
+    if not shutil.which("pkg-config") or subprocess.run(["pkg-config", "yaml-0.1"], check=False).returncode:
+        pytest.skip("the libraries to build with are not installed")
     nvcc = tmp_path / "nvcc"
     nvcc.write_text("#!/bin/sh\necho 'error: unsupported GNU version!' >&2\nexit 1\n")
     nvcc.chmod(0o755)
