@@ -31,10 +31,10 @@ KERNEL_FN ChunkLayout chunk_layout(const Raster *raster, int32_t row_count) {
     size_t history = (size_t)raster->history_rows * raster->row_length;
     size_t segments = segment_count((int32_t)length);
     size_t notes_nbytes = text ? (history + length + 1) * sizeof(uint32_t) : 0;
-    layout.raster = round_up(MAX(segments * SEGMENT_MASKS * sizeof(Masks), layout.nbytes) +
-                                 history * raster->symbol_nbytes + 32,
-                             32);
-    layout.text_symbols = round_up(layout.raster + length * raster->symbol_nbytes + 32, 32);
+    size_t packed_nbytes = raster_is_read_in_place(raster) ? 0 : raster->symbol_nbytes; /* of a symbol */
+    layout.raster = round_up(
+        MAX(segments * SEGMENT_MASKS * sizeof(Masks), layout.nbytes) + history * packed_nbytes + 32, 32);
+    layout.text_symbols = round_up(layout.raster + length * packed_nbytes + 32, 32);
     layout.text_offsets = layout.text_symbols + notes_nbytes;
     layout.sequences = layout.text_offsets + notes_nbytes;
     size_t sequence_count = segments * max_segment_sequences(text);

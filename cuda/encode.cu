@@ -7,7 +7,7 @@ KERNEL_FN Symbols pack_binary_symbols(const ChunkTask *task, PngFilter filter, C
                                       Symbols symbols, int32_t first_row) {
     const Raster *raster = &task->raster;
     symbols.bytes = surface_row(&task->source, task->rows.top);
-    if (raster->kind == RASTER_BINARY && raster->verbatim && (uintptr_t)symbols.bytes % 16 == 0)
+    if (raster_is_read_in_place(raster))
         return symbols;
     symbols.bytes = task->scratch + layout.raster;
     pack_rows(task, filter, first_row, task->scratch + layout.raster - symbols.history);

@@ -6,6 +6,8 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#define PINNED_UNIT_NBYTES MIB(2)
+
 /* A huge page must lie on a multiple of its size. */
 static uint8_t *map_aligned(size_t nbytes) {
     uint8_t *mapped =
@@ -19,7 +21,7 @@ static uint8_t *map_aligned(size_t nbytes) {
     return mapped + before;
 }
 
-uint8_t *pinned_allocate(size_t nbytes) {
+static uint8_t *allocate(size_t nbytes) {
     uint8_t *bytes = map_aligned(nbytes);
     if (!bytes)
         return NULL;
@@ -30,9 +32,20 @@ uint8_t *pinned_allocate(size_t nbytes) {
     return bytes;
 }
 
-void pinned_free(uint8_t *bytes, size_t nbytes) {
-    if (!bytes)
+bool pinned_grow(PinnedMemory *memory, size_t nbytes, size_t spare_nbytes, Error *error) {
+    if (nbytes <= memory->capacity)
+        return true;
+    pinned_free(memory);
+    nbytes = round_up(nbytes + spare_nbytes, PINNED_UNIT_NBYTES);
+    memory->bytes = allocate(nbytes);
+    memory->capacity = memory->bytes ? nbytes : 0;
+    return memory->bytes || fail(error, ERROR_DEVICE_MEMORY, "out of memory for copies to and from the GPU");
+}
+
+void pinned_free(PinnedMemory *memory) {
+    if (!memory->bytes)
         return;
-    (void)cudaHostUnregister(bytes);
-    munmap(bytes, nbytes);
+    (void)cudaHostUnregister(memory->bytes);
+    munmap(memory->bytes, memory->capacity);
+    *memory = (PinnedMemory){0};
 }

@@ -1,12 +1,15 @@
 /* Host memory that the GPU copies to and from by itself. */
 #pragma once
 
-#include <stddef.h>
-#include <stdint.h>
+#include "pipeline/base/error.h"
+#include "pipeline/base/portable.h"
 
-#define PINNED_UNIT_NBYTES ((size_t)2 << 20)
+/* Zeroed at first. No copy may be under way when it grows or is freed. */
+typedef struct {
+    uint8_t *bytes;
+    size_t capacity;
+} PinnedMemory;
 
-/* `nbytes` is a multiple of the unit. NULL if there is no room. */
-uint8_t *pinned_allocate(size_t nbytes);
-/* No copy may be under way. */
-void pinned_free(uint8_t *bytes, size_t nbytes);
+/* If it has to grow, it loses its content and takes some room to spare. */
+bool pinned_grow(PinnedMemory *memory, size_t nbytes, size_t spare_nbytes, Error *error);
+void pinned_free(PinnedMemory *memory);

@@ -27,7 +27,8 @@ typedef struct {
     Stopwatch stopwatch;
     uint32_t stream_count, event_count;
     cudaEvent_t uploaded;
-    Memory pinned, on_device;
+    PinnedMemory pinned;
+    Memory on_device;
     size_t work_nbytes;
     Piece *pieces, *device_pieces;
     Download download;
@@ -55,7 +56,8 @@ static void close_queue(Queue *handle) {
     destroy_event(queue->uploaded);
     for (int i = 0; i < WINDOW_COUNT; i++)
         destroy_event(queue->download.filled[i]);
-    pinned_free(queue->pinned.bytes, queue->pinned.capacity);
+    pinned_free(&queue->pinned);
+    pinned_free(&queue->download.ring);
     (void)cudaFree(queue->on_device.bytes);
     arena_free(&queue->arena);
     free(queue);
@@ -115,17 +117,7 @@ static bool grow_on_device(Memory *memory, size_t nbytes, Error *error) {
     return true;
 }
 
-static bool grow_pinned(Memory *memory, size_t nbytes, size_t spare_nbytes, Error *error) {
-    if (nbytes <= memory->capacity)
-        return true;
-    pinned_free(memory->bytes, memory->capacity);
-    nbytes = round_up(nbytes + spare_nbytes, PINNED_UNIT_NBYTES);
-    memory->bytes = pinned_allocate(nbytes);
-    memory->capacity = memory->bytes ? nbytes : 0;
-    return memory->bytes || fail(error, ERROR_DEVICE_MEMORY, "out of memory for copies to the GPU");
-}
-
-/* Host and device both hold the tables, then the pieces; the windows follow on one, the work on the other. */
+/* Host and device both hold the tables, then the pieces; on the device the work follows. */
 static bool reserve(Queue *handle, size_t table_nbytes, size_t work_nbytes, QueueMemory *memory,
                     Error *error) {
     CudaQueue *queue = (CudaQueue *)handle;
@@ -134,7 +126,7 @@ static bool reserve(Queue *handle, size_t table_nbytes, size_t work_nbytes, Queu
     size_t rest_offset = pieces_offset + round_up(table_nbytes / sizeof(ChunkTask) * sizeof(Piece), 256);
     size_t device_nbytes = rest_offset + work_nbytes;
     if (!CUDA(cudaSetDevice, queue->device->options.device) || !download_end(&queue->download, error) ||
-        !grow_pinned(&queue->pinned, rest_offset + WINDOW_COUNT * WINDOW_NBYTES, rest_offset / 4, error) ||
+        !pinned_grow(&queue->pinned, rest_offset, rest_offset / 4, error) ||
         !grow_on_device(&queue->on_device, device_nbytes, error))
         return false;
     *memory =
@@ -143,7 +135,6 @@ static bool reserve(Queue *handle, size_t table_nbytes, size_t work_nbytes, Queu
     queue->device_pieces = (Piece *)(void *)(memory->tables + pieces_offset);
     queue->work_nbytes = work_nbytes;
     queue->download.stream = stream;
-    queue->download.windows = memory->staging + rest_offset;
     return !queue->device->options.poisons ||
            CUDA(cudaMemsetAsync, memory->tables, POISON_BYTE, device_nbytes, stream);
 }
@@ -266,7 +257,7 @@ static bool enqueue_nodes(CudaQueue *queue, const Batch *batch, Error *error) {
 static bool enqueue_gather(CudaQueue *queue, const Batch *batch, Error *error) {
     cudaStream_t stream = queue->streams[0].stream;
     Span span = {.place = batch->plan->node_count};
-    uint8_t *gathered = batch->memory.work + batch->output_offset;
+    uint8_t *gathered = batch->memory.work;
     return stopwatch_start(&queue->stopwatch, queue->device, batch, span, &queue->streams[0].track, stream,
                            error) &&
            CUDA(launch_gather, on_device(batch, batch->chunks), on_device(batch, batch->chunk_order),
@@ -274,7 +265,7 @@ static bool enqueue_gather(CudaQueue *queue, const Batch *batch, Error *error) {
            stopwatch_stop(&queue->stopwatch, stream, error) &&
            CUDA(cudaMemcpyAsync, queue->pieces, queue->device_pieces, batch->chunk_count * sizeof(Piece),
                 cudaMemcpyDeviceToHost, stream) &&
-           download_guess(&queue->download, gathered, queue->work_nbytes - batch->output_offset, error);
+           download_guess(&queue->download, gathered, queue->work_nbytes, error);
 }
 
 /* Batches that ran side by side would take each other's time, so under --timings they take turns. */
@@ -301,8 +292,8 @@ static bool run(Queue *handle, const Batch *batch, const Piece **pieces, Error *
     size_t gathered_nbytes = 0;
     for (uint32_t chunk = 0; chunk < batch->chunk_count; chunk++)
         gathered_nbytes += round_up(queue->pieces[chunk].nbytes, PIECE_ALIGNMENT);
-    download_begin(&queue->download, gathered_nbytes);
-    return stopwatch_report(&queue->stopwatch, queue->device, batch, error);
+    return download_begin(&queue->download, gathered_nbytes, queue->device->base.lent_nbytes, error) &&
+           stopwatch_report(&queue->stopwatch, queue->device, batch, error);
 }
 
 static bool read_piece(Queue *handle, const Batch *batch, uint32_t turn, Writer out, Error *error) {
@@ -314,10 +305,15 @@ static bool read_piece(Queue *handle, const Batch *batch, uint32_t turn, Writer 
                          out, error);
 }
 
+static ByteRange lend_pieces(const Queue *queue) {
+    return download_lent(&((const CudaQueue *)queue)->download);
+}
+
 void install_queue_functions(Backend *backend) {
     backend->open_queue = open_queue;
     backend->reserve = reserve;
     backend->run = run;
     backend->read = read_piece;
+    backend->lend_pieces = lend_pieces;
     backend->close_queue = close_queue;
 }

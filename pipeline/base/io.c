@@ -39,6 +39,24 @@ bool write_fully_at(int file, const void *bytes, size_t nbytes, uint64_t offset)
     return write_from(file, bytes, nbytes, &offset);
 }
 
+bool write_parts_fully(int file, Parts parts) {
+    for (size_t next = 0; next < parts.count;) {
+        size_t end = MIN(parts.count, next + IOV_MAX);
+        ssize_t put = writev(file, parts.items + next, (int)(end - next));
+        if (put < 0 && errno != EINTR)
+            return false;
+        size_t done = (size_t)MAX(put, 0);
+        for (; next < end && done >= parts.items[next].iov_len; next++)
+            done -= parts.items[next].iov_len;
+        if (next == end)
+            continue;
+        struct iovec cut = parts.items[next++];
+        if (!write_fully(file, (const uint8_t *)cut.iov_base + done, cut.iov_len - done))
+            return false;
+    }
+    return true;
+}
+
 void close_quietly(int *file) {
     int code = errno;
     if (*file >= 0)

@@ -4,11 +4,19 @@
 #include "pipeline/base/buffer.h"
 
 #include <sys/types.h>
+#include <sys/uio.h>
+
+/* Bytes that lie in several places, in order. */
+typedef struct {
+    const struct iovec *items;
+    size_t count;
+} Parts;
 
 /* These set errno on failure. A read is short only at the end of the file. */
 ssize_t read_fully(int file, void *bytes, size_t nbytes);
 bool write_fully(int file, const void *bytes, size_t nbytes);
 bool write_fully_at(int file, const void *bytes, size_t nbytes, uint64_t offset);
+bool write_parts_fully(int file, Parts parts);
 /* Takes -1 too. For files whose close can lose nothing. */
 void close_quietly(int *file);
 

@@ -3,6 +3,19 @@
 #include "pipeline/base/isa.h"
 #include "pipeline/base/portable.h"
 
+static const uint8_t *next_byte(const HashInput *input) {
+    return (const uint8_t *)input->parts.items->iov_base + input->done;
+}
+
+static size_t left_in_part(const HashInput *input) {
+    return input->parts.items->iov_len - input->done;
+}
+
+static void finish_part(HashInput *input) {
+    hasher_add(input->hasher, next_byte(input), left_in_part(input));
+    *input = (HashInput){input->hasher, {input->parts.items + 1, input->parts.count - 1}, 0};
+}
+
 #ifdef __x86_64__
 #include <immintrin.h>
 
@@ -108,8 +121,8 @@ static void add_common_blocks(HashInput *const *inputs, size_t count) {
     size_t nbytes = SIZE_MAX;
     for (size_t lane = 0; lane < HASH_LANES; lane++) {
         const HashInput *input = inputs[MIN(lane, count - 1)];
-        lanes[lane] = input->bytes;
-        nbytes = MIN(nbytes, input->nbytes - input->nbytes % BLOCK_NBYTES);
+        lanes[lane] = next_byte(input);
+        nbytes = MIN(nbytes, left_in_part(input) / BLOCK_NBYTES * BLOCK_NBYTES);
         for (int i = 0; i < STATE_WORDS; i++)
             state[i][lane] = input->hasher->state.h[i];
     }
@@ -121,18 +134,30 @@ static void add_common_blocks(HashInput *const *inputs, size_t count) {
         uint64_t bit_count = ((uint64_t)context->Nh << 32 | context->Nl) + 8 * nbytes;
         context->Nl = (uint32_t)bit_count;
         context->Nh = (uint32_t)(bit_count >> 32);
-        inputs[lane]->bytes += nbytes;
-        inputs[lane]->nbytes -= nbytes;
+        inputs[lane]->done += nbytes;
     }
 }
 
-/* Until too few are left to beat hashing them one by one. */
+/* Goes on alone until a whole block lies ahead in one part. False if none does. */
+static bool reach_whole_block(HashInput *input) {
+    for (; input->parts.count; finish_part(input)) {
+        size_t head = (BLOCK_NBYTES - input->hasher->state.num) % BLOCK_NBYTES;
+        if (left_in_part(input) >= head + BLOCK_NBYTES) {
+            hasher_add(input->hasher, next_byte(input), head);
+            input->done += head;
+            return true;
+        }
+    }
+    return false;
+}
+
+/* A lane that ends takes the next input, until too few are left to beat hashing them one by one. */
 static void add_side_by_side(HashInput *inputs, size_t count) {
     for (;;) {
         HashInput *left[HASH_LANES];
         size_t left_count = 0;
-        for (size_t i = 0; i < count; i++)
-            if (inputs[i].nbytes >= BLOCK_NBYTES)
+        for (size_t i = 0; i < count && left_count < HASH_LANES; i++)
+            if (reach_whole_block(&inputs[i]))
                 left[left_count++] = &inputs[i];
         if (left_count < HASH_LANES / 2)
             return;
@@ -152,5 +177,6 @@ void hashers_add(HashInput *inputs, size_t count) {
         add_side_by_side(inputs, count);
 #endif
     for (size_t i = 0; i < count; i++)
-        hasher_add(inputs[i].hasher, inputs[i].bytes, inputs[i].nbytes);
+        while (inputs[i].parts.count)
+            finish_part(&inputs[i]);
 }

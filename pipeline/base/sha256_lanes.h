@@ -2,17 +2,18 @@
  * processor's SHA instructions then wait for each other. */
 #pragma once
 
+#include "pipeline/base/io.h"
 #include "pipeline/base/sha256.h"
 
 enum { HASH_LANES = 16 };
 
 typedef struct {
     Hasher *hasher;
-    const uint8_t *bytes;
-    size_t nbytes;
+    Parts parts;
+    size_t done; /* of the first part */
 } HashInput;
 
 /* On this processor. */
 bool hash_lanes_pay(void);
-/* hasher_add for up to HASH_LANES hashers, which have had no bytes yet. Uses the inputs up. */
+/* hasher_add for each part of each input. Uses the inputs up. */
 void hashers_add(HashInput *inputs, size_t count);

@@ -86,6 +86,11 @@ KERNEL_FN bool raster_only_swaps(const Raster *raster, Format format) {
            raster->channels == format.layout.channels;
 }
 
+/* The image's rows are the file's, and aligned as a GPU needs them, so it packs no copy. */
+KERNEL_FN bool raster_is_read_in_place(const Raster *raster) {
+    return raster->kind == RASTER_BINARY && raster->verbatim && raster->row_length % 16 == 0;
+}
+
 KERNEL_FN uint32_t raster_pixel_nbytes(const Raster *raster) {
     return MAX((uint32_t)raster->channels * raster->sample_bits / 8, 1U);
 }

@@ -68,8 +68,7 @@ static bool write_through(void *context, const void *bytes, size_t nbytes, Error
         return false;
     for (size_t done = 0; done < nbytes; done += STEP_NBYTES) {
         size_t step = MIN(nbytes - done, STEP_NBYTES);
-        if (!file->held_is_hashed)
-            hasher_add(&file->hasher, (const uint8_t *)bytes + done, step);
+        hasher_add(&file->hasher, (const uint8_t *)bytes + done, step);
         if (file->folder && !write_fully(file->descriptor, (const uint8_t *)bytes + done, step))
             return cannot_write(file, error);
     }
@@ -80,15 +79,9 @@ static bool flush(OutFile *file, Error *error) {
     return writer_put_buffer((Writer){write_through, file}, &file->held, error);
 }
 
-bool out_file_is_held(const OutFile *file) {
-    return file->nbytes < file->hold_nbytes;
-}
-
 static bool write_bytes(void *context, const void *bytes, size_t nbytes, Error *error) {
     OutFile *file = context;
     file->nbytes += nbytes;
-    if (out_file_is_held(file))
-        return writer_put(writer_to_buffer(&file->held), bytes, nbytes, error);
     if (nbytes >= HELD_NBYTES / 2)
         return flush(file, error) && write_through(file, bytes, nbytes, error);
     buffer_append(&file->held, bytes, nbytes);
@@ -99,24 +92,25 @@ Writer out_file_writer(OutFile *file) {
     return (Writer){write_bytes, file};
 }
 
-void out_files_hash(OutFile *const *files, size_t count) {
-    HashInput inputs[HASH_LANES];
-    for (size_t i = 0; i < count; i++) {
-        inputs[i] = (HashInput){&files[i]->hasher, files[i]->held.bytes, files[i]->held.size};
-        files[i]->held_is_hashed = true;
-    }
-    hashers_add(inputs, count);
+void out_file_set_whole(OutFile *file, Parts parts, const Hasher *hasher) {
+    file->whole = parts;
+    file->hasher = *hasher;
+    for (size_t i = 0; i < parts.count; i++)
+        file->nbytes += parts.items[i].iov_len;
 }
 
 Digest out_file_digest_so_far(const OutFile *file) {
     Hasher hasher = file->hasher;
-    if (!file->held_is_hashed)
-        hasher_add(&hasher, file->held.bytes, file->held.size);
+    hasher_add(&hasher, file->held.bytes, file->held.size);
     return hasher_finish(&hasher);
 }
 
 bool out_file_close(OutFile *file, Error *error) {
     if ((file->in_memory && !start_temp(file, error)) || !flush(file, error))
+        return false;
+    if (file->folder && file->whole.count &&
+        !(reopen(file, error) &&
+          (write_parts_fully(file->descriptor, file->whole) || cannot_write(file, error))))
         return false;
     file->digest = hasher_finish(&file->hasher);
     return close_descriptor(file) || cannot_write(file, error);
@@ -135,6 +129,7 @@ static bool link_in(OutFile *file, int parent, const char *name) {
     char link[32];
     snprintf(link, sizeof link, "/proc/self/fd/%d", unnamed);
     bool linked = unnamed >= 0 && write_fully(unnamed, file->held.bytes, file->held.size) &&
+                  write_parts_fully(unnamed, file->whole) &&
                   linkat(AT_FDCWD, link, parent, name, AT_SYMLINK_FOLLOW) == 0;
     if (!linked && errno != EEXIST)
         file->folder->cannot_link = true;

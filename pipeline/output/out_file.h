@@ -1,7 +1,8 @@
 /* A file on its way: hashed as it is written, under a temporary name until it is whole. */
 #pragma once
 
-#include "pipeline/base/sha256_lanes.h"
+#include "pipeline/base/io.h"
+#include "pipeline/base/sha256.h"
 #include "pipeline/output/folder.h"
 
 /* Zeroed at first; may be started again and again. */
@@ -11,11 +12,10 @@ typedef struct {
     ShortName temp;
     int descriptor;
     bool is_open, has_temp;
-    bool in_memory; /* all its bytes are in `held`, and it has no file yet */
+    bool in_memory; /* it has no file yet */
     Hasher hasher;
     Buffer held;
-    size_t hold_nbytes; /* set after the start: up to this size it stays in `held`, for out_files_hash */
-    bool held_is_hashed;
+    Parts whole; /* in place of `held` */
     uint64_t nbytes;
     Digest digest; /* once it is closed */
 } OutFile;
@@ -23,9 +23,9 @@ typedef struct {
 /* `path` is for messages, and must last until the file is moved or dropped. */
 bool out_file_start(OutFile *file, Folder *folder, const char *path, Error *error);
 Writer out_file_writer(OutFile *file);
-bool out_file_is_held(const OutFile *file);
-/* Hashes up to HASH_LANES held files side by side. They take no more bytes. */
-void out_files_hash(OutFile *const *files, size_t count);
+/* In place of the writer: all its bytes, already hashed. They must last until the file is moved or dropped.
+ */
+void out_file_set_whole(OutFile *file, Parts parts, const Hasher *hasher);
 Digest out_file_digest_so_far(const OutFile *file);
 bool out_file_close(OutFile *file, Error *error);
 /* The same, but a small file may stay in memory until it is moved. */

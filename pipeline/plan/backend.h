@@ -1,7 +1,7 @@
 /* The line between the pipeline and a back end. */
 #pragma once
 
-#include "pipeline/base/io.h"
+#include "pipeline/base/part_list.h"
 #include "pipeline/base/pool.h"
 #include "pipeline/base/trace.h"
 #include "pipeline/plan/plan.h"
@@ -13,7 +13,8 @@ typedef struct Queue Queue;
 typedef struct {
     uint8_t *staging; /* where the host writes a batch's tables */
     uint8_t *tables;  /* where the back end reads them */
-    uint8_t *work;    /* images and the encoder's scratch */
+    uint8_t *work; /* images and the encoder's scratch; once all nodes have run, pieces may be gathered at its
+                      start */
 } QueueMemory;
 
 /* One node's Tasks, or its ChunkTasks, in a batch. */
@@ -34,7 +35,6 @@ typedef struct {
     const ChunkTask *chunks;
     const uint32_t *chunk_order; /* the chunks as the files need them */
     uint32_t chunk_count;
-    size_t output_offset; /* in `work`: room to gather the pieces, if the back end does */
     uint32_t first_item, last_item;
 } Batch;
 
@@ -55,6 +55,7 @@ struct Backend {
     bool paints_on_demand; /* runs a feeds_encoder node chunk by chunk, without a buffer */
     bool gathers_pieces;
     size_t picture_nbytes; /* how much it may spend on keeping pictures; its user sets this */
+    size_t lent_nbytes;    /* likewise, how much of the host's memory a queue may lend */
     size_t (*chunk_nbytes)(const Raster *raster, int32_t row_count);
     /* Where the back end can read a picture of the host's; NULL if the batch must bring it along. An answer
      * other than NULL holds from then on. `key` stands for the pixels. */
@@ -67,6 +68,9 @@ struct Backend {
     bool (*run)(Queue *queue, const Batch *batch, const Piece **pieces, Error *error);
     /* Hands over the bytes of chunk_order[turn]. Turns rise, and may skip. */
     bool (*read)(Queue *queue, const Batch *batch, uint32_t turn, Writer out, Error *error);
+    /* May be NULL. Memory in which what `read` hands over stays until the batch ends; empty if it does not.
+     */
+    ByteRange (*lend_pieces)(const Queue *queue);
     void (*close_queue)(Queue *queue);
     void (*close)(Backend *backend);
 };

@@ -10,7 +10,10 @@ typedef struct {
     BatchBuilder *builder;
     const Slice *slice;
     QueueMemory memory;
-    size_t table_used, work_used, output_nbytes, array_nbytes;
+    size_t table_used, array_nbytes;
+    /* The work memory holds the images, and then the chunks' scratch. Gathered pieces take the images' place.
+     */
+    size_t images_used, scratch_used, output_nbytes;
     Task *tasks;
     ChunkTask *chunks;
     uint32_t *chunk_order;
@@ -120,9 +123,9 @@ static uint8_t *work_at(const Packing *packing, size_t offset) {
     return packing->memory.work ? packing->memory.work + offset : NULL;
 }
 
-static size_t take_work(Packing *packing, size_t nbytes) {
-    size_t offset = packing->work_used;
-    packing->work_used += round_up(nbytes, WORK_ALIGNMENT);
+static size_t take_work(size_t *used, size_t nbytes) {
+    size_t offset = *used;
+    *used += round_up(nbytes, WORK_ALIGNMENT);
     return offset;
 }
 
@@ -143,7 +146,7 @@ static void place_buffers(Packing *packing) {
             offsets[node->buffer] = MAX(offsets[node->buffer], surface_nbytes(&builder->windows[place]));
     }
     for (uint32_t buffer = 0; buffer < plan->buffer_count; buffer++)
-        offsets[buffer] = take_work(packing, offsets[buffer]);
+        offsets[buffer] = take_work(&packing->images_used, offsets[buffer]);
     for (uint32_t place = 0; place < plan->node_count; place++) {
         const Node *node = &plan->nodes[place];
         Surface *window = &builder->windows[place];
@@ -438,8 +441,9 @@ static void add_chunks(Packing *packing, uint32_t sink) {
         const ObjectTally *tally = &builder->tallies[builder->plan->nodes[place].last_op];
         size_t bound = finds_runs ? runs_bound(tally->object_count, tally->box.right, row_count)
                                   : piece_bound(&output->raster, row_count);
-        size_t offset = take_work(
-            packing, finds_runs ? bound : builder->backend->chunk_nbytes(&output->raster, row_count));
+        size_t offset =
+            take_work(&packing->scratch_used,
+                      finds_runs ? bound : builder->backend->chunk_nbytes(&output->raster, row_count));
         if (builder->backend->gathers_pieces)
             packing->output_nbytes += round_up(bound, PIECE_ALIGNMENT);
         uint32_t chunk = builder->steps[place].first + builder->filled[place]++;
@@ -477,12 +481,16 @@ static size_t task_tables_nbytes(const Packing *packing) {
     return packing->task_count * sizeof(Task) + packing->chunk_count * (sizeof(ChunkTask) + sizeof(uint32_t));
 }
 
+static size_t scratch_start(const Packing *measured) {
+    return round_up(MAX(measured->images_used, measured->output_nbytes), WORK_ALIGNMENT);
+}
+
 size_t slice_nbytes(BatchBuilder *builder, const Slice *slice) {
     Packing packing = {.builder = builder};
     pack_slices(&packing, slice, 1);
     /* Arrays take none of ours, but a share of them keeps a batch short enough to be stopped. */
-    return packing.table_used + task_tables_nbytes(&packing) + packing.work_used + packing.output_nbytes +
-           packing.array_nbytes / 4;
+    return packing.table_used + task_tables_nbytes(&packing) + scratch_start(&packing) +
+           packing.scratch_used + packing.array_nbytes / 4;
 }
 
 static void number_steps(BatchBuilder *builder) {
@@ -497,14 +505,16 @@ static void number_steps(BatchBuilder *builder) {
 
 bool batch_build(BatchBuilder *builder, Queue *queue, const Slice *slices, size_t count, Batch *batch,
                  Error *error) {
-    Packing measured = {.builder = builder, .work_used = WORK_MARGIN};
+    Packing measured = {.builder = builder};
     pack_slices(&measured, slices, count);
     number_steps(builder);
     size_t table_nbytes = measured.table_used + task_tables_nbytes(&measured);
-    Packing packing = {.builder = builder, .work_used = WORK_MARGIN};
+    Packing packing = {.builder = builder,
+                       .images_used = WORK_MARGIN,
+                       .scratch_used = WORK_MARGIN + scratch_start(&measured)};
     if (!builder->backend->reserve(queue, table_nbytes,
-                                   measured.work_used + measured.output_nbytes + WORK_MARGIN, &packing.memory,
-                                   error))
+                                   packing.scratch_used + measured.scratch_used + WORK_MARGIN,
+                                   &packing.memory, error))
         return false;
     packing.tasks = (Task *)(void *)(packing.memory.staging + measured.table_used);
     packing.chunks = (ChunkTask *)(void *)(packing.tasks + measured.task_count);
@@ -519,7 +529,6 @@ bool batch_build(BatchBuilder *builder, Queue *queue, const Slice *slices, size_
                      packing.chunks,
                      packing.chunk_order,
                      packing.chunk_count,
-                     packing.work_used,
                      .first_item = slices->item->index,
                      .last_item = slices[count - 1].item->index};
     return true;

@@ -59,7 +59,7 @@ double sink_frame_nbytes(const Item *item, uint32_t sink) {
     return spec->frame_nbytes ? (double)spec->frame_nbytes(file, item_sink_format(item, sink)) : 0;
 }
 
-static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cost) {
+static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cost, double *gathered_nbytes) {
     const Sink *sink = &item->job->sinks[place];
     const Output *output = &item->outputs[place];
     const Raster *raster = &output->raster;
@@ -84,7 +84,10 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
     cost->cpu_seconds += 1e-9 * symbols * (raster->deflates ? deflate_ns : text * TEXT_NS_PER_SYMBOL);
     raw_nbytes *= sink->mask ? 2 : 1; /* room for a run at every pixel */
     cost->cpu_nbytes += raw_nbytes;
-    cost->gpu_nbytes += 2 * raw_nbytes + (raster->deflates ? raw_nbytes + symbols * (text ? 10 : 1.4) : 0);
+    *gathered_nbytes += raw_nbytes;
+    cost->gpu_nbytes += raw_nbytes;
+    if (raster->deflates)
+        cost->gpu_nbytes += (raster_is_read_in_place(raster) ? 0 : raw_nbytes) + symbols * (text ? 10 : 1.4);
     if (raster->encoder >= 2) /* a search's tables and links */
         cost->gpu_nbytes +=
             4 * raw_nbytes / (text ? 1 : 1U << highest_bit(raster_pixel_nbytes(raster))) + raw_nbytes / 2;
@@ -106,9 +109,11 @@ ItemCost estimate_item(const Item *item) {
         if (!op_direct_count(op) || op_is(op->spec, OP_COMPUTES))
             image_nbytes += (double)format_row_nbytes(format) * format.height;
     }
-    cost.cpu_nbytes = cost.gpu_nbytes = image_nbytes + cost.table_nbytes;
+    double gathered_nbytes = 0;
+    cost.cpu_nbytes = image_nbytes + cost.table_nbytes;
     for (uint32_t sink = 0; sink < job->sink_count; sink++)
-        add_sink(item, sink, noisy, &cost);
+        add_sink(item, sink, noisy, &cost, &gathered_nbytes);
+    cost.gpu_nbytes += MAX(image_nbytes, gathered_nbytes) + cost.table_nbytes;
     return cost;
 }
 

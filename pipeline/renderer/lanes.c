@@ -83,6 +83,7 @@ static bool open_device(Renderer *renderer, Device *device, Error *error) {
     device->sizing =
         size_run(options, &renderer->cost, setup->item_count, gpu, device->backend->spare_nbytes);
     device->backend->picture_nbytes = device->sizing.memory / 8;
+    device->backend->lent_nbytes = device->sizing.lent_nbytes;
     PlanOptions planning = plan_options(options, &device->sizing, setup->item_count);
     planning.arrays = setup->arrays;
     planning.downloads_arrays = gpu && !setup->arrays_on_gpu;

@@ -93,6 +93,11 @@ static inline Piece rendered_piece(const Rendered *rendered) {
     return rendered->pieces[rendered->batch.chunk_order[rendered->turn]];
 }
 
+static inline ByteRange rendered_lent(const Rendered *rendered) {
+    const Backend *backend = rendered->backend;
+    return backend && backend->lend_pieces ? backend->lend_pieces(rendered->queue) : (ByteRange){0};
+}
+
 static inline bool rendered_read(const Rendered *rendered, Writer out, Error *error) {
     return rendered->backend->read(rendered->queue, &rendered->batch, rendered->turn, out, error);
 }

@@ -17,8 +17,9 @@
 /* Scenes should still be in the core's cache when they are painted. */
 #define CPU_TABLE_NBYTES (512.0 * 1024)
 /* Writing more than this in one go leaves threads idle at the end of a run. */
-#define CLAIM_FILE_NBYTES MIB(8)
-#define HELD_FILE_NBYTES MIB(4)
+#define CPU_CLAIM_FILE_NBYTES MIB(8)
+#define GPU_CLAIM_FILE_NBYTES MIB(12)
+#define GPU_LENT_NBYTES (2 * GPU_CLAIM_FILE_NBYTES)
 #define LEAST_LANE_NBYTES MIB(1)
 enum { MAX_CLAIM_SIZE = 128, USUAL_PLAN_STREAMS = 4 };
 
@@ -53,9 +54,7 @@ Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t i
     /* Bands would repeat a launch, so a job that has one keeps its images whole where it can. */
     sizing.lane_nbytes = batch_memory / (cost->has_launch ? MIN(lanes, item_count) : lanes);
     sizing.band_nbytes = MIN(batch_memory / lanes, gpu ? GPU_ALL_BANDS_NBYTES / lanes : CPU_BAND_NBYTES);
-    /* On a GPU, hashing is most of what is left to the host. */
-    if (gpu && hash_lanes_pay() && item_count >= HASH_LANES * lanes)
-        sizing.held_file_nbytes = MIN(sizing.lane_nbytes / 4 / HASH_LANES, HELD_FILE_NBYTES);
+    sizing.lent_nbytes = MIN(sizing.lane_nbytes / 4, GPU_LENT_NBYTES);
 
     double item_nbytes = gpu ? cost->gpu_nbytes : cost->cpu_nbytes;
     double fit = (double)(gpu ? sizing.lane_nbytes : MIN(sizing.lane_nbytes, CPU_BATCH_NBYTES)) / item_nbytes;
@@ -63,9 +62,11 @@ Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t i
     double gpu_fit =
         MIN(GPU_TABLE_NBYTES / upload_nbytes, MAX(GPU_USUAL_TABLE_NBYTES / upload_nbytes, GPU_ENOUGH_ITEMS));
     fit = MIN(fit, gpu ? gpu_fit : CPU_TABLE_NBYTES / cost->table_nbytes);
-    fit = MIN(fit, CLAIM_FILE_NBYTES / (cost->file_nbytes + 1));
+    fit = MIN(fit, (double)(gpu ? GPU_CLAIM_FILE_NBYTES : CPU_CLAIM_FILE_NBYTES) / (cost->file_nbytes + 1));
     fit = MIN(fit, (double)item_count / (4.0 * (double)lanes));
     sizing.claim_size = (uint32_t)CLAMP(fit, 1.0, (double)MAX_CLAIM_SIZE);
+    if (gpu && sizing.claim_size > HASH_LANES) /* a batch's files are hashed that many at a time */
+        sizing.claim_size -= sizing.claim_size % HASH_LANES;
     double whole_items = item_nbytes * (double)MIN(item_count, lanes * sizing.claim_size);
     sizing.peak_nbytes = item_nbytes > (double)sizing.lane_nbytes
                              ? MIN(whole_items, (double)(sizing.band_nbytes * lanes))

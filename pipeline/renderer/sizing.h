@@ -8,11 +8,11 @@ typedef struct {
     int core_count, lane_count;
     size_t memory;
     size_t ceiling; /* for bands that need more than their lane's share: `memory`, if the user chose that */
-    bool has_spare_lanes;    /* there are fewer items than lanes */
-    size_t lane_nbytes;      /* the most that one batch of whole items takes */
-    size_t band_nbytes;      /* what a band of a larger item aims for */
-    size_t held_file_nbytes; /* a smaller file stays in memory, to be hashed beside others */
-    uint32_t claim_size;     /* items that a thread takes at a time */
+    bool has_spare_lanes; /* there are fewer items than lanes */
+    size_t lane_nbytes;   /* the most that one batch of whole items takes */
+    size_t band_nbytes;   /* what a band of a larger item aims for */
+    size_t lent_nbytes;   /* a batch's pieces come to the host all at once if they are within this */
+    uint32_t claim_size;  /* items that a thread takes at a time */
     double peak_nbytes;
 } Sizing;
 

@@ -31,12 +31,19 @@ static void fail_delivery(Worker *worker, Delivery *delivery, Pending *pending, 
         worker->ordered_broken = true;
 }
 
+/* Other files' bytes are made on the host, where nothing would bound them. */
+static bool is_made_of_pieces(const Sink *sink, FileFormat file) {
+    return sink->role == SINK_IMAGE && !format_spec(file.kind)->put_frame &&
+           !(file_is_compressed(file) && file.zlib_level);
+}
+
 /* An entry of a gathered file is compressed only once it is in that. */
 static bool open_destination(Worker *worker, Delivery *delivery, const Output *output, uint32_t sink,
-                             Error *error) {
+                             ByteRange lent, Error *error) {
     Run *run = worker->run;
     FileFormat file = output->file;
     Writer out = out_file_writer(&delivery->file);
+    delivery->waits = false;
     delivery->spool.folder = run->folder;
     buffer_clear(&delivery->cells);
     buffer_clear(&delivery->entry);
@@ -45,9 +52,10 @@ static bool open_destination(Worker *worker, Delivery *delivery, const Output *o
         out = writer_to_buffer(&delivery->entry);
     } else if (goes_in_order(worker, sink)) {
         out = spool_writer(&delivery->spool);
-    } else if (out_file_start(&delivery->file, run->folder, output->path, error)) {
-        delivery->file.hold_nbytes = renderer_sizing(run->renderer)->held_file_nbytes;
-    } else {
+    } else if (lent.nbytes && is_made_of_pieces(&run->job->sinks[sink], file)) {
+        delivery->waits = true;
+        out = waiting_file_start(worker, lent);
+    } else if (!out_file_start(&delivery->file, run->folder, output->path, error)) {
         return false;
     }
     return container_start(&delivery->container, file, out, run->pool, error);
@@ -57,12 +65,13 @@ static bool is_frame(const Delivery *delivery) {
     return format_spec(delivery->container.file.kind)->put_frame != NULL;
 }
 
-static bool begin(Worker *worker, Delivery *delivery, const Item *item, uint32_t place, Error *error) {
+static bool begin(Worker *worker, Delivery *delivery, const Item *item, uint32_t place, ByteRange lent,
+                  Error *error) {
     Run *run = worker->run;
     const Sink *sink = &run->job->sinks[place];
     const Output *output = &item->outputs[place];
     const SceneOp *input = &item->scene.ops[sink->input];
-    if (!open_destination(worker, delivery, output, place, error))
+    if (!open_destination(worker, delivery, output, place, lent, error))
         return false;
     if (sink->role == SINK_IMAGE)
         return is_frame(delivery) ||
@@ -147,7 +156,9 @@ static bool finish(Worker *worker, Delivery *delivery, const Pending *pending, u
         worker->stdout_file_count += ok;
         return ok;
     }
-    return publish_soon(worker, &delivery->file, pending, sink, error);
+    if (delivery->waits)
+        waiting_file_finish(worker, pending, sink);
+    return delivery->waits || publish_now(worker, &delivery->file, pending, sink, error);
 }
 
 /* Takes one file's pieces. A GPU error is returned, so that the file can be tried again; any other fails only
@@ -156,7 +167,9 @@ static bool deliver(Worker *worker, Pending *pending, uint32_t sink, Rows rows, 
                     Error *error) {
     Delivery *delivery = &worker->deliveries[rendered->band_count > 1 ? sink : 0];
     const bool *wanted = &pending->needs[sink].wanted;
-    if (*wanted && !rendered->band && !begin(worker, delivery, &pending->item, sink, error))
+    bool hashes_together = rendered->band_count == 1 && rendered->count >= HASH_LANES / 2 && hash_lanes_pay();
+    ByteRange lent = hashes_together ? rendered_lent(rendered) : (ByteRange){0};
+    if (*wanted && !rendered->band && !begin(worker, delivery, &pending->item, sink, lent, error))
         fail_delivery(worker, delivery, pending, sink, error);
     for (int32_t top = rows.top; rendered->backend && top < rows.bottom;
          top += pending->item.outputs[sink].chunk_rows, rendered->turn++) {
@@ -190,14 +203,18 @@ static bool receive(void *context, Rendered *rendered, Error *error) {
     if (!rendered->band)
         drop_unfinished(worker);
     worker->mid_item = true;
-    for (size_t i = 0; i < rendered->count; i++) {
+    bool ok = true;
+    for (size_t i = 0; ok && i < rendered->count; i++) {
         Pending *pending = &worker->pending[rendered->first + i];
-        for (uint32_t sink = 0; sink < run->job->sink_count; sink++)
-            if (!deliver(worker, pending, sink, rendered->slices[i].rows[sink], rendered, error))
-                return false;
-        uint64_t bands_done = rendered->ends_items ? rendered->band_count : rendered->band + 1;
-        add_progress(run, pending, (uint32_t)(PROGRESS_PER_ITEM * bands_done / rendered->band_count));
+        for (uint32_t sink = 0; ok && sink < run->job->sink_count; sink++)
+            ok = deliver(worker, pending, sink, rendered->slices[i].rows[sink], rendered, error);
     }
+    publish_waiting(worker);
+    if (!ok)
+        return false;
+    uint64_t bands_done = rendered->ends_items ? rendered->band_count : rendered->band + 1;
+    add_progress(run, worker->pending + rendered->first, rendered->count,
+                 (uint32_t)(PROGRESS_PER_ITEM * bands_done / rendered->band_count));
     worker->mid_item = !rendered->ends_items;
     trace_span(run->options->trace, "copy, hash and write", start);
     return true;

@@ -1,6 +1,7 @@
 /* What the parts of a run share. */
 #pragma once
 
+#include "pipeline/base/sha256_lanes.h"
 #include "pipeline/codec/container.h"
 #include "pipeline/codec/dump_table.h"
 #include "pipeline/item/regions.h"
@@ -94,23 +95,19 @@ typedef struct {
 typedef struct {
     Container container;
     OutFile file;
+    bool waits; /* see publishing.c; `file` is not used then */
     Spool spool;
     DumpTable table;
     Regions regions;
     Buffer cells, text, entry;
 } Delivery;
 
-/* How a finished file goes into the ledger. */
-typedef struct {
-    Record record;
-    uint64_t slot;
-    bool replaces;
-} Filing;
+enum { MAX_WAITING_FILES = 4 * HASH_LANES };
 
 typedef struct {
-    OutFile file;
-    Buffer path;
-    Filing filing;
+    PartList bytes;
+    const Pending *pending;
+    uint32_t sink;
 } WaitingFile;
 
 typedef struct {
@@ -127,7 +124,7 @@ typedef struct {
     bool wants_members; /* the claim has an archive that is being written */
     Spool entries;      /* what the claim adds to gathered files */
     bool mid_item;      /* some deliveries are open */
-    WaitingFile waiting[HASH_LANES];
+    WaitingFile waiting[MAX_WAITING_FILES];
     size_t waiting_count;
     Arena arena;
 } Worker;
@@ -141,7 +138,7 @@ void run_fail(Run *run, const Error *error, uint64_t file_count);
 /* Stops it even then. */
 void run_abort(Run *run, const Error *error);
 bool run_is_stopping(const Run *run);
-void add_progress(Run *run, Pending *pending, uint32_t reached);
+void add_progress(Run *run, Pending *items, size_t count, uint32_t reached);
 
 /* claims.c */
 bool claims_start(Run *run, const Sizing *sizing, Error *error);
@@ -153,8 +150,11 @@ bool deliver_pending(Worker *worker, size_t count, Error *error);
 void delivery_free(Delivery *delivery);
 
 /* publishing.c */
-/* Publishes the file, or swaps it for a spare one and lets it wait. A later fault goes to run_fail. */
-bool publish_soon(Worker *worker, OutFile *file, const Pending *pending, uint32_t sink, Error *error);
+bool publish_now(Worker *worker, OutFile *file, const Pending *pending, uint32_t sink, Error *error);
+/* One file at a time. It waits for publish_waiting, which must come while its bytes are lent. */
+Writer waiting_file_start(Worker *worker, ByteRange lent);
+void waiting_file_finish(Worker *worker, const Pending *pending, uint32_t sink);
+/* A fault goes to run_fail. */
 void publish_waiting(Worker *worker);
 void publishing_free(Worker *worker);
 

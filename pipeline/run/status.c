@@ -21,8 +21,11 @@ void run_abort(Run *run, const Error *error) {
     run->stopping = true;
 }
 
-void add_progress(Run *run, Pending *pending, uint32_t reached) {
-    if (reached > pending->progress)
-        run->status->progress += reached - pending->progress;
-    pending->progress = MAX(pending->progress, reached);
+void add_progress(Run *run, Pending *items, size_t count, uint32_t reached) {
+    uint64_t gained = 0;
+    for (Pending *item = items; item < items + count; item++) {
+        gained += MAX(item->progress, reached) - item->progress;
+        item->progress = MAX(item->progress, reached);
+    }
+    run->status->progress += gained;
 }

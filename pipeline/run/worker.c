@@ -236,6 +236,5 @@ void work_until_done(void *context, size_t turn) {
         run->stopping = true;
         report_error(run->options->reporter, &error);
     }
-    publish_waiting(&worker);
     worker_end(&worker);
 }

@@ -1,4 +1,4 @@
-"""On a GPU, finished files wait in memory to be hashed side by side. The emulated one shows the same."""
+"""On a GPU, a batch's files are hashed side by side, where they were copied to. The emulated one shows the same."""
 
 import hashlib
 
@@ -6,9 +6,10 @@ import pytest
 
 from conftest import manifest, snapshot
 
-# Files too small to wait, files that wait, and under --memory 8M a few that outgrow their room on the way.
+# Enough for batches of eight items, but under --memory 8M some are too short for their files to wait. Past 256 files,
+# they are linked in and not renamed.
 JOB = {
-    "count": 47,
+    "count": 97,
     "ops": [{"op": "noise", "size": ["20 + index * 37 % 200", 100]}],
     "sinks": [{"path": "{index}.ppm"}, {"path": "png/{index}.png"}, {"path": "{index}.json"}],
 }
@@ -28,7 +29,7 @@ def test_held_files_have_their_own_sums(render, emulated, memory):
 def test_held_files_among_intact_ones_are_all_listed(emulated):
     out = emulated.job(JOB, *ON_GPU, **OPTIONS)
     whole = snapshot(out)
-    for index in range(0, 47, 2):
+    for index in range(0, 97, 2):
         (out / f"{index}.ppm").unlink()
         (out / f"png/{index}.png").write_bytes(b"damaged")
     assert snapshot(emulated.job(JOB, *ON_GPU, **OPTIONS)) == whole
@@ -39,5 +40,5 @@ def test_a_held_file_that_cannot_be_placed_fails_alone(emulated):
     out.mkdir()
     (out / "png").symlink_to("missing")
     done = emulated(emulated.write(JOB), "--out", out, *ON_GPU, "--keep-going", status=1, **OPTIONS)
-    assert "47 failed" in done.stderr
-    assert len(list(out.glob("*.ppm"))) == 47
+    assert "97 failed" in done.stderr
+    assert len(list(out.glob("*.ppm"))) == 97
