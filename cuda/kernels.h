@@ -2,6 +2,7 @@
 #pragma once
 
 #include "pipeline/codec/raster.h"
+#include "pipeline/plan/mark_fill.h"
 #include "pipeline/plan/task.h"
 
 #include <cuda_runtime_api.h>
@@ -31,6 +32,7 @@ KernelShape fused_shape(void);
 KernelShape filter_shape(int kernel);
 KernelShape literal_shape(int block_threads);
 
+cudaError_t launch_fill(const MarkFill *fills, uint32_t count, uint32_t max_mark_count, cudaStream_t stream);
 cudaError_t launch_fused(const Task *tasks, uint32_t count, Extent extent, bool has_pictures,
                          cudaStream_t stream);
 cudaError_t launch_filter(int kernel, const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream);

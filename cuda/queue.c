@@ -243,6 +243,8 @@ static bool enqueue_nodes(CudaQueue *queue, const Batch *batch, Error *error) {
     cudaStream_t first = queue->streams[0].stream;
     bool ok = CUDA(cudaMemcpyAsync, batch->memory.tables, batch->memory.staging, batch->table_nbytes,
                    cudaMemcpyHostToDevice, first) &&
+              (!batch->fill_count || CUDA(launch_fill, on_device(batch, batch->fills), batch->fill_count,
+                                          batch->max_fill_marks, first)) &&
               (queue->stream_count == 1 || record(queue->uploaded, first, error));
     for (uint32_t i = 1; ok && i < queue->stream_count; i++)
         ok = CUDA(cudaStreamWaitEvent, queue->streams[i].stream, queue->uploaded, 0);

@@ -5,36 +5,18 @@
 #include "ops/core/registry.h"
 #include "pipeline/base/arithmetic.h"
 
-enum { CENTER, RADIUS, ANGLE, WIDTH };
-
 static const FieldSpec FIELDS[] = {
-    [CENTER] = {"center", FIELD_POINT, "The middle.", ANYWHERE, .required = true},
-    [RADIUS] = {"radius", FIELD_PAIR, "One for a circle, or one along x and one along y.", ANY_LENGTH,
-                .required = true},
-    [ANGLE] = ANGLE_FIELD,
-    [WIDTH] = {"width", FIELD_NUMBER,
-               "Draws an outline of this thickness; in version 1, the ring between the radii less and plus "
-               "half of it.",
-               ANY_LENGTH},
+    [ELLIPSE_CENTER] = {"center", FIELD_POINT, "The middle.", ANYWHERE, .required = true},
+    [ELLIPSE_RADIUS] = {"radius", FIELD_PAIR, "One for a circle, or one along x and one along y.", ANY_LENGTH,
+                        .required = true},
+    [ELLIPSE_ANGLE] = ANGLE_FIELD,
+    [ELLIPSE_WIDTH] =
+        {"width", FIELD_NUMBER,
+         "Draws an outline of this thickness; in version 1, the ring between the radii less and plus "
+         "half of it.",
+         ANY_LENGTH},
     {0},
 };
-
-/* `extent` gets the half-width and half-height in pixels. */
-KERNEL_FN Oval make_oval(Point radius, double growth, double degrees, Point *extent) {
-    double a = (double)to_subpixels(radius.x + growth);
-    double b = radius.x == radius.y ? a : (double)to_subpixels(radius.y + growth);
-    *extent = (Point){a / SUBPIXELS, b / SUBPIXELS};
-    if (a <= 0 || b <= 0)
-        return (Oval){0};
-    if (a == b)
-        return (Oval){0, 1, a * a, 1};
-    double sine = exact_sin(degrees);
-    double cosine = exact_cos(degrees);
-    double reach = a * a * (sine * sine) + b * b * (cosine * cosine);
-    *extent =
-        (Point){sqrt(a * a * (cosine * cosine) + b * b * (sine * sine)) / SUBPIXELS, sqrt(reach) / SUBPIXELS};
-    return (Oval){(a * a - b * b) * (sine * cosine) / reach, a * b, reach, reach};
-}
 
 /* Under an affine map the half-axes become two vectors u and v, and the ellipse is u cos t + v sin t. */
 static Oval make_mapped_oval(const Transform *map, Point radius, double growth, double degrees,
@@ -55,15 +37,14 @@ static Oval make_mapped_oval(const Transform *map, Point radius, double growth, 
 KERNEL_FN DiscArgs place(OpContext *context, Point center, Point extent, double reach) {
     op_set_bounds(context, (Point){center.x - extent.x, center.y - extent.y},
                   (Point){center.x + extent.x, center.y + extent.y});
-    return (DiscArgs){to_subpixels(center.x), to_subpixels(center.y), reach};
+    return disc_at(center, reach);
 }
 
 KERNEL_FN bool prepare_disc(OpContext *context, Point center, double radius) {
     DiscArgs *disc = op_args(context, sizeof *disc);
     if (!disc)
         return false;
-    double snapped = (double)to_subpixels(radius);
-    *disc = place(context, center, (Point){radius, radius}, snapped * snapped);
+    *disc = place(context, center, (Point){radius, radius}, disc_reach(radius));
     return true;
 }
 
@@ -88,15 +69,15 @@ static bool ring_is_open(const EllipseArgs *ring, Box bounds) {
 
 /* A ring between two ellipses is thinnest about where the squares of its normal's parts are as b to a. */
 static void warn_if_uneven(OpContext *context, const EllipseArgs *ring) {
-    double a = context->fields[RADIUS].point.x;
-    double b = context->fields[RADIUS].point.y;
-    double half = context->fields[WIDTH].number / 2;
+    double a = context->fields[ELLIPSE_RADIUS].point.x;
+    double b = context->fields[ELLIPSE_RADIUS].point.y;
+    double half = context->fields[ELLIPSE_WIDTH].number / 2;
     double loss =
         sqrt(a * b) + half - sqrt(((a + half) * (a + half) * b + (b + half) * (b + half) * a) / (a + b));
     if (MIN(a, b) > half)
         loss += sqrt(((a - half) * (a - half) * b + (b - half) * (b - half) * a) / (a + b)) -
                 (sqrt(a * b) - half);
-    double scale = transform_stretch(context->transform, context->fields[CENTER].point);
+    double scale = transform_stretch(context->transform, context->fields[ELLIPSE_CENTER].point);
     bool uneven = loss * scale > 0.5 || (loss > 0.2 * half && loss * scale > 0.05);
     bool may_break = ring && !(context->mark->flags & MARK_ANTIALIAS) && 2 * half * scale >= 1 &&
                      (2 * half - loss) * scale < 1;
@@ -109,12 +90,12 @@ static void warn_if_uneven(OpContext *context, const EllipseArgs *ring) {
 /* `map` is affine or NULL, and `center` has been through it. */
 static bool prepare_ovals(OpContext *context, const Transform *map, Point center) {
     const FieldValue *fields = context->fields;
-    Point radius = fields[RADIUS].point;
-    double degrees = fields[ANGLE].number;
-    double half = fields[WIDTH].given ? fields[WIDTH].number / 2 : 0;
+    Point radius = fields[ELLIPSE_RADIUS].point;
+    double degrees = fields[ELLIPSE_ANGLE].number;
+    double half = fields[ELLIPSE_WIDTH].given ? fields[ELLIPSE_WIDTH].number / 2 : 0;
     Point extent;
     Oval hole = {0};
-    if (fields[WIDTH].given)
+    if (fields[ELLIPSE_WIDTH].given)
         hole = map ? make_mapped_oval(map, radius, -half, degrees, &extent)
                    : make_oval(radius, -half, degrees, &extent);
     Oval outer = map ? make_mapped_oval(map, radius, half, degrees, &extent)
@@ -133,44 +114,45 @@ static bool prepare_ovals(OpContext *context, const Transform *map, Point center
 
 static bool prepare_edges(OpContext *context, Point center) {
     const FieldValue *fields = context->fields;
-    Point radius = fields[RADIUS].point;
-    double half = fields[WIDTH].given ? fields[WIDTH].number / 2 : 0;
+    Point radius = fields[ELLIPSE_RADIUS].point;
+    double half = fields[ELLIPSE_WIDTH].given ? fields[ELLIPSE_WIDTH].number / 2 : 0;
     ParallelCurve outer = {radius, half};
-    ParallelCurve hole = {fields[WIDTH].given ? radius : (Point){0, 0}, -half};
+    ParallelCurve hole = {fields[ELLIPSE_WIDTH].given ? radius : (Point){0, 0}, -half};
     if (half > 0 && radius.x != radius.y && !context->rules->even_outlines) {
         outer = (ParallelCurve){{radius.x + half, radius.y + half}};
         hole = (ParallelCurve){{radius.x - half, radius.y - half}};
         warn_if_uneven(context, NULL);
     }
-    return ellipse_contour_draw(context, center, fields[ANGLE].number, outer, hole);
+    return ellipse_contour_draw(context, center, fields[ELLIPSE_ANGLE].number, outer, hole);
 }
 
 __attribute__((noinline)) static bool prepare_any(OpContext *context) {
     const FieldValue *fields = context->fields;
     const Transform *given = context->transform;
     const Transform *map = given && !transform_only_moves(given) ? given : NULL;
-    Point radius = fields[RADIUS].point;
-    Point center = fields[CENTER].point;
+    Point radius = fields[ELLIPSE_RADIUS].point;
+    Point center = fields[ELLIPSE_CENTER].point;
     if (!op_place_point(context, &center))
         return false;
-    if (!map && !fields[WIDTH].given && radius.x == radius.y)
+    if (!map && !fields[ELLIPSE_WIDTH].given && radius.x == radius.y)
         return prepare_disc(context, center, radius.x);
-    bool even = context->rules->even_outlines && fields[WIDTH].given && fields[WIDTH].number > 0 &&
-                radius.x != radius.y;
+    bool even = context->rules->even_outlines && fields[ELLIPSE_WIDTH].given &&
+                fields[ELLIPSE_WIDTH].number > 0 && radius.x != radius.y;
     if (!even && (!map || transform_is_affine(map)))
         return prepare_ovals(context, map, center);
     context->transform = map;
-    bool ok = prepare_edges(context, map ? fields[CENTER].point : center);
+    bool ok = prepare_edges(context, map ? fields[ELLIPSE_CENTER].point : center);
     context->transform = given;
     return ok;
 }
 
 static bool prepare(OpContext *context) {
     const FieldValue *fields = context->fields;
-    op_add_keypoints(context, &fields[CENTER].point, 1);
-    if (context->transform || fields[WIDTH].given || fields[RADIUS].point.x != fields[RADIUS].point.y)
+    op_add_keypoints(context, &fields[ELLIPSE_CENTER].point, 1);
+    if (context->transform || fields[ELLIPSE_WIDTH].given ||
+        fields[ELLIPSE_RADIUS].point.x != fields[ELLIPSE_RADIUS].point.y)
         return prepare_any(context);
-    return prepare_disc(context, fields[CENTER].point, fields[RADIUS].point.x);
+    return prepare_disc(context, fields[ELLIPSE_CENTER].point, fields[ELLIPSE_RADIUS].point.x);
 }
 
 enum { DISC_BLOCK = 64 };
@@ -197,10 +179,9 @@ KERNEL_FN void place_discs_body(const DiscBlock *restrict block, size_t count, F
         double x = block->x[i];
         double y = block->y[i];
         double radius = block->radius[i];
-        double snapped = (double)to_subpixels(radius);
         words[i][0] = (uint64_t)to_subpixels(x);
         words[i][1] = (uint64_t)to_subpixels(y);
-        words[i][2] = bits_of_double(snapped * snapped);
+        words[i][2] = bits_of_double(disc_reach(radius));
         corners[i][0] = two_pixels_within(x - radius + BOUNDS_START, y - radius + BOUNDS_START, format);
         corners[i][1] = two_pixels_within(x + radius + BOUNDS_END, y + radius + BOUNDS_END, format);
     }
@@ -221,19 +202,26 @@ static void take_values(double *block, const double *series, double constant, si
 
 static bool prepare_run(OpContext *context, const FieldSeries *series, uint32_t count, Mark *marks) {
     const FieldValue *fields = context->fields;
-    if (fields[WIDTH].given || series[RADIUS].x != series[RADIUS].y ||
-        fields[RADIUS].point.x != fields[RADIUS].point.y)
+    if (fields[ELLIPSE_WIDTH].given || series[ELLIPSE_RADIUS].x != series[ELLIPSE_RADIUS].y ||
+        fields[ELLIPSE_RADIUS].point.x != fields[ELLIPSE_RADIUS].point.y)
         return false;
     DiscArgs *discs = buffer_extend(context->args, count * sizeof *discs);
     for (size_t first = 0; discs && first < count; first += DISC_BLOCK) {
         DiscBlock block;
         size_t length = MIN(count - first, DISC_BLOCK);
-        take_values(block.x, series[CENTER].x, fields[CENTER].point.x, first, length);
-        take_values(block.y, series[CENTER].y, fields[CENTER].point.y, first, length);
-        take_values(block.radius, series[RADIUS].x, fields[RADIUS].point.x, first, length);
+        take_values(block.x, series[ELLIPSE_CENTER].x, fields[ELLIPSE_CENTER].point.x, first, length);
+        take_values(block.y, series[ELLIPSE_CENTER].y, fields[ELLIPSE_CENTER].point.y, first, length);
+        take_values(block.radius, series[ELLIPSE_RADIUS].x, fields[ELLIPSE_RADIUS].point.x, first, length);
         place_discs(&block, length, context->format, discs + first, marks + first);
     }
     return discs != NULL;
+}
+
+static uint32_t taped_words(const FieldValue *fields, bool antialias, const bool *has_equal_parts) {
+    (void)antialias;
+    if (fields[ELLIPSE_WIDTH].given)
+        return 0;
+    return (has_equal_parts[ELLIPSE_RADIUS] ? sizeof(DiscArgs) : sizeof(EllipseArgs)) / 8;
 }
 
 /* oval_chord for many lines, in doubles throughout so that it vectorises. A disc needs no division. */
@@ -296,5 +284,6 @@ const OpSpec ellipse_op = {
     .fields = FIELDS,
     .prepare = prepare,
     .prepare_run = prepare_run,
+    .taped_words = taped_words,
     .paint = ellipse_paint,
 };

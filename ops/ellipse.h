@@ -1,8 +1,10 @@
 #pragma once
 
+#include "ops/core/bounds.h"
 #include "ops/core/scan.h"
+#include "pipeline/base/exact_math.h"
 
-#include <math.h>
+enum { ELLIPSE_CENTER, ELLIPSE_RADIUS, ELLIPSE_ANGLE, ELLIPSE_WIDTH };
 
 /* An ellipse about the origin, by its level chords, in 1/256 pixel. The chord at dy has its middle at
  * shear * dy, and reaches area * sqrt(reach - dy * dy) / divisor to either side. So `reach` is the square of
@@ -22,6 +24,54 @@ typedef struct {
     DiscArgs disc;
     Oval outer, hole;
 } EllipseArgs;
+
+KERNEL_FN double disc_reach(double radius) {
+    double snapped = (double)to_subpixels(radius);
+    return snapped * snapped;
+}
+
+KERNEL_FN DiscArgs disc_at(Point center, double reach) {
+    DiscArgs disc = {to_subpixels(center.x), to_subpixels(center.y), reach};
+    return disc;
+}
+
+/* `extent` gets the half-width and half-height in pixels. */
+KERNEL_FN Oval make_oval(Point radius, double growth, double degrees, Point *extent) {
+    double a = (double)to_subpixels(radius.x + growth);
+    double b = radius.x == radius.y ? a : (double)to_subpixels(radius.y + growth);
+    extent->x = a / SUBPIXELS;
+    extent->y = b / SUBPIXELS;
+    const Oval nothing = {0, 0, 0, 0};
+    const Oval circle = {0, 1, a * a, 1};
+    if (a <= 0 || b <= 0)
+        return nothing;
+    if (a == b)
+        return circle;
+    double sine = exact_sin(degrees);
+    double cosine = exact_cos(degrees);
+    double reach = a * a * (sine * sine) + b * b * (cosine * cosine);
+    extent->x = sqrt(a * a * (cosine * cosine) + b * b * (sine * sine)) / SUBPIXELS;
+    extent->y = sqrt(reach) / SUBPIXELS;
+    Oval oval = {(a * a - b * b) * (sine * cosine) / reach, a * b, reach, reach};
+    return oval;
+}
+
+/* A filled one, from a mark tape. */
+KERNEL_FN void ellipse_place(const Point *fields, Format format, Mark *mark, void *args) {
+    Point center = fields[ELLIPSE_CENTER];
+    Point extent = fields[ELLIPSE_RADIUS];
+    if (extent.x == extent.y) {
+        *(DiscArgs *)args = disc_at(center, disc_reach(extent.x));
+    } else {
+        EllipseArgs ellipse = {disc_at(center, -1),
+                               make_oval(fields[ELLIPSE_RADIUS], 0, fields[ELLIPSE_ANGLE].x, &extent),
+                               {0, 0, 0, 0}};
+        *(EllipseArgs *)args = ellipse;
+    }
+    Point low = {center.x - extent.x, center.y - extent.y};
+    Point high = {center.x + extent.x, center.y + extent.y};
+    mark->bounds = bounds_between(low, high, format);
+}
 
 KERNEL_FN int64_t ceiling(double value) {
     int64_t whole = (int64_t)value;

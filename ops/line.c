@@ -4,55 +4,34 @@
 #include "ops/core/cpu_kernel.h"
 #include "ops/core/registry.h"
 
-enum { FROM, TO, ALGORITHM, WIDTH };
 enum { MIDPOINT, SLOPE };
 
 static const FieldSpec FIELDS[] = {
-    [FROM] = {"from", FIELD_POINT, "One end.", ANYWHERE, .required = true},
-    [TO] = {"to", FIELD_POINT, "The other end.", ANYWHERE, .required = true},
-    [ALGORITHM] =
+    [LINE_FROM] = {"from", FIELD_POINT, "One end.", ANYWHERE, .required = true},
+    [LINE_TO] = {"to", FIELD_POINT, "The other end.", ANYWHERE, .required = true},
+    [LINE_ALGORITHM] =
         {"algorithm", FIELD_CHOICE,
          "For thin lines: midpoint has no gaps; slope is the thread-per-column line of CUDA tutorials.",
          .fallback = "midpoint", CHOICES("midpoint", "slope")},
-    [WIDTH] =
+    [LINE_WIDTH] =
         {"width", FIELD_NUMBER,
          "Any other width than 1, or antialias, draws a rectangle that passes each end by half the width.",
          ANY_LENGTH, .fallback = "1"},
     {0},
 };
 
-static void set_steps(OpContext *context, LineArgs *line, double first, double end, int32_t side) {
-    line->first = (int32_t)CLAMP(first, 0.0, (double)side);
-    line->end = (int32_t)CLAMP(end, 0.0, (double)side);
-    context->steps = line->end - line->first;
-    context->mark->flags |= MARK_STEPWISE;
-}
-
-static Point rounded(Point point) {
-    return (Point){round_half_up(point.x), round_half_up(point.y)};
-}
-
 static void prepare_midpoint(OpContext *context, LineArgs *line, Point from, Point to) {
-    op_set_bounds(context, (Point){MIN(from.x, to.x), MIN(from.y, to.y)},
-                  (Point){MAX(from.x, to.x), MAX(from.y, to.y)});
-    bool along_x = fabs(to.x - from.x) >= fabs(to.y - from.y);
-    Point a = along_x ? from : (Point){from.y, from.x};
-    Point b = along_x ? to : (Point){to.y, to.x};
-    Point start = a.x <= b.x ? a : b;
-    Point end = a.x <= b.x ? b : a;
-    line->form = along_x ? LINE_ALONG_X : LINE_ALONG_Y;
-    line->m0 = (int32_t)start.x;
-    line->n0 = (int32_t)start.y;
-    line->dm = (int32_t)(end.x - start.x);
-    line->dn = (int32_t)(end.y - start.y);
-    set_steps(context, line, start.x, end.x + 1, along_x ? context->format.width : context->format.height);
+    Point corners[2];
+    *line = midpoint_line(from, to, context->format, corners);
+    op_set_bounds(context, corners[0], corners[1]);
 }
 
 static void prepare_slope(OpContext *context, LineArgs *line, Point from, Point to) {
     Point low = {ceil(MIN(from.x, to.x)), ceil(MIN(from.y, to.y))};
     Point high = {ceil(MAX(from.x, to.x)), ceil(MAX(from.y, to.y))};
     op_set_bounds(context, low, high);
-    set_steps(context, line, low.x, high.x, context->format.width);
+    line->first = pixel_within(low.x, context->format.width);
+    line->end = pixel_within(high.x, context->format.width);
     line->form = LINE_SLOPE;
     if (from.x == to.x || from.y == to.y)
         context->warning = "a level or upright slope line paints nothing; use algorithm: midpoint";
@@ -67,7 +46,7 @@ static void prepare_slope(OpContext *context, LineArgs *line, Point from, Point 
 
 static bool prepare_thick(OpContext *context, Point from, Point to) {
     Point axis = direction_between(from, to);
-    double half = context->fields[WIDTH].number / 2;
+    double half = context->fields[LINE_WIDTH].number / 2;
     Point corners[] = {point_in_frame(from, axis, -half, -half), point_in_frame(to, axis, half, -half),
                        point_in_frame(to, axis, half, half), point_in_frame(from, axis, -half, half)};
     return contour_draw(context, corners, COUNT_OF(corners), NULL);
@@ -76,12 +55,12 @@ static bool prepare_thick(OpContext *context, Point from, Point to) {
 /* A thin line stays thin under a transform that does not enlarge it. */
 static bool prepare(OpContext *context) {
     const FieldValue *fields = context->fields;
-    Point ends[] = {fields[FROM].point, fields[TO].point};
+    Point ends[] = {fields[LINE_FROM].point, fields[LINE_TO].point};
     op_add_keypoints(context, ends, COUNT_OF(ends));
-    bool thick = fields[WIDTH].number != 1 || (context->mark->flags & MARK_ANTIALIAS);
-    bool slope = fields[ALGORITHM].choice == SLOPE;
+    bool thick = fields[LINE_WIDTH].number != 1 || (context->mark->flags & MARK_ANTIALIAS);
+    bool slope = fields[LINE_ALGORITHM].choice == SLOPE;
     if (thick && slope)
-        return op_fail(context, ALGORITHM, "a slope line is one pixel wide and has no antialias");
+        return op_fail(context, LINE_ALGORITHM, "a slope line is one pixel wide and has no antialias");
     if (thick || (!slope && transform_stretch(context->transform, ends[0]) > 1 + 1e-9))
         return prepare_thick(context, ends[0], ends[1]);
     LineArgs *line = op_args(context, sizeof *line);
@@ -94,8 +73,16 @@ static bool prepare(OpContext *context) {
     if (slope)
         prepare_slope(context, line, ends[0], ends[1]);
     else
-        prepare_midpoint(context, line, rounded(ends[0]), rounded(ends[1]));
+        prepare_midpoint(context, line, ends[0], ends[1]);
+    context->steps = line->end - line->first;
+    context->mark->flags |= MARK_STEPWISE;
     return true;
+}
+
+static uint32_t taped_words(const FieldValue *fields, bool antialias, const bool *has_equal_parts) {
+    (void)has_equal_parts;
+    bool is_thin = fields[LINE_WIDTH].number == 1 && !antialias;
+    return is_thin && fields[LINE_ALGORITHM].choice == MIDPOINT ? sizeof(LineArgs) / 8 : 0;
 }
 
 /* Walks an opaque midpoint line through the brush's rows, carrying midpoint_minor's remainder along. */
@@ -151,5 +138,6 @@ const OpSpec line_op = {
     .example = "{op: line, size: [320, 200], from: [20, 180], to: [300, 20], width: 6, antialias: true}",
     .fields = FIELDS,
     .prepare = prepare,
+    .taped_words = taped_words,
     .paint = line_paint,
 };

@@ -1,6 +1,10 @@
 #pragma once
 
+#include "ops/core/bounds.h"
 #include "ops/core/scan.h"
+#include "pipeline/base/exact_math.h"
+
+enum { LINE_FROM, LINE_TO, LINE_ALGORITHM, LINE_WIDTH };
 
 typedef enum { LINE_ALONG_X, LINE_ALONG_Y, LINE_SLOPE } LineForm;
 
@@ -12,6 +16,43 @@ typedef struct {
     int32_t low, high; /* the rows that a slope line may paint, `high` left out */
     double a, b;
 } LineArgs;
+
+/* `corners` gets the low and the high one of the box round its end pixels. */
+KERNEL_FN LineArgs midpoint_line(Point from, Point to, Format format, Point *corners) {
+    Point a = {round_half_up(from.x), round_half_up(from.y)};
+    Point b = {round_half_up(to.x), round_half_up(to.y)};
+    Point low = {MIN(a.x, b.x), MIN(a.y, b.y)};
+    Point high = {MAX(a.x, b.x), MAX(a.y, b.y)};
+    corners[0] = low;
+    corners[1] = high;
+    bool along_x = high.x - low.x >= high.y - low.y;
+    bool in_order = along_x ? a.x <= b.x : a.y <= b.y;
+    double m0 = along_x ? low.x : low.y;
+    double m1 = along_x ? high.x : high.y;
+    double n0 = along_x ? (in_order ? a.y : b.y) : (in_order ? a.x : b.x);
+    double n1 = (along_x ? a.y + b.y : a.x + b.x) - n0;
+    int32_t side = along_x ? format.width : format.height;
+    LineArgs line = {along_x ? LINE_ALONG_X : LINE_ALONG_Y,
+                     pixel_within(m0, side),
+                     pixel_within(m1 + 1, side),
+                     (int32_t)m0,
+                     (int32_t)n0,
+                     (int32_t)(m1 - m0),
+                     (int32_t)(n1 - n0),
+                     0,
+                     0,
+                     0,
+                     0};
+    return line;
+}
+
+/* A thin one, from a mark tape. */
+KERNEL_FN void line_place(const Point *fields, Format format, Mark *mark, void *args) {
+    Point corners[2];
+    *(LineArgs *)args = midpoint_line(fields[LINE_FROM], fields[LINE_TO], format, corners);
+    mark->bounds = bounds_between(corners[0], corners[1], format);
+    mark->flags |= MARK_STEPWISE;
+}
 
 KERNEL_FN int64_t midpoint_minor(const LineArgs *line, int64_t m) {
     return line->dm ? line->n0 + floor_div(2 * (m - line->m0) * line->dn + line->dm, 2 * (int64_t)line->dm)

@@ -37,6 +37,10 @@ KERNEL_FN void mark_set_color(Mark *mark, Color color) {
     mark->color[2] = (uint16_t)color.b;
 }
 
+KERNEL_FN uint32_t to_alpha(double opacity) {
+    return (uint32_t)(opacity * OPAQUE + 0.5);
+}
+
 KERNEL_FN Box box_overlap(Box a, Box b) {
     Box both = {MAX(a.left, b.left), MAX(a.top, b.top), MIN(a.right, b.right), MIN(a.bottom, b.bottom)};
     return both;

@@ -1,6 +1,7 @@
 /* What an op declares: a table of fields, and a step that turns their values into kernel arguments. */
 #pragma once
 
+#include "ops/core/bounds.h"
 #include "ops/core/compose.h"
 #include "ops/core/launch.h"
 #include "ops/core/transform.h"
@@ -159,6 +160,9 @@ typedef struct OpSpec {
     /* May be NULL. The same for a run of untransformed shapes at once, in vectors: sets their bounds, and
      * adds arguments of one size. False, with nothing done, leaves the run to `prepare`. */
     bool (*prepare_run)(OpContext *context, const FieldSeries *fields, uint32_t count, Mark *marks);
+    /* May be NULL. The size of each mark's arguments if its kernel's `place` can lay out the shape, or else
+     * 0. Only the first fields may differ between repetitions; see mark_tape.h. */
+    uint32_t (*taped_words)(const FieldValue *fields, bool antialias, const bool *has_equal_parts);
     /* The CPU's way to run the kernel body; see cpu_kernel.h. */
     MarkPainter *paint;
     RowFilter *filter;
@@ -199,33 +203,11 @@ static inline void op_add_keypoints(OpContext *context, const Point *points, siz
         buffer_append(context->keypoints, points, count * sizeof *points);
 }
 
-static inline int32_t pixel_within(double coordinate, int32_t side) {
-    return (int32_t)CLAMP(coordinate, 0.0, (double)side);
-}
-
-/* A pixel reaches half a unit from its centre, and snapping to 1/256 moves an edge a little more. */
-#define BOUNDS_START 0.48
-#define BOUNDS_END 1.52
-
 /* Bounds the mark by the pixels that this rectangle may touch. */
 static inline void op_set_bounds(OpContext *context, Point low, Point high) {
-    Format format = context->format;
     context->low = low;
     context->high = high;
-    context->mark->bounds = (Box){
-        pixel_within(low.x + BOUNDS_START, format.width), pixel_within(low.y + BOUNDS_START, format.height),
-        pixel_within(high.x + BOUNDS_END, format.width), pixel_within(high.y + BOUNDS_END, format.height)};
-}
-
-/* To the nearest 1/256 pixel, halves up. */
-static inline int64_t to_subpixels(double pixels) {
-    double shifted = pixels * 256 + 0.5;
-    int64_t whole = (int64_t)shifted;
-    return whole - ((double)whole > shifted);
-}
-
-static inline uint32_t to_alpha(double opacity) {
-    return (uint32_t)(opacity * OPAQUE + 0.5);
+    context->mark->bounds = bounds_between(low, high, context->format);
 }
 
 #define op_fail(context, field, ...) fail_at((context)->error, (context)->fields[field].at, __VA_ARGS__)

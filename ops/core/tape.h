@@ -29,6 +29,7 @@ enum {
     TAPE_SAMPLE, /* of input `input`, at the point (a, b) */
     TAPE_PERLIN,
     TAPE_LOOKUP, /* entry a of a table */
+    TAPE_DRAW,   /* only in a mark tape */
 };
 
 /* The operands that are no register. */

@@ -81,6 +81,8 @@ bool task_prepare(const RenderTask *task, Item *item, uint64_t index, bool recor
     if (task->progress.cancelled)
         return fail(error, ERROR_CANCELLED, "stopped");
     item->scene.skips_labels = !records_shapes;
+    item->scene.taping =
+        task->context && !records_shapes ? renderer_taping(task->context->renderer) : TAPING_OFF;
     if (item_load(item, &task->job->job, index, error) && item_prepare(item, NULL, error))
         return true;
     item_blame(item, error);

@@ -6,6 +6,7 @@
 #include "pipeline/cpu/chunk_runs.h"
 #include "pipeline/cpu/executors.h"
 #include "pipeline/cpu/tally_rows.h"
+#include "pipeline/plan/mark_fill.h"
 #include "pipeline/plan/timings.h"
 
 #include <stdatomic.h>
@@ -248,6 +249,8 @@ static bool run(Queue *handle, const Batch *batch, const Piece **pieces, Error *
     *pieces = (const Piece *)(void *)make_room(&queue->pieces, batch->chunk_count * sizeof(Piece));
     queue->out_of_memory =
         !*pieces || !make_room(&queue->piece_starts, batch->chunk_count * sizeof(uint8_t *));
+    for (uint32_t i = 0; i < batch->fill_count; i++)
+        fill_marks(&batch->fills[i], 0, 1);
     for (uint32_t turn = 0; !queue->out_of_memory && turn < batch->plan->node_count; turn++)
         run_node(queue, batch->node_order[turn]);
     return !queue->out_of_memory || fail_memory(error);

@@ -1,15 +1,10 @@
 #include "pipeline/expr/draws.h"
 
 #include "pipeline/base/isa.h"
-#include "pipeline/base/philox.h"
 
 KERNEL_FN void keep_words(DrawBits *bits, size_t row, PhiloxWords words) {
-    bits->first[row] = (uint64_t)words.b << 32 | words.a;
-    bits->second[row] = (uint64_t)words.d << 32 | words.c;
-}
-
-KERNEL_FN PhiloxWords draw_counter(DrawKey key, uint32_t repetition, uint64_t site) {
-    return (PhiloxWords){key.index, repetition, (uint32_t)site, (uint32_t)(site >> 32)};
+    bits->first[row] = draw_first_bits(words);
+    bits->second[row] = draw_second_bits(words);
 }
 
 _Static_assert(COLUMN_LENGTH % 32 == 0, "philox_halves may run past the rows in use");
@@ -30,7 +25,7 @@ ISA_CLONES(all_bits, (const Scope *scope, DrawKey key, uint64_t site, DrawBits *
            (scope, key, site, bits))
 
 void draw_bits(const Scope *scope, const Expr *draw, DrawBits *bits) {
-    DrawKey key = draw->keying ? scope->keys[draw->keying->place] : (DrawKey){scope->seed, scope->index};
+    DrawKey key = scope_draw_key(scope, draw);
     PhiloxWords first = draw_counter(key, scope_repetition(scope, 0), draw->site ^ scope_nesting(scope, 0));
     if (scope->length == 1)
         keep_words(bits, 0, philox(first, key.seed));
@@ -46,11 +41,6 @@ static bool check_range(const Expr *draw, double start, double stop, Error *erro
                        value_is_whole(start) ? stop : start);
     return stop > start ||
            fail_at(error, draw->at, "randrange has nothing to pick from %.15g up to %.15g", start, stop);
-}
-
-/* draw_below in products that vectors have. */
-KERNEL_FN int64_t draw_below_few(uint64_t bits, uint32_t count) {
-    return (int64_t)(((bits >> 32) * count + ((bits & UINT32_MAX) * count >> 32)) >> 32);
 }
 
 /* Fills the rows from `first` up to `end`, which share the draw's arguments `a` and `b`. */
@@ -73,8 +63,7 @@ KERNEL_FN bool draw_rows(const Expr *draw, double a, double b, const DrawBits *b
             column[row] = a + (b - a) * draw_fraction(bits->first[row]);
     } else {
         for (size_t row = first; row < end; row++)
-            column[row] = a + b * (normal_radius(1 - draw_fraction(bits->first[row])) *
-                                   exact_sine(360 * draw_fraction(bits->second[row]), 1));
+            column[row] = a + b * draw_deviations(bits->first[row], bits->second[row]);
     }
     uint64_t faults = 0;
     for (size_t row = first; row < end; row++)

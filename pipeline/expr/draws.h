@@ -18,11 +18,6 @@ bool draw_numbers(const Expr *draw, const Scope *scope, bool shared, Value *colu
 bool draw_weighted(const Expr *draw, const DrawBits *bits, uint32_t length, Value *column,
                    const Value *weights, Evaluation *run);
 
-/* In [0, 1). */
-static inline double draw_fraction(uint64_t bits) {
-    return (double)(int64_t)(bits >> 11) * 0x1p-53;
-}
-
 /* In [0, count). */
 static inline uint64_t draw_below(uint64_t bits, uint64_t count) {
     return (uint64_t)(((__uint128_t)bits * count) >> 64);

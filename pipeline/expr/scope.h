@@ -2,13 +2,8 @@
  * repetition, their `let` values and their draws. */
 #pragma once
 
+#include "pipeline/expr/draw_rules.h"
 #include "pipeline/expr/expr.h"
-
-/* The item's part of a draw's key and counter; see "Draws" in docs/sweeps.md. */
-typedef struct {
-    uint64_t seed;
-    uint32_t index;
-} DrawKey;
 
 typedef struct {
     const Value *values; /* by slot, below first_let */
@@ -36,6 +31,10 @@ static inline uint32_t scope_repetition(const Scope *scope, size_t row) {
 
 static inline uint64_t scope_nesting(const Scope *scope, size_t row) {
     return scope->nestings ? scope->nestings[row] : scope->nesting;
+}
+
+static inline DrawKey scope_draw_key(const Scope *scope, const Expr *draw) {
+    return draw->keying ? scope->keys[draw->keying->place] : (DrawKey){scope->seed, scope->index};
 }
 
 static inline Value scope_value(const Scope *scope, uint32_t slot, size_t row) {

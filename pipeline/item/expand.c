@@ -3,6 +3,7 @@
 #include "pipeline/item/columns.h"
 #include "pipeline/item/objects.h"
 #include "pipeline/item/placement.h"
+#include "pipeline/item/taping.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -323,6 +324,16 @@ static bool paint_column(OpFrame *frame, const Scope *scope) {
     return true;
 }
 
+/* A fault is left for the columns to find, so that the message is the same either way. */
+static bool leave_to_tape(OpFrame *frame, Scope scope, uint32_t count) {
+    bool holds = true;
+    scope.length = 1;
+    bool taped = eval_column(frame, &scope, &holds) && settle_row(frame, &scope, 0) &&
+                 tape_marks(frame->expansion->maker, &frame->style, &scope, count);
+    frame->expansion->turn_count = 0;
+    return taped;
+}
+
 static bool expand(Expansion *expansion, const Op *op, const OpFrame *parent, const Style *inherited,
                    const Scope *scope) {
     FieldValue repeat;
@@ -346,6 +357,8 @@ static bool expand(Expansion *expansion, const Op *op, const OpFrame *parent, co
         own.nesting = nesting_enter(scope->nesting, NESTING_GROUP, scope->first_repetition);
         own.first_repetition = 0;
     }
+    if (!parent && may_tape(expansion->maker, count) && leave_to_tape(frame, own, count))
+        return true;
     bool avoids = op->common[COMMON_TRIES].expr != NULL;
     uint32_t step = avoids || op->common[COMMON_WHEN].expr ? 1 : COLUMN_LENGTH;
     for (uint32_t done = 0; done < count; done += step, own.first_repetition += step) {

@@ -50,6 +50,7 @@ bool preflight(const Job *job, const Selection *selection, Item *sample, const R
     uint64_t marks = 0;
     uint64_t turn_count = job->item_count > 1 ? MIN(job->item_count, MAX_SAMPLE_TRIES) : 0;
     sample->scene.seeks_slips = true;
+    sample->scene.taping = TAPING_NOTED;
     bool found = try_item(sample, job, first, &marks, &error);
     for (uint64_t turn = 0;
          !found && error.kind == ERROR_INPUT && turn < turn_count && marks < MAX_TRIED_MARKS; turn++)

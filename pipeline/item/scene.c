@@ -8,7 +8,7 @@
     {                                                                                                        \
         &(scene)->marks, &(scene)->notes, &(scene)->args, &(scene)->labels, &(scene)->objects,               \
             &(scene)->object_labels, &(scene)->keypoints, &(scene)->links, &(scene)->link_sets,              \
-            &(scene)->routes                                                                                 \
+            &(scene)->routes, &(scene)->mark_tapes                                                           \
     }
 
 bool scene_start(Scene *scene, const Job *job, Error *error) {

@@ -1,12 +1,15 @@
 /* One item's ops with every field worked out: the marks and kernel arguments that a back end runs. */
 #pragma once
 
+#include "ops/core/mark_tape.h"
 #include "ops/core/picture_paint.h"
 #include "pipeline/item/source.h"
 
 typedef struct {
     Format format;
     uint32_t first_mark, mark_count;
+    bool can_be_taped, is_taped; /* if it is, it has no marks but a tape of them */
+    size_t tape_start;
     Launch launch;          /* block_x is 0 without one, and grid_x is 0 where it should fit the work */
     uint64_t peak_nbytes;   /* of the largest image from here upstream */
     uint32_t instances;     /* in a mask: the shapes so far, this op's included */
@@ -49,16 +52,20 @@ typedef struct {
     Surface surface; /* has pixels once the scene's pictures are decoded */
 } ScenePicture;
 
+/* Whether a repeated shape may be left to a mark tape. Only a fused node can take one. */
+typedef enum { TAPING_OFF, TAPING_NOTED /* only `can_be_taped` is set */, TAPING_ON } TapingMode;
+
 /* The display list of one item, and all that goes with it. Groups, repeats and conditions are gone by here:
  * a group with `repeat: 3` and two members is one SceneOp with six marks, and three objects if it has a
  * label. Zeroed at first; keeps its memory from item to item. */
 typedef struct {
     SceneOp *ops;
     uint32_t op_count;
-    Buffer marks, notes, args;
+    Buffer marks, notes, args, mark_tapes;
     Buffer labels;     /* shape records */
     bool skips_labels; /* so there are none; its owner sets this */
     bool seeks_slips;  /* that take time to find; its owner sets this too */
+    TapingMode taping; /* and this */
     Buffer objects, object_labels, keypoints;
     Buffer links, link_sets, routes;
     KeyTable pictures; /* of ScenePicture */
@@ -101,6 +108,13 @@ static inline const char *scene_object_label(const Scene *scene, const SceneObje
 
 static inline const Mark *scene_mark(const Scene *scene, uint32_t mark) {
     return BUFFER_ITEMS(&scene->marks, Mark) + mark;
+}
+
+/* NULL unless the op is taped. */
+static inline const MarkTape *scene_mark_tape(const Scene *scene, uint32_t op) {
+    return scene->ops[op].is_taped
+               ? (const MarkTape *)(const void *)(scene->mark_tapes.bytes + scene->ops[op].tape_start)
+               : NULL;
 }
 
 const MarkNote *scene_note(const Scene *scene, uint32_t mark);

@@ -43,11 +43,6 @@ static bool read_transform(const FieldValue *common, Position at, Transform *map
            fail_at(error, at, "the transform cannot be inverted: its matrix flattens everything to a line");
 }
 
-/* round_half_up without its branch, which random offsets would make a guess. */
-static double nearest_pixel(double place) {
-    return floor(place) + (place - floor(place) >= 0.5);
-}
-
 static bool read_picture(Style *style, const Op *op, const FieldValue *common, Scene *scene,
                          const OpContext *context) {
     if (op->source_id) {
@@ -65,8 +60,8 @@ static bool read_picture(Style *style, const Op *op, const FieldValue *common, S
     }
     /* Whole pixels, so that tiles stay sharp. */
     Transform move = NO_TRANSFORM;
-    move.m[0][2] = nearest_pixel(common[COMMON_OFFSET].point.x);
-    move.m[1][2] = nearest_pixel(common[COMMON_OFFSET].point.y);
+    move.m[0][2] = round_half_up(common[COMMON_OFFSET].point.x);
+    move.m[1][2] = round_half_up(common[COMMON_OFFSET].point.y);
     style->from_tiles = style->has_transform ? transform_join(&style->transform, &move) : move;
     return true;
 }

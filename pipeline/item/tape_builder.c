@@ -224,12 +224,13 @@ static void lay_step(TapeBuilder *builder, Node *node, uint32_t *busy_until, Tap
     }
 }
 
-const Tape *builder_finish(TapeBuilder *builder, Tape header, const Value *results) {
-    Value terms[MAX_TAPE_RESULTS] = {0};
-    for (int i = 0; i < header.result_count; i++)
+Tape *builder_lay_out(TapeBuilder *builder, Tape header, const Value *results, int count,
+                      uint8_t *registers) {
+    Value *terms = ARENA_NEW(builder->arena, Value, (size_t)count);
+    for (int i = 0; terms && i < count; i++)
         terms[i] = as_term(builder, results[i]);
-    Node **order = ARENA_NEW(builder->arena, Node *, node_count(builder));
-    for (int i = 0; order && i < header.result_count && !builder->failed; i++)
+    Node **order = terms ? ARENA_NEW(builder->arena, Node *, node_count(builder)) : NULL;
+    for (int i = 0; order && i < count && !builder->failed; i++)
         order_steps(builder, terms[i], order, &header.step_count);
     if (builder->failed)
         return NULL;
@@ -240,16 +241,23 @@ const Tape *builder_finish(TapeBuilder *builder, Tape header, const Value *resul
         return NULL;
     }
     *tape = header;
-    for (int i = 0; i < header.result_count; i++)
+    for (int i = 0; i < count; i++)
         node_of(builder, terms[i])->last_read = UINT32_MAX;
     uint32_t busy_until[MAX_TAPE_REGISTERS] = {0};
     for (uint32_t i = 0; i < header.step_count && !builder->failed; i++)
         lay_step(builder, order[i], busy_until, tape);
-    for (int i = 0; i < header.result_count; i++)
-        tape->results[i] = node_of(builder, terms[i])->step.target;
+    for (int i = 0; i < count; i++)
+        registers[i] = node_of(builder, terms[i])->step.target;
     if (header.table_length)
         memcpy((void *)tape_tables(tape), builder->tables.bytes, builder->tables.size);
     return builder->failed ? NULL : tape;
+}
+
+const Tape *builder_finish(TapeBuilder *builder, Tape header, const Value *results) {
+    Tape *tape = builder_lay_out(builder, header, results, header.result_count, header.results);
+    if (tape)
+        memcpy(tape->results, header.results, sizeof header.results);
+    return tape;
 }
 
 void builder_free(TapeBuilder *builder) {

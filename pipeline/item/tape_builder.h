@@ -28,4 +28,6 @@ Value builder_pick(TapeBuilder *builder, Value place, const Value *options, uint
 
 /* `header` has all but what follows from the steps. The tape lies in the arena; NULL on an error. */
 const Tape *builder_finish(TapeBuilder *builder, Tape header, const Value *results);
+/* The same for any count of results, whose registers go in `registers` and not in the header. */
+Tape *builder_lay_out(TapeBuilder *builder, Tape header, const Value *results, int count, uint8_t *registers);
 void builder_free(TapeBuilder *builder);

@@ -78,6 +78,7 @@ typedef struct Op {
     Position transform_at;
     uint32_t avoid_place,
         avoid_count;  /* among the ops with `avoid` in one outermost op; and how many that has */
+    bool is_mirrored; /* by a mask, which copies its marks */
     bool has_objects; /* some sink needs them */
     bool hidden;      /* added by the loader: an early pass, a colour map or part of a mask */
     /* In a mask: the op that this one mirrors, and the mask's shape op before it. */

@@ -49,6 +49,7 @@ static uint32_t add_mirror(Mirroring *mirroring, uint32_t place) {
         op.input_count = op.side_count = 0;
         op.common[COMMON_BLOCK].expr = NULL;
     }
+    loader_op(loader, place)->is_mirrored = true;
     op.hidden = true;
     op.labelled = false;
     op.mirrors = place;

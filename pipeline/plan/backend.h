@@ -30,11 +30,12 @@ typedef struct {
     const uint32_t *node_order; /* any order that keeps each stream's and obeys the waits */
     QueueMemory memory;
     size_t table_nbytes;
-    /* These three are in `staging`. */
+    /* These four are in `staging`. */
+    const struct MarkFill *fills; /* to be done before any node */
     const Task *tasks;
     const ChunkTask *chunks;
     const uint32_t *chunk_order; /* the chunks as the files need them */
-    uint32_t chunk_count;
+    uint32_t chunk_count, fill_count, max_fill_marks;
     uint32_t first_item, last_item;
 } Batch;
 

@@ -1,25 +1,7 @@
 #include "pipeline/plan/batch.h"
 
 #include "pipeline/codec/mask_runs.h"
-#include "pipeline/item/launch.h"
-
-enum { WORK_ALIGNMENT = 256, WORK_MARGIN = 256 /* kernels may read a little past either end */ };
-
-/* Slices are gone through twice: to measure, with no memory, and to fill. */
-typedef struct {
-    BatchBuilder *builder;
-    const Slice *slice;
-    QueueMemory memory;
-    size_t table_used, array_nbytes;
-    /* The work memory holds the images, and then the chunks' scratch. Gathered pieces take the images' place.
-     */
-    size_t images_used, scratch_used, output_nbytes;
-    Task *tasks;
-    ChunkTask *chunks;
-    uint32_t *chunk_order;
-    uint32_t task_count, chunk_count;
-    const Surface *files; /* the slice's, for its tasks */
-} Packing;
+#include "pipeline/plan/packing.h"
 
 bool batch_builder_start(BatchBuilder *builder, const Plan *plan, Backend *backend, const Surface *shared,
                          Error *error) {
@@ -119,22 +101,6 @@ static void find_rows(Packing *packing) {
     }
 }
 
-static uint8_t *work_at(const Packing *packing, size_t offset) {
-    return packing->memory.work ? packing->memory.work + offset : NULL;
-}
-
-static size_t take_work(size_t *used, size_t nbytes) {
-    size_t offset = *used;
-    *used += round_up(nbytes, WORK_ALIGNMENT);
-    return offset;
-}
-
-static size_t take_table(Packing *packing, size_t nbytes) {
-    size_t offset = packing->table_used;
-    packing->table_used += round_up(nbytes, 16);
-    return offset;
-}
-
 static void place_buffers(Packing *packing) {
     BatchBuilder *builder = packing->builder;
     const Plan *plan = builder->plan;
@@ -204,128 +170,6 @@ static Task start_task(Packing *packing, uint32_t place) {
     return task;
 }
 
-static void add_task(Packing *packing, uint32_t place, const Task *task) {
-    Step *step = &packing->builder->steps[place];
-    packing->task_count++;
-    if (packing->tasks)
-        packing->tasks[step->first + packing->builder->filled[place]] = *task;
-    packing->builder->filled[place]++;
-    step->max_width = MAX(step->max_width, task->target.format.width);
-    step->max_row_nbytes = MAX(step->max_row_nbytes, (int32_t)format_row_nbytes(task->target.format));
-    step->max_rows = MAX(step->max_rows, task->target.rows.bottom - task->target.rows.top);
-}
-
-static bool shows_in(const Mark *mark, Rows rows) {
-    return mark->bounds.left < mark->bounds.right &&
-           MAX(mark->bounds.top, rows.top) < MIN(mark->bounds.bottom, rows.bottom);
-}
-
-/* The planner's own choice for --no-fuse: just enough threads for the mark. */
-static void aim_own_launch(Task *task, const Mark *mark, Work work) {
-    if (work.stepwise) {
-        task->launch = launch_fit((Launch){256, 1, 0, 0}, work);
-        return;
-    }
-    task->origin_x = mark->bounds.left;
-    task->origin_y = MAX(mark->bounds.top, task->target.rows.top);
-    work.width = (uint64_t)(mark->bounds.right - task->origin_x);
-    work.height = (uint64_t)(MIN(mark->bounds.bottom, task->target.rows.bottom) - task->origin_y);
-    task->launch = launch_fit(
-        work.height > (uint64_t)8 * MAX_GRID_ROWS ? (Launch){8, 32, 0, 0} : (Launch){32, 8, 0, 0}, work);
-}
-
-static Box find_busy_blocks(const Task *task, const Mark *mark, Work work) {
-    Launch launch = task->launch;
-    int64_t across = launch.block_x;
-    int64_t down = launch.block_y;
-    int64_t right = ceil_div(mark->bounds.right - task->origin_x, across);
-    int64_t bottom = ceil_div(MIN(mark->bounds.bottom, task->target.rows.bottom) - task->origin_y, down);
-    Box blocks = {(int32_t)((mark->bounds.left - task->origin_x) / across),
-                  (int32_t)((MAX(mark->bounds.top, task->target.rows.top) - task->origin_y) / down), 0, 0};
-    if (work.stepwise) {
-        blocks.left = blocks.top = 0;
-        right = ceil_div((int64_t)work.width, across * down);
-        bottom = ceil_div(right, launch.grid_x);
-    }
-    blocks.right = (int32_t)MIN(right, (int64_t)launch.grid_x);
-    blocks.bottom = (int32_t)MIN(bottom, (int64_t)launch.grid_y);
-    return blocks;
-}
-
-static void add_launch(Packing *packing, uint32_t place, Task *task, uint32_t op, uint32_t number,
-                       const Mark *mark) {
-    const Scene *scene = &packing->slice->item->scene;
-    Work work = mark_work(scene, number, task->target.format);
-    task->mark_count = 1;
-    task->origin_x = task->origin_y = 0;
-    if (scene->ops[op].launch.block_x)
-        task->launch = launch_fit(scene->ops[op].launch, work);
-    else
-        aim_own_launch(task, mark, work);
-    task->busy_blocks = find_busy_blocks(task, mark, work);
-    add_task(packing, place, task);
-    task->begins = false;
-}
-
-/* A node's marks that are worth copying, as runs that lie together in the scene with their arguments. */
-typedef struct {
-    const Scene *scene;
-    const uint32_t *next_op;
-    Rows rows;
-    bool takes_all;
-    uint32_t op, first, end; /* the current run */
-} MarkRuns;
-
-static MarkRuns start_mark_runs(const Packing *packing, const Node *node, const Surface *target) {
-    const Plan *plan = packing->builder->plan;
-    const Scene *scene = &packing->slice->item->scene;
-    /* Looking at each mark pays only in a band, or where each one costs a launch. */
-    bool takes_all =
-        op_is(plan->job->ops[node->first_op].spec, OP_COMPUTES) ||
-        (node->kind == NODE_FUSED && target->rows.bottom - target->rows.top == target->format.height);
-    return (MarkRuns){scene,
-                      plan->next_op,
-                      target->rows,
-                      takes_all,
-                      node->first_op,
-                      0,
-                      scene->ops[node->first_op].first_mark};
-}
-
-static bool next_mark_run(MarkRuns *runs) {
-    while (runs->op != NO_OP) {
-        const SceneOp *op = &runs->scene->ops[runs->op];
-        uint32_t op_end = op->first_mark + op->mark_count;
-        runs->first = MAX(runs->end, op->first_mark);
-        while (!runs->takes_all && runs->first < op_end &&
-               !shows_in(scene_mark(runs->scene, runs->first), runs->rows))
-            runs->first++;
-        runs->end = runs->takes_all ? op_end : MIN(runs->first + 1, op_end);
-        if (runs->first < runs->end)
-            return true;
-        runs->op = runs->next_op[runs->op];
-    }
-    return false;
-}
-
-static uint32_t run_args_words(const MarkRuns *runs) {
-    return mark_first_word(scene_mark(runs->scene, runs->end - 1)) +
-           scene_note(runs->scene, runs->end - 1)->args_words -
-           mark_first_word(scene_mark(runs->scene, runs->first));
-}
-
-/* Zeroed, or a copy of `bytes`. NULL while measuring. */
-static void *put_table(Packing *packing, const void *bytes, size_t nbytes) {
-    size_t offset = take_table(packing, nbytes);
-    if (!packing->memory.staging)
-        return NULL;
-    if (bytes)
-        memcpy(packing->memory.staging + offset, bytes, nbytes);
-    else
-        memset(packing->memory.staging + offset, 0, nbytes);
-    return packing->memory.tables + offset;
-}
-
 /* The sinks of one mask have the same chunks, so in a band they have the same rows, or none. */
 static void start_tallies(Packing *packing) {
     const Slice *slice = packing->slice;
@@ -343,7 +187,7 @@ static void start_tallies(Packing *packing) {
     }
 }
 
-static const ObjectTally *add_tally(Packing *packing, uint32_t place, uint32_t mark_count) {
+const ObjectTally *add_tally(Packing *packing, uint32_t place, uint32_t mark_count) {
     const Plan *plan = packing->builder->plan;
     const Scene *scene = &packing->slice->item->scene;
     uint32_t op = plan->nodes[place].first_op;
@@ -362,47 +206,6 @@ static const ObjectTally *add_tally(Packing *packing, uint32_t place, uint32_t m
                                  scene->ops[op].routes_nbytes);
     }
     return put_table(packing, &tally, sizeof tally);
-}
-
-/* Copies the marks in paint order, each with its arguments. */
-static void add_node_tasks(Packing *packing, uint32_t place) {
-    const Node *node = &packing->builder->plan->nodes[place];
-    const Scene *scene = &packing->slice->item->scene;
-    Task task = start_task(packing, place);
-    uint32_t count = 0;
-    size_t word_count = 0;
-    for (MarkRuns runs = start_mark_runs(packing, node, &task.target); next_mark_run(&runs);) {
-        count += runs.end - runs.first;
-        word_count += run_args_words(&runs);
-    }
-    size_t marks_offset = take_table(packing, count * sizeof(Mark));
-    size_t args_offset = take_table(packing, word_count * 8);
-    task.tally = add_tally(packing, place, count);
-    bool literal = node->kind == NODE_LITERAL && count;
-    if (!packing->memory.staging) {
-        packing->builder->filled[place] += literal ? count : 1;
-        packing->task_count += literal ? count : 1;
-        return;
-    }
-    Mark *marks = (Mark *)(void *)(packing->memory.staging + marks_offset);
-    uint64_t *args = (uint64_t *)(void *)(packing->memory.staging + args_offset);
-    task.marks = (const Mark *)(void *)(packing->memory.tables + marks_offset);
-    task.args = (const uint64_t *)(void *)(packing->memory.tables + args_offset);
-    uint32_t used_words = 0;
-    for (MarkRuns runs = start_mark_runs(packing, node, &task.target); next_mark_run(&runs);) {
-        uint32_t first_word = mark_first_word(scene_mark(scene, runs.first));
-        memcpy(args + used_words, scene_args(scene) + first_word, (size_t)run_args_words(&runs) * 8);
-        memcpy(marks, scene_mark(scene, runs.first), (runs.end - runs.first) * sizeof(Mark));
-        for (uint32_t i = 0; used_words != first_word && i < runs.end - runs.first; i++)
-            marks[i].args += used_words - first_word;
-        for (uint32_t i = runs.first; literal && i < runs.end; i++, task.marks++)
-            add_launch(packing, place, &task, runs.op, i, marks + (i - runs.first));
-        marks += runs.end - runs.first;
-        used_words += run_args_words(&runs);
-    }
-    task.mark_count = count;
-    if (!literal)
-        add_task(packing, place, &task);
 }
 
 static void add_copy(Packing *packing, uint32_t place) {
@@ -468,7 +271,7 @@ static void pack_slices(Packing *packing, const Slice *slices, size_t count) {
             if (runs_now(packing, place) && plan->nodes[place].kind == NODE_COPY)
                 add_copy(packing, place);
             else if (runs_now(packing, place) && plan->nodes[place].kind != NODE_ENCODE)
-                add_node_tasks(packing, place);
+                add_tasks_with_marks(packing, place, start_task(packing, place));
         }
         const Rows *sink_rows = packing->slice->arrays ? NULL : packing->slice->rows;
         for (uint32_t sink = 0; sink_rows && sink < plan->output_count; sink++)
@@ -478,7 +281,8 @@ static void pack_slices(Packing *packing, const Slice *slices, size_t count) {
 }
 
 static size_t task_tables_nbytes(const Packing *packing) {
-    return packing->task_count * sizeof(Task) + packing->chunk_count * (sizeof(ChunkTask) + sizeof(uint32_t));
+    return packing->fill_count * sizeof(MarkFill) + packing->task_count * sizeof(Task) +
+           packing->chunk_count * (sizeof(ChunkTask) + sizeof(uint32_t));
 }
 
 static size_t scratch_start(const Packing *measured) {
@@ -516,7 +320,8 @@ bool batch_build(BatchBuilder *builder, Queue *queue, const Slice *slices, size_
                                    packing.scratch_used + measured.scratch_used + WORK_MARGIN,
                                    &packing.memory, error))
         return false;
-    packing.tasks = (Task *)(void *)(packing.memory.staging + measured.table_used);
+    packing.fills = (MarkFill *)(void *)(packing.memory.staging + measured.table_used);
+    packing.tasks = (Task *)(void *)(packing.fills + measured.fill_count);
     packing.chunks = (ChunkTask *)(void *)(packing.tasks + measured.task_count);
     packing.chunk_order = (uint32_t *)(void *)(packing.chunks + measured.chunk_count);
     pack_slices(&packing, slices, count);
@@ -525,10 +330,13 @@ bool batch_build(BatchBuilder *builder, Queue *queue, const Slice *slices, size_
                      builder->node_order,
                      packing.memory,
                      table_nbytes,
+                     packing.fills,
                      packing.tasks,
                      packing.chunks,
                      packing.chunk_order,
                      packing.chunk_count,
+                     packing.fill_count,
+                     packing.max_fill_marks,
                      .first_item = slices->item->index,
                      .last_item = slices[count - 1].item->index};
     return true;

@@ -10,6 +10,7 @@ typedef struct {
     double cpu_nbytes, gpu_nbytes;
     double table_nbytes;
     double input_nbytes; /* the part of that which is decoded files, and which a GPU keeps */
+    double taped_nbytes; /* the part that mark tapes can take over */
     double frame_nbytes; /* that a thread holds while it writes frames of video, whatever the bands */
     bool has_launch, uses_zlib;
 } ItemCost;

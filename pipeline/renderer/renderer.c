@@ -186,6 +186,10 @@ const Sizing *renderer_sizing(const Renderer *renderer) {
     return &renderer->sizing;
 }
 
+TapingMode renderer_taping(const Renderer *renderer) {
+    return renderer->current == &renderer->gpu && renderer->gpu.sizing.tapes_marks ? TAPING_ON : TAPING_OFF;
+}
+
 const char *renderer_backend_name(const Renderer *renderer) {
     const Device *device = renderer->current;
     if (device)

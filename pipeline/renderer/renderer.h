@@ -82,6 +82,8 @@ bool renderer_measure(Renderer *renderer, const Item *item, Footprint *footprint
 const RendererSetup *renderer_setup(const Renderer *renderer); /* with the pool filled in */
 const ItemCost *renderer_cost(const Renderer *renderer);       /* of the sample */
 const Sizing *renderer_sizing(const Renderer *renderer);       /* for the back end that it expects to use */
+/* For the items that it is given next. Any back end takes any item, but only a GPU gains by tapes. */
+TapingMode renderer_taping(const Renderer *renderer);
 /* NULL if the one that was asked for by name has not started. */
 const char *renderer_backend_name(const Renderer *renderer);
 

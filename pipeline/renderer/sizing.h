@@ -9,6 +9,7 @@ typedef struct {
     size_t memory;
     size_t ceiling; /* for bands that need more than their lane's share: `memory`, if the user chose that */
     bool has_spare_lanes; /* there are fewer items than lanes */
+    bool tapes_marks;     /* it pays to leave repeated shapes to the back end */
     size_t lane_nbytes;   /* the most that one batch of whole items takes */
     size_t band_nbytes;   /* what a band of a larger item aims for */
     size_t lent_nbytes;   /* a batch's pieces come to the host all at once if they are within this */

@@ -95,6 +95,7 @@ static bool load_pending(Worker *worker, Pending *pending, uint64_t ordinal, boo
     Error error;
     pending->ordinal = ordinal;
     pending->progress = 0;
+    item->scene.taping = renderer_taping(run->renderer);
     uint32_t wanted_count = 0;
     bool ok = item_load(item, run->job, selection_item(run->selection, ordinal), &error) &&
               item_find_recipes(item, &error);

@@ -1,4 +1,4 @@
-add_library(test_support STATIC support.c)
+add_library(test_support STATIC support.c random_repeats.c)
 target_link_libraries(test_support PUBLIC render_cli)
 
 # The harness needs neither cmocka nor the source tree, so it can be copied to a machine with a GPU.
@@ -32,6 +32,7 @@ add_unit_test(arithmetic)
 add_unit_test(estimates)
 add_unit_test(deflate)
 add_unit_test(hash_lanes)
+add_unit_test(mark_tapes)
 add_unit_test(plan)
 add_unit_test(stamp)
 add_unit_test(inputs threads)

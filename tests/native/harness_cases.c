@@ -1,6 +1,7 @@
 #include "tests/native/harness_cases.h"
 
 #include "tests/native/random_ops.h"
+#include "tests/native/random_repeats.h"
 
 #include <stdio.h>
 
@@ -310,6 +311,22 @@ static void write_inputs(void) {
     draft_free(&draft);
 }
 
+/* With no labels or masks, so that a GPU lays the shapes out itself. */
+static void run_repeats(bool small, CaseRunner *run_case) {
+    for (uint64_t seed = 0; seed < (small ? 2 : 12); seed++) {
+        Random random = {seed};
+        Buffer job = {0};
+        put_repeat_canvas(&job, &random);
+        for (int i = 0; i < 5; i++)
+            put_random_repeat(&job, &random, true);
+        buffer_puts(&job, "sinks: [{path: '{index}.png'}]\n");
+        char name[32];
+        snprintf(name, sizeof name, "repeats-%d", (int)seed);
+        run_case(name, buffer_text(&job));
+        buffer_free(&job);
+    }
+}
+
 void for_each_case(bool small, CaseRunner *run_case) {
     write_inputs();
     for (int kind = 0; kind < OP_KIND_COUNT; kind++) {
@@ -321,4 +338,5 @@ void for_each_case(bool small, CaseRunner *run_case) {
     }
     run_hostile_images(small, run_case);
     run_branches(small, run_case);
+    run_repeats(small, run_case);
 }
