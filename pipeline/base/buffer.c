@@ -4,7 +4,6 @@
 
 #include "pipeline/base/letters.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -36,20 +35,7 @@ void buffer_printf(Buffer *buffer, const char *format, ...) {
     va_end(arguments);
 }
 
-/* Labels are mostly small numbers, whose lengths a branch could not guess. */
-static void put_small_whole(Buffer *buffer, uint32_t value) {
-    uint32_t digits = value / 1000 | value / 100 % 10 << 8 | value / 10 % 10 << 16 | value % 10 << 24;
-    uint32_t zero_count = lowest_bit(digits | 1U << 24) / 8;
-    digits = (digits | 0x30303030) >> 8 * zero_count;
-    buffer_append(buffer, &digits, sizeof digits);
-    buffer->size -= buffer->failed ? 0 : zero_count;
-}
-
 void buffer_put_whole(Buffer *buffer, int64_t value, int width, char padding) {
-    if (!width && value >= 0 && value < 10000) {
-        put_small_whole(buffer, (uint32_t)value);
-        return;
-    }
     char digits[20];
     int count = 0;
     uint64_t rest = value < 0 ? 0 - (uint64_t)value : (uint64_t)value;
@@ -72,13 +58,9 @@ void buffer_put_whole(Buffer *buffer, int64_t value, int width, char padding) {
 }
 
 void buffer_put_number(Buffer *buffer, double value) {
-    if (fabs(value) <= 0x1p53 && value == (double)(int64_t)value) {
-        buffer_put_whole(buffer, (int64_t)value, 0, ' ');
-        return;
-    }
     char *text = buffer_extend(buffer, NUMBER_TEXT_NBYTES);
     if (text)
-        buffer->size -= NUMBER_TEXT_NBYTES - number_text(value, text);
+        buffer->size -= (size_t)(text + NUMBER_TEXT_NBYTES - put_number_text(text, value));
 }
 
 void buffer_put_hex(Buffer *buffer, const uint8_t *bytes, size_t nbytes) {

@@ -41,6 +41,12 @@ static inline void buffer_clear(Buffer *buffer) {
     buffer->failed = false;
 }
 
+/* Asks the cache for room that is about to be written. */
+static inline void buffer_fetch_room(const Buffer *buffer, size_t nbytes) {
+    for (size_t at = buffer->size; at < MIN(buffer->size + nbytes, buffer->capacity); at += 64)
+        __builtin_prefetch(buffer->bytes + at, 1, 2);
+}
+
 #define BUFFER_ITEMS(buffer, type) ((type *)(void *)(buffer)->bytes)
 #define BUFFER_COUNT(buffer, type) ((buffer)->size / sizeof(type))
 

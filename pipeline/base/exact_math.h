@@ -11,7 +11,7 @@
 
 KERNEL_FN double round_half_up(double value) {
     double below = floor(value);
-    return below - (value - below >= 0.5 ? -1.0 : 0.0); /* with no branch, and -0 stays */
+    return below - -(int)(value - below >= 0.5); /* with no branch, and -0 stays */
 }
 
 /* sin(degrees + 90 * quarter_turns), for |degrees| < 2^45. Rational results are exact. */

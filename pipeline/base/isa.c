@@ -7,7 +7,8 @@
 #include <cpuid.h>
 #endif
 
-static Isa in_use, limit;
+static Isa in_use;
+static bool uses_sha;
 
 static Isa best_supported(void) {
 #ifdef __x86_64__
@@ -24,9 +25,18 @@ static Isa best_supported(void) {
 #endif
 }
 
+static bool supports_sha(void) {
+#ifdef __x86_64__
+    unsigned words[4];
+    return __get_cpuid_count(7, 0, words, words + 1, words + 2, words + 3) && words[1] & bit_SHA;
+#else
+    return false;
+#endif
+}
+
 void isa_limit(Isa most) {
     Isa best = best_supported();
-    limit = most;
+    uses_sha = most == ISA_AVX512 && supports_sha();
     in_use = best < most ? best : most;
 }
 
@@ -47,13 +57,7 @@ bool isa_has_avx512(void) {
 }
 
 bool isa_has_sha(void) {
-#ifdef __x86_64__
-    unsigned words[4];
-    return limit == ISA_AVX512 && __get_cpuid_count(7, 0, words, words + 1, words + 2, words + 3) &&
-           words[1] & bit_SHA;
-#else
-    return false;
-#endif
+    return uses_sha;
 }
 
 const char *isa_name(void) {

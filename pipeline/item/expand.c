@@ -34,11 +34,12 @@ typedef struct {
 struct Expansion {
     MarkMaker *maker;
     Error *error;
-    uint64_t turn_count;   /* repetitions and tries so far */
-    Placement *placements; /* by an op's `avoid_place`; NULL if none has `avoid` */
-    Extents extents;       /* of the marks of the innermost try */
-    Value *member_values;  /* by slot: the item's, then the `let` names of the groups under way */
-    uint32_t depth_count;  /* of the rows of `frames` that are in use */
+    uint64_t turn_count;    /* repetitions and tries so far */
+    Placement *placements;  /* by an op's `avoid_place`; NULL if none has `avoid` */
+    Extents extents;        /* of the marks of the innermost try */
+    Value *member_values;   /* by slot: the item's, then the `let` names of the groups under way */
+    RecentPictures *recent; /* only if the op paints pictures */
+    uint32_t depth_count;   /* of the rows of `frames` that are in use */
     OpFrame *frames[MAX_GROUP_DEPTH + 1][FRAMES_PER_DEPTH];
 };
 
@@ -166,7 +167,8 @@ static bool settle_row(OpFrame *frame, const Scope *scope, uint32_t row) {
     for (const FieldColumn *column = frame->varying; column < frame->varying + frame->varying_count; column++)
         if (!column_set_field(column, row, context->format, scope->arena, context->error))
             return false;
-    if (!style_update(&frame->style, frame->inherited, frame->op, frame->common, maker->scene, context))
+    if (!style_update(&frame->style, frame->inherited, frame->op, frame->common, maker->scene,
+                      frame->expansion->recent, context))
         return false;
     context->fields = frame->fields;
     context->transform = style->has_transform ? &style->transform : NULL;
@@ -374,8 +376,11 @@ bool expand_op(MarkMaker *maker, const Scope *scope) {
     Value member_values[MAX_SLOTS];
     if (op->member_count)
         memcpy(member_values, scope->values, scope->first_let * sizeof(Value));
-    Expansion expansion = {maker, maker->context.error, .extents = NO_EXTENTS,
-                           .member_values = member_values};
+    RecentPictures recent;
+    for (size_t i = 0; i < COUNT_OF(recent.entries) && op->paints_pictures; i++)
+        recent.entries[i].number = 0;
+    Expansion expansion = {maker, maker->context.error, .extents = NO_EXTENTS, .member_values = member_values,
+                           .recent = &recent};
     expansion.placements = op->avoid_count ? calloc(op->avoid_count, sizeof(Placement)) : NULL;
     if (op->avoid_count && !expansion.placements)
         return fail_memory(expansion.error);

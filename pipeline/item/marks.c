@@ -22,17 +22,24 @@ static bool start_picture(OpContext *context, const Op *op, const Style *style) 
     context->picture = style->picture_format;
     context->mark->flags |= MARK_PICTURE;
     context->mark->args += PICTURE_PAINT_WORDS;
-    return op_args(context, sizeof(PicturePaint)) != NULL;
+    return buffer_extend(context->args, sizeof(PicturePaint)) || fail_memory(context->error);
 }
 
 static void finish_picture(OpContext *context, const Op *op, const Style *style) {
     bool pastes = op_is(op->spec, OP_PASTES);
-    Transform from_picture =
-        pastes ? transform_join(&style->transform, &context->from_picture) : style->from_tiles;
+    Transform placed;
+    if (pastes)
+        placed = transform_join(&style->transform, &context->from_picture);
     PicturePaint *paint =
         (PicturePaint *)(void *)(BUFFER_ITEMS(context->args, uint64_t) + mark_first_word(context->mark));
-    if (!style_picture_paint(style, &from_picture, !pastes, paint))
+    if (!style_picture_paint(style, pastes ? &placed : &style->from_tiles, !pastes, paint))
         context->mark->bounds = (Box){0};
+}
+
+KERNEL_FN void fetch_ahead(const Buffer *buffer, size_t line_count) {
+    enum { AHEAD = 1024 };
+    for (size_t line = 0; line < line_count; line++)
+        __builtin_prefetch(buffer->bytes + MIN(buffer->size + AHEAD + 64 * line, buffer->capacity), 1, 2);
 }
 
 bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repetition) {
@@ -70,6 +77,10 @@ bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repet
                      maker->object,
                      (mark->flags & MARK_PICTURE) && style->picture_format.layout.alpha};
     scene_add_note(scene, note, 1);
+    /* The scenes of a batch outgrow the cache. */
+    fetch_ahead(&scene->args, 5);
+    fetch_ahead(&scene->marks, 1);
+    fetch_ahead(&scene->notes, 1);
     if (maker->op->labelled && !scene->skips_labels)
         shape_record_add(&scene->labels, op, context->fields, style, mark->flags & MARK_ANTIALIAS);
     if (scene->notes.failed || scene->labels.failed)
@@ -108,12 +119,6 @@ static void paint_run(Mark *restrict marks, Mark like, uint32_t args_words, cons
         marks[i].opacity = to_alpha(run->opacities[i]);
 }
 
-/* The scenes of a batch outgrow the cache. The next run's room is fetched while its numbers are drawn. */
-static void fetch_room(const Buffer *buffer, size_t nbytes) {
-    for (size_t at = buffer->size; at < MIN(buffer->size + nbytes, buffer->capacity); at += 64)
-        __builtin_prefetch(buffer->bytes + at, 1, 2);
-}
-
 bool add_mark_run(MarkMaker *maker, const Op *op, const Style *style, const ShapeRun *run) {
     Scene *scene = maker->scene;
     OpContext *context = &maker->context;
@@ -131,9 +136,10 @@ bool add_mark_run(MarkMaker *maker, const Op *op, const Style *style, const Shap
     uint32_t args_words = (uint32_t)((scene->args.size - before.args) / 8 / run->count);
     Mark like = {.args = (uint32_t)(before.args / 8), .kernel = (uint8_t)op->kind};
     mark_start_shape(&like, op, style, context->format.layout);
-    fetch_room(&scene->args, scene->args.size - before.args);
+    /* The next run's room is fetched while its numbers are drawn. */
+    buffer_fetch_room(&scene->args, scene->args.size - before.args);
     paint_run(marks, like, args_words, run);
-    fetch_room(&scene->marks, run->count * sizeof(Mark));
+    buffer_fetch_room(&scene->marks, run->count * sizeof(Mark));
     scene_add_note(scene, (MarkNote){op, args_words, 0, run->first_repetition, maker->object}, run->count);
     if (scene->notes.failed) {
         scene_shrink(scene, before);

@@ -11,6 +11,9 @@
             &(scene)->routes, &(scene)->mark_tapes                                                           \
     }
 
+/* Of the room that the last item took. */
+#define FETCHED_NBYTES ((size_t)2048)
+
 bool scene_start(Scene *scene, const Job *job, Error *error) {
     if (!scene->ops)
         scene->ops = malloc(MAX(job->op_count, 1) * sizeof(SceneOp));
@@ -21,7 +24,9 @@ bool scene_start(Scene *scene, const Job *job, Error *error) {
     Buffer *buffers[] = SCENE_BUFFERS(scene);
     /* Never NULL, so that an empty run of marks or objects still has an address. */
     for (size_t i = 0; i < COUNT_OF(buffers); i++) {
+        size_t last_nbytes = buffers[i]->size;
         buffer_clear(buffers[i]);
+        buffer_fetch_room(buffers[i], MIN(last_nbytes, FETCHED_NBYTES));
         if (!buffer_extend(buffers[i], 0))
             return fail_memory(error);
     }
@@ -71,7 +76,7 @@ void scene_shrink(Scene *scene, SceneExtent extent) {
     scene->keypoints.size = extent.keypoints;
 }
 
-const ScenePicture *scene_open_picture(Scene *scene, const char *path, Position at, Error *error) {
+static const ScenePicture *open_picture(Scene *scene, const char *path, Position at, Error *error) {
     const InputFile *file = input_open(&scene->files, path, at, error);
     if (!file)
         return NULL;
@@ -80,6 +85,21 @@ const ScenePicture *scene_open_picture(Scene *scene, const char *path, Position 
         !(picture->file || input_format(&scene->files, file, &picture->surface.format, error)))
         return NULL;
     picture->file = file;
+    return picture;
+}
+
+const ScenePicture *scene_open_picture(Scene *scene, RecentPictures *recent, const char *path, Position at,
+                                       Error *error) {
+    RecentPicture *entry =
+        &recent->entries[(uintptr_t)path * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_PICTURE_BITS)];
+    if (entry->number && strcmp(entry->path, path) == 0)
+        return &scene_pictures(scene)[entry->number - 1];
+    const ScenePicture *picture = open_picture(scene, path, at, error);
+    size_t nbytes = strlen(path) + 1;
+    if (picture && nbytes <= sizeof entry->path) {
+        entry->number = (uint32_t)(picture - scene_pictures(scene)) + 1;
+        memcpy(entry->path, path, nbytes);
+    }
     return picture;
 }
 

@@ -79,6 +79,18 @@ typedef struct {
     size_t args, labels, objects, object_labels, keypoints;
 } SceneExtent;
 
+enum { RECENT_PICTURE_BITS = 6 };
+
+typedef struct {
+    uint32_t number; /* 1 + a place in the scene's pictures, or 0 */
+    char path[124];
+} RecentPicture;
+
+/* The files that one op's shapes have just named, by the address of the name. Zeroed at first. */
+typedef struct {
+    RecentPicture entries[1 << RECENT_PICTURE_BITS];
+} RecentPictures;
+
 bool scene_start(Scene *scene, const Job *job, Error *error);
 size_t scene_nbytes(const Scene *scene);
 void scene_free(Scene *scene);
@@ -86,7 +98,8 @@ void scene_free(Scene *scene);
 SceneExtent scene_extent(const Scene *scene);
 void scene_shrink(Scene *scene, SceneExtent extent);
 /* NULL on an error. The address lapses with the next call. */
-const ScenePicture *scene_open_picture(Scene *scene, const char *path, Position at, Error *error);
+const ScenePicture *scene_open_picture(Scene *scene, RecentPictures *recent, const char *path, Position at,
+                                       Error *error);
 /* Those that were opened since the last call. A recipe needs only their files. */
 bool scene_decode_pictures(Scene *scene, Error *error);
 

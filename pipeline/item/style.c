@@ -44,14 +44,14 @@ static bool read_transform(const FieldValue *common, Position at, Transform *map
 }
 
 static bool read_picture(Style *style, const Op *op, const FieldValue *common, Scene *scene,
-                         const OpContext *context) {
+                         RecentPictures *recent, const OpContext *context) {
     if (op->source_id) {
         style->picture = op->source_slot;
         style->picture_format = context->inputs[op->source_slot];
         style->picture_name = op->source_id;
     } else {
-        const ScenePicture *picture =
-            scene_open_picture(scene, common[COMMON_IMAGE].text, common[COMMON_IMAGE].at, context->error);
+        const ScenePicture *picture = scene_open_picture(scene, recent, common[COMMON_IMAGE].text,
+                                                         common[COMMON_IMAGE].at, context->error);
         if (!picture)
             return false;
         style->picture = MAX_OP_INPUTS + (uint32_t)(picture - scene_pictures(scene));
@@ -59,15 +59,17 @@ static bool read_picture(Style *style, const Op *op, const FieldValue *common, S
         style->picture_name = common[COMMON_IMAGE].text;
     }
     /* Whole pixels, so that tiles stay sharp. */
-    Transform move = NO_TRANSFORM;
-    move.m[0][2] = round_half_up(common[COMMON_OFFSET].point.x);
-    move.m[1][2] = round_half_up(common[COMMON_OFFSET].point.y);
-    style->from_tiles = style->has_transform ? transform_join(&style->transform, &move) : move;
+    Transform *move = &style->from_tiles;
+    *move = NO_TRANSFORM;
+    move->m[0][2] = round_half_up(common[COMMON_OFFSET].point.x);
+    move->m[1][2] = round_half_up(common[COMMON_OFFSET].point.y);
+    if (style->has_transform)
+        *move = transform_join(&style->transform, move);
     return true;
 }
 
 bool style_update(Style *style, const Style *inherited, const Op *op, const FieldValue *common, Scene *scene,
-                  const OpContext *context) {
+                  RecentPictures *recent, const OpContext *context) {
     if (common[COMMON_COLOR].given) {
         style->color = common[COMMON_COLOR].color;
         style->picture = NO_PICTURE;
@@ -90,7 +92,8 @@ bool style_update(Style *style, const Style *inherited, const Op *op, const Fiel
         style->transform_at = op->transform_at;
         style->has_transform = true;
     }
-    return !(common[COMMON_IMAGE].given || op->source_id) || read_picture(style, op, common, scene, context);
+    return !(common[COMMON_IMAGE].given || op->source_id) ||
+           read_picture(style, op, common, scene, recent, context);
 }
 
 static bool is_whole_shift(double shift) {
@@ -98,6 +101,7 @@ static bool is_whole_shift(double shift) {
 }
 
 bool style_picture_paint(const Style *style, const Transform *from_picture, bool tiles, PicturePaint *paint) {
+    memset(&paint->picture, 0, sizeof *paint - offsetof(PicturePaint, picture));
     paint->picture = style->picture;
     paint->tiles = tiles;
     Transform *map = &paint->to_picture;
@@ -107,6 +111,7 @@ bool style_picture_paint(const Style *style, const Transform *from_picture, bool
         map->m[0][2] = -from_picture->m[0][2];
         map->m[1][2] = -from_picture->m[1][2];
     } else if (!transform_invert(from_picture, map)) {
+        *map = NO_TRANSFORM;
         return false;
     }
     paint->aligned = only_moves && is_whole_shift(map->m[0][2]) && is_whole_shift(map->m[1][2]);
