@@ -1,5 +1,5 @@
 /* One block turns a chunk's tokens into a DEFLATE block. The tokens come in parts, a thread to each; `Parts`
- * says how, through pass_part(). */
+ * says how, through take_codes() and pass_part(). */
 #pragma once
 
 #include "cuda/block.cuh"
@@ -7,8 +7,8 @@
 
 typedef struct {
     uint32_t part_count;
-    uint32_t *bit_offsets; /* by part */
     uint8_t *out;
+    size_t out_nbytes;
 } Coding;
 
 KERNEL_FN void clear_block(DeflateBlock *block) {
@@ -104,32 +104,56 @@ KERNEL_FN void plan_codes(DeflateBlock *block, bool may_be_fixed) {
         try_fixed_codes(block);
 }
 
-/* Gives each part its first bit, and returns where the last one ends. */
-template <class Parts>
-KERNEL_FN uint32_t place_parts(DeflateBlock *block, const Parts *parts, Coding coding) {
-    uint32_t bits = block->header_bits;
-    for (uint32_t first = 0; first < coding.part_count; first += BLOCK_THREADS) {
-        uint32_t part = first + threadIdx.x;
-        BitWriter tally = {0, 0, NULL, false};
-        if (part < coding.part_count)
-            pass_part(PASS_MEASURE, block, &tally, parts, part);
-        uint32_t total;
-        uint32_t before = block_prefix_sum(tally.pending_count, &total);
-        if (part < coding.part_count)
-            coding.bit_offsets[part] = bits + before;
-        bits += total;
-    }
-    return bits;
-}
-
 KERNEL_FN BitWriter writer_at(uint8_t *out, uint32_t bit) {
-    BitWriter writer = {0, bit % 32, (uint32_t *)out + bit / 32, true};
+    BitWriter writer = {0, bit % 32, (uint32_t *)out, true, false, bit / 32, 0};
     return writer;
 }
 
 KERNEL_FN void finish_writer(const BitWriter *writer) {
     if (writer->pending)
-        atomicOr(writer->next, (uint32_t)writer->pending);
+        atomicOr(writer->words + writer->word_count, (uint32_t)writer->pending);
+}
+
+/* A part's place follows from the sizes of those before it. Where the finished bytes leave room, each part is
+ * first written there as a draft, which gives its size and is quick to move. */
+typedef struct {
+    uint32_t *words;
+    uint32_t room; /* for each, in words */
+} Drafts;
+
+KERNEL_FN Drafts drafts_after(Coding coding, uint32_t nbytes) {
+    uint32_t used = nbytes / 4 + 1;
+    uint32_t room = (MAX((uint32_t)(coding.out_nbytes / 4), used) - used) / coding.part_count;
+    Drafts drafts = {(uint32_t *)coding.out + used, room > 2 * used / coding.part_count ? room : 0};
+    return drafts;
+}
+
+/* Returns its size in bits. */
+template <class Parts>
+KERNEL_FN uint32_t draft_part(DeflateBlock *block, const Parts *parts, Drafts drafts, uint32_t part) {
+    BitWriter writer = {0, 0, drafts.words + (size_t)part * drafts.room, false, true, 0, drafts.room};
+    if (!drafts.room) {
+        pass_part(PASS_MEASURE, block, &writer, parts, part);
+        return writer.pending_count;
+    }
+    pass_part(PASS_WRITE, block, &writer, parts, part);
+    if (writer.word_count < drafts.room)
+        writer.words[writer.word_count] = (uint32_t)writer.pending;
+    return 32 * writer.word_count + writer.pending_count;
+}
+
+template <class Parts>
+KERNEL_FN void write_part(DeflateBlock *block, const Parts *parts, Drafts drafts, uint32_t part,
+                          uint32_t bit_count, BitWriter writer) {
+    if (bit_count / 32 < drafts.room) {
+        const uint32_t *draft = drafts.words + (size_t)part * drafts.room;
+        for (uint32_t word = 0; word < bit_count / 32; word++)
+            put_bits(&writer, draft[word], 32);
+        put_bits(&writer, draft[bit_count / 32], bit_count % 32);
+    } else {
+        pass_part(PASS_WRITE, block, &writer, parts, part);
+    }
+    finish_writer(&writer);
 }
 
 /* A thread to each of the header's tokens. */
@@ -161,18 +185,26 @@ template <class Parts>
 KERNEL_FN uint32_t code_block(DeflateBlock *block, const Parts *parts, Coding coding, bool may_be_fixed,
                               uint32_t to_beat) {
     plan_codes(block, may_be_fixed);
-    uint32_t end_bit = place_parts(block, parts, coding);
-    uint32_t nbytes = coded_chunk_nbytes(end_bit + code_length(block->codes[END_OF_BLOCK]));
+    uint32_t own_bits = 0;
+    for (uint32_t symbol = threadIdx.x; symbol < ALL_SYMBOLS; symbol += BLOCK_THREADS)
+        own_bits += symbol_total_bits(block, symbol);
+    uint32_t all_bits = block->header_bits + block_sum(own_bits);
+    uint32_t nbytes = coded_chunk_nbytes(all_bits);
     if (nbytes >= to_beat)
         return to_beat;
     for (uint32_t word = threadIdx.x; word <= nbytes / 4; word += BLOCK_THREADS)
         ((uint32_t *)coding.out)[word] = 0;
+    take_codes(block, parts);
     __syncthreads();
-    write_block_ends(block, coding.out, end_bit);
-    for (uint32_t part = threadIdx.x; part < coding.part_count; part += BLOCK_THREADS) {
-        BitWriter writer = writer_at(coding.out, coding.bit_offsets[part]);
-        pass_part(PASS_WRITE, block, &writer, parts, part);
-        finish_writer(&writer);
+    write_block_ends(block, coding.out, all_bits - code_length(block->codes[END_OF_BLOCK]));
+    Drafts drafts = drafts_after(coding, nbytes);
+    for (uint32_t first = 0, bit = block->header_bits, total = 0; first < coding.part_count;
+         first += BLOCK_THREADS, bit += total) {
+        uint32_t part = first + threadIdx.x;
+        uint32_t bit_count = part < coding.part_count ? draft_part(block, parts, drafts, part) : 0;
+        uint32_t before = block_prefix_sum(bit_count, &total);
+        if (part < coding.part_count)
+            write_part(block, parts, drafts, part, bit_count, writer_at(coding.out, bit + before));
     }
     return nbytes;
 }

@@ -15,10 +15,11 @@ typedef struct {
 
 /* The masks start at 0, and the finished bytes take their place. */
 typedef struct {
-    size_t raster; /* of the chunk's first row, with room before it for the history */
+    size_t out_nbytes; /* the room for either */
+    size_t raster;     /* of the chunk's first row, with room before it for the history */
     size_t text_symbols, text_offsets;
-    size_t sequences, sequence_counts, bit_offsets, token_starts; /* a search reuses these for its phrases */
-    size_t notes, slots, near_links, long_links;                  /* only in encoder 2 */
+    size_t sequences, sequence_counts, token_starts; /* a search reuses these for its phrases */
+    size_t notes, slots, near_links, long_links;     /* only in encoder 2 */
     size_t nbytes;
 } ChunkLayout;
 
@@ -31,9 +32,9 @@ KERNEL_FN ChunkLayout chunk_layout(const Raster *raster, int32_t row_count) {
     size_t history = (size_t)raster->history_rows * raster->row_length;
     size_t segments = segment_count((int32_t)length);
     size_t notes_nbytes = text ? (history + length + 1) * sizeof(uint32_t) : 0;
+    layout.out_nbytes = MAX(segments * SEGMENT_MASKS * sizeof(Masks), layout.nbytes);
     size_t packed_nbytes = raster_is_read_in_place(raster) ? 0 : raster->symbol_nbytes; /* of a symbol */
-    layout.raster = round_up(
-        MAX(segments * SEGMENT_MASKS * sizeof(Masks), layout.nbytes) + history * packed_nbytes + 32, 32);
+    layout.raster = round_up(layout.out_nbytes + history * packed_nbytes + 32, 32);
     layout.text_symbols = round_up(layout.raster + length * packed_nbytes + 32, 32);
     layout.text_offsets = layout.text_symbols + notes_nbytes;
     layout.sequences = layout.text_offsets + notes_nbytes;
@@ -41,8 +42,7 @@ KERNEL_FN ChunkLayout chunk_layout(const Raster *raster, int32_t row_count) {
     size_t phrase_count =
         raster->encoder < 2 ? 0 : (size_t)stretch_count((int32_t)length) * max_stretch_phrases(text);
     layout.sequence_counts = layout.sequences + MAX(sequence_count, phrase_count) * sizeof(uint32_t);
-    layout.bit_offsets = layout.sequence_counts + segments * sizeof(uint32_t);
-    layout.token_starts = layout.bit_offsets + segments * sizeof(uint32_t);
+    layout.token_starts = layout.sequence_counts + segments * sizeof(uint32_t);
     layout.nbytes = layout.notes = round_up(layout.token_starts + (segments + 1) * sizeof(uint32_t), 8);
     if (raster->encoder < 2)
         return layout;

@@ -84,8 +84,14 @@ KERNEL_FN Masks compare_planes(const Symbols *symbols, const uint16_t *distances
         UNROLL
         for (int b = 0; b < 8; b++)
             differ |= own->plane[b] ^ __funnelshift_l(earlier.plane[b], later.plane[b], distance);
-        int32_t too_early = MAX((int32_t)distance - symbols->history - start, 0);
-        masks.equal[k] = distance && too_early < 32 ? ~differ & inside & ~0U << too_early : 0;
+        masks.equal[k] = distance ? ~differ & inside : 0;
+    }
+    if (start + symbols->history >= DEFLATE_WINDOW)
+        return masks;
+    UNROLL
+    for (int k = 0; k < CANDIDATE_COUNT; k++) {
+        int32_t too_early = MAX((int32_t)distances[k] - symbols->history - start, 0);
+        masks.equal[k] &= too_early < 32 ? ~0U << too_early : 0;
     }
     return masks;
 }

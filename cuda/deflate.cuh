@@ -5,6 +5,7 @@
 #include "cuda/chunk_layout.h"
 #include "cuda/compare.cuh"
 #include "cuda/kernels.h"
+#include "cuda/segment_passes.cuh"
 
 /* Each is needed in its turn. */
 typedef union {
@@ -12,98 +13,6 @@ typedef union {
     PlaneRing ring;
     DeflateBlock block;
 } SharedRoom;
-
-typedef struct {
-    Symbols symbols;
-    const MatchRules *rules;
-    uint32_t segments;
-    Masks *masks;
-    Sequence *sequences; /* interleaved, so that a warp reads its threads' next ones together */
-    uint32_t *sequence_counts, *token_counts;
-} Deflation;
-
-/* Up to four literals, and then a match if they were the last of their sequence. */
-typedef struct {
-    uint32_t low, high, skew; /* the aligned words round the literals */
-    uint32_t literal_count, length, distance;
-} Stride;
-
-typedef struct {
-    const uint8_t *bytes;
-    const Sequence *next;
-    Sequence following;
-    uint32_t sequences_left, literals_left, run_left, distance;
-} SegmentReader;
-
-/* Strides are of much the same cost, so a warp's threads stay together whatever their sequences. */
-KERNEL_FN Stride next_stride(SegmentReader *reader, const Deflation *work) {
-    if (!(reader->literals_left | reader->run_left) && reader->sequences_left) {
-        reader->literals_left = sequence_literals(reader->following);
-        reader->run_left = sequence_run(reader->following);
-        reader->distance = work->rules->distances[sequence_candidate(reader->following)];
-        reader->next += work->segments;
-        reader->following = --reader->sequences_left ? *reader->next : 0;
-    }
-    Stride stride = {
-        0, 0, (uint32_t)((uintptr_t)reader->bytes % 4), MIN(reader->literals_left, 4U), 0, reader->distance};
-    if (stride.literal_count) {
-        stride.low = ((const uint32_t *)(reader->bytes - stride.skew))[0];
-        stride.high = ((const uint32_t *)(reader->bytes - stride.skew))[1];
-    }
-    reader->literals_left -= stride.literal_count;
-    stride.length = reader->literals_left ? 0 : next_match_length(reader->run_left);
-    reader->run_left -= stride.length;
-    reader->bytes += stride.literal_count + stride.length;
-    return stride;
-}
-
-KERNEL_FN uint32_t pass_binary_segment(Pass pass, DeflateBlock *block, BitWriter *writer,
-                                       const Deflation *work, uint32_t segment) {
-    const Sequence *first = work->sequences + segment;
-    SegmentReader reader = {work->symbols.bytes + (size_t)segment * SEGMENT_LENGTH,
-                            first,
-                            *first,
-                            work->sequence_counts[segment],
-                            0,
-                            0,
-                            0};
-    uint32_t token_count = 0;
-    for (Stride stride = next_stride(&reader, work); stride.literal_count | stride.length;) {
-        Stride following =
-            next_stride(&reader, work); /* its bytes are on their way while this one is coded */
-        uint32_t literals = __funnelshift_r(stride.low, stride.high, 8 * stride.skew);
-        UNROLL
-        for (uint32_t i = 0; i < 4; i++)
-            if (i < stride.literal_count)
-                pass_literal(pass, block, writer, literals >> 8 * i & 255);
-        if (stride.length) {
-            pass_token(pass, block, writer, length_token(stride.length));
-            pass_token(pass, block, writer, distance_token(stride.distance));
-        }
-        token_count += stride.literal_count + (stride.length ? 2 : 0);
-        stride = following;
-    }
-    return token_count;
-}
-
-/* Returns the segment's count of tokens. */
-KERNEL_FN uint32_t pass_part(Pass pass, DeflateBlock *block, BitWriter *writer, const Deflation *work,
-                             uint32_t segment) {
-    if (!work->symbols.text_symbols)
-        return pass_binary_segment(pass, block, writer, work, segment);
-    int32_t at = (int32_t)(segment * SEGMENT_LENGTH);
-    const Sequence *next = work->sequences + segment;
-    Sequence sequence = *next;
-    uint32_t token_count = 0;
-    for (uint32_t left = work->sequence_counts[segment]; left > 0; left--) {
-        next += work->segments;
-        Sequence following = left > 1 ? *next : 0; /* on its way while this one is coded */
-        at = pass_sequence(pass, block, writer, &work->symbols, work->rules->distances, sequence, at);
-        token_count += sequence_token_count(sequence);
-        sequence = following;
-    }
-    return token_count;
-}
 
 KERNEL_FN void find_and_count(SharedRoom *room, const Deflation *work, bool text) {
     DeflateBlock *block = &room->block;
@@ -124,6 +33,8 @@ KERNEL_FN void find_and_count(SharedRoom *room, const Deflation *work, bool text
         work->token_counts[segment] = pass_part(PASS_COUNT, block, NULL, work, segment);
     }
     __syncthreads();
+    if (!text)
+        count_match_symbols(block, work->rules);
 }
 
 KERNEL_FN void write_stored(const uint8_t *raw, uint32_t raw_nbytes, uint8_t *out) {

@@ -60,7 +60,7 @@ KERNEL_FN Piece encode_deflated(const ChunkTask *task, PngFilter filter, bool te
                       (Sequence *)(task->scratch + layout.sequences),
                       (uint32_t *)(task->scratch + layout.sequence_counts),
                       (uint32_t *)(task->scratch + layout.token_starts)};
-    Coding coding = {work.segments, (uint32_t *)(task->scratch + layout.bit_offsets), task->scratch};
+    Coding coding = {work.segments, task->scratch, layout.out_nbytes};
     const uint8_t *raw = symbols.bytes + symbol_offset(&symbols, 0);
     Piece piece;
     piece.raw_nbytes = symbols_nbytes(&symbols);

@@ -116,6 +116,8 @@ KERNEL_FN void pass_part(Pass pass, DeflateBlock *block, BitWriter *writer, cons
         bytes = pass_phrase(pass, block, writer, bytes, *part.first);
 }
 
+KERNEL_FN void take_codes(DeflateBlock *, const Parse *) {}
+
 KERNEL_FN void count_parts(DeflateBlock *block, const Parse *parse, uint32_t part_count) {
     clear_block(block);
     for (uint32_t number = threadIdx.x; number < part_count; number += BLOCK_THREADS) {
@@ -139,8 +141,7 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4) recode_kernel(const ChunkTas
     if (!load_notes(task, &layout, STAGE_SEARCH, &notes))
         return;
     Parse parse = parse_in(task, &layout, &notes.symbols);
-    Coding coding = {segment_count(notes.symbols.length), (uint32_t *)(task->scratch + layout.bit_offsets),
-                     task->scratch};
+    Coding coding = {segment_count(notes.symbols.length), task->scratch, layout.out_nbytes};
     count_parts(&block, &parse, coding.part_count);
     piece.nbytes = code_block(&block, &parse, coding, allows_fixed_codes(2, piece.raw_nbytes), piece.nbytes);
     if (threadIdx.x == 0)

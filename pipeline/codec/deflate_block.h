@@ -40,8 +40,10 @@ typedef struct {
     uint64_t pending;
     uint32_t pending_count;
 #ifdef __CUDACC__
-    uint32_t *next;
+    uint32_t *words;
     bool shares_word;
+    bool is_draft; /* so it only counts the words past its room */
+    uint32_t word_count, room;
 #else
     uint8_t *next; /* with 8 bytes to spare */
 #endif
@@ -56,11 +58,11 @@ KERNEL_FN void put_bits(BitWriter *writer, uint64_t bits, uint32_t count) {
     if (writer->pending_count < 32)
         return;
     if (writer->shares_word)
-        atomicOr(writer->next, (uint32_t)writer->pending);
-    else
-        *writer->next = (uint32_t)writer->pending;
+        atomicOr(writer->words + writer->word_count, (uint32_t)writer->pending);
+    else if (!writer->is_draft || writer->word_count < writer->room)
+        writer->words[writer->word_count] = (uint32_t)writer->pending;
     writer->shares_word = false;
-    writer->next++;
+    writer->word_count++;
     writer->pending >>= 32;
     writer->pending_count -= 32;
 #else
@@ -103,7 +105,8 @@ KERNEL_FN uint32_t symbol_extra_count(uint32_t symbol) {
     return symbol >= 261 && symbol < 285 ? (symbol - 261) / 4 : 0;
 }
 
-/* The tokens are gone through once to count them, on the GPU once to place each thread, and once to write. */
+/* The tokens are gone through once to count them, once to write, and on a GPU perhaps once to place each
+ * thread. */
 typedef enum { PASS_COUNT, PASS_MEASURE, PASS_WRITE } Pass;
 
 KERNEL_FN void pass_token(Pass pass, DeflateBlock *block, BitWriter *writer, Token token) {

@@ -28,7 +28,8 @@ KERNEL_FN void take(Unpacking *record, void *value, size_t nbytes) {
 }
 
 KERNEL_FN char *put_literal(char *to, const char *text) {
-    return (char *)mempcpy(to, text, strlen(text));
+    size_t length = strlen(text);
+    return (char *)memcpy(to, text, length) + length;
 }
 
 KERNEL_FN char *put_word(char *to, const char *word) {
