@@ -217,11 +217,11 @@ static bool prepare_run(OpContext *context, const FieldSeries *series, uint32_t 
     return discs != NULL;
 }
 
-static uint32_t taped_words(const FieldValue *fields, bool antialias, const bool *has_equal_parts) {
+static uint32_t taped_words(const TapedField *fields, bool antialias) {
     (void)antialias;
     if (fields[ELLIPSE_WIDTH].given)
         return 0;
-    return (has_equal_parts[ELLIPSE_RADIUS] ? sizeof(DiscArgs) : sizeof(EllipseArgs)) / 8;
+    return (fields[ELLIPSE_RADIUS].has_equal_parts ? sizeof(DiscArgs) : sizeof(EllipseArgs)) / 8;
 }
 
 /* oval_chord for many lines, in doubles throughout so that it vectorises. A disc needs no division. */

@@ -45,10 +45,8 @@ static void prepare_slope(OpContext *context, LineArgs *line, Point from, Point 
 }
 
 static bool prepare_thick(OpContext *context, Point from, Point to) {
-    Point axis = direction_between(from, to);
-    double half = context->fields[LINE_WIDTH].number / 2;
-    Point corners[] = {point_in_frame(from, axis, -half, -half), point_in_frame(to, axis, half, -half),
-                       point_in_frame(to, axis, half, half), point_in_frame(from, axis, -half, half)};
+    Point corners[4];
+    find_stroke_corners(from, to, context->fields[LINE_WIDTH].number / 2, corners);
     return contour_draw(context, corners, COUNT_OF(corners), NULL);
 }
 
@@ -57,7 +55,7 @@ static bool prepare(OpContext *context) {
     const FieldValue *fields = context->fields;
     Point ends[] = {fields[LINE_FROM].point, fields[LINE_TO].point};
     op_add_keypoints(context, ends, COUNT_OF(ends));
-    bool thick = fields[LINE_WIDTH].number != 1 || (context->mark->flags & MARK_ANTIALIAS);
+    bool thick = !line_is_thin(fields[LINE_WIDTH].number, context->mark->flags & MARK_ANTIALIAS);
     bool slope = fields[LINE_ALGORITHM].choice == SLOPE;
     if (thick && slope)
         return op_fail(context, LINE_ALGORITHM, "a slope line is one pixel wide and has no antialias");
@@ -79,10 +77,12 @@ static bool prepare(OpContext *context) {
     return true;
 }
 
-static uint32_t taped_words(const FieldValue *fields, bool antialias, const bool *has_equal_parts) {
-    (void)has_equal_parts;
-    bool is_thin = fields[LINE_WIDTH].number == 1 && !antialias;
-    return is_thin && fields[LINE_ALGORITHM].choice == MIDPOINT ? sizeof(LineArgs) / 8 : 0;
+static uint32_t taped_words(const TapedField *fields, bool antialias) {
+    if (fields[LINE_ALGORITHM].choice == SLOPE)
+        return 0;
+    bool all_thin =
+        line_is_thin(fields[LINE_WIDTH].least, antialias) && line_is_thin(fields[LINE_WIDTH].most, antialias);
+    return all_thin ? sizeof(LineArgs) / 8 : edge_list_words(4);
 }
 
 /* Walks an opaque midpoint line through the brush's rows, carrying midpoint_minor's remainder along. */

@@ -1,8 +1,6 @@
 #pragma once
 
-#include "ops/core/bounds.h"
-#include "ops/core/scan.h"
-#include "pipeline/base/exact_math.h"
+#include "ops/core/contour_edges.h"
 
 enum { LINE_FROM, LINE_TO, LINE_ALGORITHM, LINE_WIDTH };
 
@@ -44,6 +42,24 @@ KERNEL_FN LineArgs midpoint_line(Point from, Point to, Format format, Point *cor
                      0,
                      0};
     return line;
+}
+
+KERNEL_FN bool line_is_thin(double width, bool antialias) {
+    return width == 1 && !antialias;
+}
+
+KERNEL_FN void find_stroke_corners(Point from, Point to, double half, Point *corners) {
+    Point axis = direction_between(from, to);
+    corners[0] = point_in_frame(from, axis, -half, -half);
+    corners[1] = point_in_frame(to, axis, half, -half);
+    corners[2] = point_in_frame(to, axis, half, half);
+    corners[3] = point_in_frame(from, axis, -half, half);
+}
+
+/* A thick one, from a mark tape. Returns its count of corners. */
+KERNEL_FN int32_t line_corners(const Point *fields, Point *corners) {
+    find_stroke_corners(fields[LINE_FROM], fields[LINE_TO], fields[LINE_WIDTH].x / 2, corners);
+    return 4;
 }
 
 /* A thin one, from a mark tape. */

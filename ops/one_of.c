@@ -1,27 +1,28 @@
+#include "ops/one_of.h"
+
 #include "ops/core/registry.h"
 
-enum { WEIGHTS, PICK };
-
 static const FieldSpec FIELDS[] = {
-    [WEIGHTS] = {"weights", FIELD_NUMBERS, "How often each op is picked; all alike by default.", ANY_LENGTH},
-    [PICK] = {"pick", FIELD_NUMBER, "Where the pick falls along the weights laid end to end.", .min = 0,
-              .max = 1, .fallback = "uniform(0, 1)"},
+    [ONE_OF_WEIGHTS] = {"weights", FIELD_NUMBERS, "How often each op is picked; all alike by default.",
+                        ANY_LENGTH},
+    [ONE_OF_PICK] = {"pick", FIELD_NUMBER, "Where the pick falls along the weights laid end to end.",
+                     .min = 0, .max = 1, .fallback = "uniform(0, 1)"},
     {0},
 };
 
 static bool prepare(OpContext *context) {
-    const FieldValue *weights = &context->fields[WEIGHTS];
+    const FieldValue *weights = &context->fields[ONE_OF_WEIGHTS];
     uint32_t count = context->end_member;
-    double pick = context->fields[PICK].number;
-    uint32_t chosen = MIN((uint32_t)(pick * count), count - 1);
+    double pick = context->fields[ONE_OF_PICK].number;
+    uint32_t chosen = pick_evenly(pick, count);
     if (weights->given && weights->count != count)
-        return op_fail(context, WEIGHTS, "there are %u weights for %u ops; give one for each", weights->count,
-                       count);
+        return op_fail(context, ONE_OF_WEIGHTS, "there are %u weights for %u ops; give one for each",
+                       weights->count, count);
     double total = 0;
     for (uint32_t i = 0; weights->given && i < count; i++)
         total += weights->numbers[i];
     if (weights->given && total == 0)
-        return op_fail(context, WEIGHTS, "the weights are all 0, so no op can be picked");
+        return op_fail(context, ONE_OF_WEIGHTS, "the weights are all 0, so no op can be picked");
     double before = 0;
     for (uint32_t i = 0; weights->given && i < count && before <= pick * total; i++) {
         chosen = weights->numbers[i] > 0 ? i : chosen;

@@ -1,11 +1,6 @@
 #include "ops/core/contour.h"
 
 #include "ops/core/edge_bands.h"
-#include "ops/core/edges.h"
-#include "ops/core/kernel_numbers.h"
-#include "pipeline/base/exact_math.h"
-
-#include <stdlib.h>
 
 /* A mitre longer than this many half-widths is cut off, as in SVG. */
 #define MITRE_LIMIT 4.0
@@ -18,56 +13,12 @@ Contours contours_start(OpContext *context) {
 
 /* to_subpixels of both at once: adding 1.5 x 2^52 leaves the nearest whole number in a double's low bits. */
 static FinePoint to_fine_point(Coordinates point) {
+    typedef int64_t Wholes __attribute__((vector_size(16)));
     const Coordinates rounder = {0x1.8p52, 0x1.8p52};
     Coordinates shifted = point * SUBPIXELS + 0.5;
     Coordinates nearest = shifted + rounder;
-    return (FinePoint)nearest - (FinePoint)rounder + (FinePoint)(nearest - rounder > shifted);
-}
-
-/* Both sides are short. */
-KERNEL_FN void note_turn(Course *shape, FinePoint side) {
-    FinePoint last = shape->last_side;
-    int64_t turn = last[0] * side[1] - last[1] * side[0];
-    shape->turns_left |= turn < 0;
-    shape->turns_right |= turn > 0;
-    shape->ruled_out |= (turn == 0) & (last[0] * side[0] + last[1] * side[1] < 0);
-    shape->last_side = side;
-}
-
-static void note_side(Course *shape, FinePoint from, FinePoint to) {
-    FinePoint side = to - from;
-    if (!(side[0] | side[1]))
-        return;
-    if (!shape->started)
-        *shape = (Course){from, side, side, .started = true};
-    FinePoint gap = from - shape->end;
-    if ((gap[0] | gap[1]) || MAX(llabs(side[0]), llabs(side[1])) > SHORT_EDGE) {
-        shape->ruled_out = true;
-        return;
-    }
-    note_turn(shape, side);
-    int heading = (side[1] > 0) - (side[1] < 0);
-    shape->reversals += heading * shape->heading < 0;
-    shape->heading = heading ? heading : shape->heading;
-    shape->end = to;
-}
-
-static EdgesForm find_form(Course outer, const Course *hole) {
-    if (!outer.ruled_out)
-        note_turn(&outer, outer.first_side);
-    if (outer.ruled_out || outer.reversals > 2 || hole->ruled_out || hole->reversals > 2)
-        return EDGES_ANY;
-    return !hole->started && outer.turns_left != outer.turns_right ? EDGES_CONVEX : EDGES_RING;
-}
-
-/* Turning all windings round changes no pixel. The sum is twice the area, less than 0 if 1 is on the left. */
-static void put_winding_of_one_on_left(Edge *edges, int32_t count, EdgesForm form, const Course *outer) {
-    double sum = 0;
-    for (const Edge *edge = edges; form == EDGES_RING && edge < edges + count; edge++)
-        sum += (double)(2 * edge->x + edge->dx) * (double)(edge->bottom - edge->top) * edge->winding;
-    int32_t sign = (form == EDGES_RING ? sum > 0 : outer->turns_right) ? -1 : 1;
-    for (Edge *edge = edges; edge < edges + count; edge++)
-        edge->winding *= sign;
+    Wholes both = (Wholes)nearest - (Wholes)rounder + (Wholes)(nearest - rounder > shifted);
+    return (FinePoint){both[0], both[1]};
 }
 
 static Edge *edges_so_far(const Contours *contours) {
@@ -95,22 +46,11 @@ void contours_add_between(Contours *contours, Coordinates from, Coordinates to, 
     contours->high = (Point){MAX(contours->high.x, from[0]), MAX(contours->high.y, from[1])};
     FinePoint start = to_fine_point(from);
     FinePoint end = to_fine_point(to);
-    Course *course = &contours->courses[winding < 0];
-    if (!contours->courses[0].ruled_out && !course->ruled_out)
-        note_side(course, start, end);
-    FinePoint side = end - start;
-    if (!side[1])
+    if (!contours->courses[0].ruled_out)
+        note_side(&contours->courses[winding < 0], start, end);
+    if (start.y == end.y)
         return;
-    int64_t rises = -(int64_t)(side[1] < 0);
-    FinePoint top = start + (side & rises);
-    FinePoint down = (side ^ rises) - rises;
-    Edge edge = {top[0],
-                 down[0],
-                 top[1],
-                 top[1] + down[1],
-                 (double)side[0] / (double)side[1],
-                 (int32_t)(1 | rises) * winding,
-                 winding < 0};
+    Edge edge = edge_between(start, end, winding);
     if (contours->cancels && cancel_recent_edge(contours, &edge))
         return;
     Edge *room = buffer_extend(contours->context->args, sizeof edge);
@@ -135,15 +75,8 @@ bool contours_finish(const Contours *contours, FillRule rule) {
         return false;
     if (context->args->failed)
         return fail_memory(context->error);
-    EdgesForm form = find_form(contours->courses[0], &contours->courses[1]);
-    EdgeList list = {0, 0, contours->edge_count, rule == FILL_EVENODD ? 1 : -1, (int32_t)form};
-    if (list.count) {
-        list.top = to_subpixels(contours->low.y);
-        list.bottom = to_subpixels(contours->high.y);
-    }
-    if (form != EDGES_ANY)
-        put_winding_of_one_on_left(edges_so_far(contours), list.count, form, contours->courses);
-    memcpy(context->args->bytes + contours->list_offset, &list, sizeof list);
+    close_edge_list((EdgeList *)(void *)(context->args->bytes + contours->list_offset), contours->edge_count,
+                    rule == FILL_EVENODD, contours->courses, contours->low, contours->high);
     context->mark->kernel = KERNEL_OF_edges;
     op_set_bounds(context, contours->low, contours->high);
     return edge_bands_add(context->args, contours->list_offset, context->mark->bounds) ||
@@ -247,10 +180,8 @@ bool contour_draw(OpContext *context, const Point *points, size_t count, const F
 
 bool contour_draw_rectangle(OpContext *context, Point center, Point half, double degrees,
                             const FieldValue *width) {
-    Point axis = {exact_cos(degrees), exact_sin(degrees)};
-    Point corners[] = {
-        point_in_frame(center, axis, -half.x, -half.y), point_in_frame(center, axis, half.x, -half.y),
-        point_in_frame(center, axis, half.x, half.y), point_in_frame(center, axis, -half.x, half.y)};
+    Point corners[4];
+    find_rectangle_corners(center, half, degrees, corners);
     op_add_keypoints(context, corners, COUNT_OF(corners));
     return contour_draw(context, corners, COUNT_OF(corners), width);
 }

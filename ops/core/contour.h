@@ -2,20 +2,13 @@
  * the context's transform. */
 #pragma once
 
+#include "ops/core/contour_edges.h"
 #include "ops/core/op.h"
 
 typedef enum { FILL_NONZERO, FILL_EVENODD } FillRule;
 
-/* x and y, in pixels and in 1/256 pixel. */
+/* x and y, in pixels. */
 typedef double Coordinates __attribute__((vector_size(16)));
-typedef int64_t FinePoint __attribute__((vector_size(16)));
-
-/* How the edges so far run, if they follow each other round one contour. */
-typedef struct {
-    FinePoint end, first_side, last_side;
-    int heading, reversals; /* `heading` is 1 for down the image, and -1 for up */
-    bool started, turns_left, turns_right, ruled_out;
-} Course;
 
 /* A shape of several closed contours, under way. Nothing else may add arguments until it is finished. */
 typedef struct {
@@ -65,16 +58,3 @@ bool contour_draw(OpContext *context, const Point *points, size_t count, const F
 /* The same for a rectangle with these half-sides, turned about its centre. Its corners are its keypoints. */
 bool contour_draw_rectangle(OpContext *context, Point center, Point half, double degrees,
                             const FieldValue *width);
-
-/* The unit vector from `from` to `to`; along x if they are equal. */
-static inline Point direction_between(Point from, Point to) {
-    double dx = to.x - from.x;
-    double dy = to.y - from.y;
-    double length = __builtin_sqrt(dx * dx + dy * dy);
-    return length > 0 ? (Point){dx / length, dy / length} : (Point){1, 0};
-}
-/* `origin` plus (along, across) in the frame whose x axis is `axis`. */
-static inline Point point_in_frame(Point origin, Point axis, double along, double across) {
-    return (Point){origin.x + (along * axis.x - across * axis.y),
-                   origin.y + (along * axis.y + across * axis.x)};
-}

@@ -1,8 +1,8 @@
 #include "ops/core/edge_bands.h"
 
-#include "ops/core/edges.h"
+#include "ops/core/contour_edges.h"
 
-enum { FEW_EDGES = 12, REPEATS_PER_EDGE = 3 };
+enum { REPEATS_PER_EDGE = 3 };
 
 /* Counted from the top of the bounds. */
 static Rows rows_of_edge(const Edge *edge, Box bounds) {

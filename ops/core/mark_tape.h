@@ -7,10 +7,19 @@
 #include "ops/core/tape.h"
 #include "pipeline/expr/draw_rules.h"
 
-enum { MAX_TAPED_FIELDS = 3, MAX_TAPED_DRAWS = 24, MAX_TAPED_REGISTERS = 32 };
+enum { MAX_TAPED_FIELDS = 5, MAX_TAPED_SHAPES = 4, MAX_TAPED_DRAWS = 32, MAX_TAPED_REGISTERS = 48 };
 
-/* Both parts of each of the op's first fields, and then these. */
-enum { TAPED_RED = 2 * MAX_TAPED_FIELDS, TAPED_GREEN, TAPED_BLUE, TAPED_OPACITY, TAPED_RESULT_COUNT };
+/* A shape's results: both parts of each of its op's first fields, and then these. */
+enum {
+    TAPED_RED = 2 * MAX_TAPED_FIELDS,
+    TAPED_GREEN,
+    TAPED_BLUE,
+    TAPED_OPACITY,
+    TAPED_PICTURE, /* a place among the shape's own */
+    TAPED_OFFSET_X,
+    TAPED_OFFSET_Y,
+    TAPED_RESULT_COUNT
+};
 
 typedef struct {
     DrawKey key;
@@ -20,44 +29,33 @@ typedef struct {
 } TapedDraw;
 
 typedef struct {
-    Mark like; /* has the kernel and the flags */
+    uint8_t kind, flags;                 /* its op's, and its marks' */
+    uint8_t results[TAPED_RESULT_COUNT]; /* their registers */
+    uint32_t first_picture;
+} TapedShape;
+
+/* The tape's steps and tables follow, and then the pictures, as PicturePaint numbers them. */
+typedef struct {
     Format format;
-    uint32_t count, args_words;
-    uint8_t results[TAPED_RESULT_COUNT];
+    uint32_t repeat, shape_count;
+    uint32_t args_words; /* for each mark */
+    uint32_t picture_count;
+    bool picks_one; /* of the shapes in each repetition, by the register `pick`; or else it has them all */
+    uint8_t pick;
+    TapedShape shapes[MAX_TAPED_SHAPES];
     TapedDraw draws[MAX_TAPED_DRAWS]; /* by a TAPE_DRAW's `input` */
     Tape tape;
 } MarkTape;
 
+KERNEL_FN uint32_t mark_tape_count(const MarkTape *marks) {
+    return marks->repeat * (marks->picks_one ? 1 : marks->shape_count);
+}
+
+KERNEL_FN const uint32_t *mark_tape_pictures(const MarkTape *marks) {
+    return (const uint32_t *)(const void *)(tape_tables(&marks->tape) + marks->tape.table_length);
+}
+
 KERNEL_FN size_t mark_tape_nbytes(const MarkTape *marks) {
-    return offsetof(MarkTape, tape) + tape_nbytes(&marks->tape);
-}
-
-KERNEL_FN double taped_draw(const TapedDraw *draw, uint32_t repetition) {
-    PhiloxWords words = philox(draw_counter(draw->key, repetition, draw->site), draw->key.seed);
-    uint64_t bits = draw_first_bits(words);
-    if (draw->count)
-        return (double)draw_below_few(bits, draw->count);
-    return draw->is_normal ? draw_deviations(bits, draw_second_bits(words)) : draw_fraction(bits);
-}
-
-KERNEL_FN void mark_tape_run(const MarkTape *marks, uint32_t repetition, double *results) {
-    double registers[MAX_TAPED_REGISTERS];
-    double last = 0;
-    TapeContext context = {tape_tables(&marks->tape), 0, NULL, {0, 0, 0, 0}, 0, 0};
-    for (uint32_t place = 0; place < marks->tape.step_count; place++) {
-        TapeStep step = tape_load_step(tape_steps(&marks->tape) + place);
-        double operands[3];
-        UNROLL
-        for (int i = 0; i < 3; i++)
-            operands[i] = step.operands[i] < OPERAND_LAST    ? registers[step.operands[i]]
-                          : step.operands[i] == OPERAND_LAST ? last
-                                                             : step.constant;
-        last = step.operation == TAPE_DRAW
-                   ? taped_draw(&marks->draws[step.input], repetition)
-                   : tape_step_value(step, &context, (int32_t)repetition, 0, operands);
-        registers[step.target] = last;
-    }
-    UNROLL
-    for (int i = 0; i < TAPED_RESULT_COUNT; i++)
-        results[i] = registers[marks->results[i]];
+    return offsetof(MarkTape, tape) + tape_nbytes(&marks->tape) +
+           round_up(marks->picture_count * sizeof(uint32_t), 8);
 }

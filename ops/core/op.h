@@ -142,6 +142,13 @@ typedef struct {
     const double *x, *y;
 } FieldSeries;
 
+/* What holds of a field in all repetitions. */
+typedef struct {
+    bool given, has_equal_parts;
+    int choice;
+    double least, most; /* of a number */
+} TapedField;
+
 /* Paints the part of each mark that lies in `box`, up to the first mark that has another kernel or a picture.
  * Returns how many that was. */
 typedef size_t MarkPainter(const Mark *marks, size_t count, const uint64_t *all_args, const Surface *target,
@@ -160,9 +167,9 @@ typedef struct OpSpec {
     /* May be NULL. The same for a run of untransformed shapes at once, in vectors: sets their bounds, and
      * adds arguments of one size. False, with nothing done, leaves the run to `prepare`. */
     bool (*prepare_run)(OpContext *context, const FieldSeries *fields, uint32_t count, Mark *marks);
-    /* May be NULL. The size of each mark's arguments if its kernel's `place` can lay out the shape, or else
-     * 0. Only the first fields may differ between repetitions; see mark_tape.h. */
-    uint32_t (*taped_words)(const FieldValue *fields, bool antialias, const bool *has_equal_parts);
+    /* May be NULL. The most words of arguments that a mark has if place_shape (mark_tape_run.h) can lay the
+     * shape out, or else 0. */
+    uint32_t (*taped_words)(const TapedField *fields, bool antialias);
     /* The CPU's way to run the kernel body; see cpu_kernel.h. */
     MarkPainter *paint;
     RowFilter *filter;

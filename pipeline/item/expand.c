@@ -34,12 +34,11 @@ typedef struct {
 struct Expansion {
     MarkMaker *maker;
     Error *error;
-    uint64_t turn_count;    /* repetitions and tries so far */
-    Placement *placements;  /* by an op's `avoid_place`; NULL if none has `avoid` */
-    Extents extents;        /* of the marks of the innermost try */
-    Value *member_values;   /* by slot: the item's, then the `let` names of the groups under way */
-    RecentPictures *recent; /* only if the op paints pictures */
-    uint32_t depth_count;   /* of the rows of `frames` that are in use */
+    uint64_t turn_count;   /* repetitions and tries so far */
+    Placement *placements; /* by an op's `avoid_place`; NULL if none has `avoid` */
+    Extents extents;       /* of the marks of the innermost try */
+    Value *member_values;  /* by slot: the item's, then the `let` names of the groups under way */
+    uint32_t depth_count;  /* of the rows of `frames` that are in use */
     OpFrame *frames[MAX_GROUP_DEPTH + 1][FRAMES_PER_DEPTH];
 };
 
@@ -167,8 +166,7 @@ static bool settle_row(OpFrame *frame, const Scope *scope, uint32_t row) {
     for (const FieldColumn *column = frame->varying; column < frame->varying + frame->varying_count; column++)
         if (!column_set_field(column, row, context->format, scope->arena, context->error))
             return false;
-    if (!style_update(&frame->style, frame->inherited, frame->op, frame->common, maker->scene,
-                      frame->expansion->recent, context))
+    if (!style_update(&frame->style, frame->inherited, frame->op, frame->common, maker->scene, context))
         return false;
     context->fields = frame->fields;
     context->transform = style->has_transform ? &style->transform : NULL;
@@ -326,28 +324,20 @@ static bool paint_column(OpFrame *frame, const Scope *scope) {
     return true;
 }
 
-/* A fault is left for the columns to find, so that the message is the same either way. */
-static bool leave_to_tape(OpFrame *frame, Scope scope, uint32_t count) {
-    bool holds = true;
-    scope.length = 1;
-    bool taped = eval_column(frame, &scope, &holds) && settle_row(frame, &scope, 0) &&
-                 tape_marks(frame->expansion->maker, &frame->style, &scope, count);
-    frame->expansion->turn_count = 0;
-    return taped;
-}
-
 static bool expand(Expansion *expansion, const Op *op, const OpFrame *parent, const Style *inherited,
                    const Scope *scope) {
     FieldValue repeat;
     if (!field_eval(&COMMON_FIELDS[COMMON_REPEAT], op->common[COMMON_REPEAT], scope, (Format){0}, &repeat,
                     expansion->error))
         return false;
+    uint32_t count = repeat.given ? (uint32_t)repeat.number : 1;
+    if (!parent && tape_marks(expansion->maker, scope, count))
+        return true;
     OpFrame *frame = frame_for(expansion, op, parent, *scope);
     if (!frame)
         return false;
     frame->inherited = inherited;
     frame->style = *inherited;
-    uint32_t count = repeat.given ? (uint32_t)repeat.number : 1;
     frame->repeat_product = count * (parent ? parent->repeat_product : 1);
     if (frame->repeat_product > MAX_REPEAT)
         return fail_at(expansion->error, repeat.at,
@@ -359,8 +349,6 @@ static bool expand(Expansion *expansion, const Op *op, const OpFrame *parent, co
         own.nesting = nesting_enter(scope->nesting, NESTING_GROUP, scope->first_repetition);
         own.first_repetition = 0;
     }
-    if (!parent && may_tape(expansion->maker, count) && leave_to_tape(frame, own, count))
-        return true;
     bool avoids = op->common[COMMON_TRIES].expr != NULL;
     uint32_t step = avoids || op->common[COMMON_WHEN].expr ? 1 : COLUMN_LENGTH;
     for (uint32_t done = 0; done < count; done += step, own.first_repetition += step) {
@@ -376,11 +364,8 @@ bool expand_op(MarkMaker *maker, const Scope *scope) {
     Value member_values[MAX_SLOTS];
     if (op->member_count)
         memcpy(member_values, scope->values, scope->first_let * sizeof(Value));
-    RecentPictures recent;
-    for (size_t i = 0; i < COUNT_OF(recent.entries) && op->paints_pictures; i++)
-        recent.entries[i].number = 0;
-    Expansion expansion = {maker, maker->context.error, .extents = NO_EXTENTS, .member_values = member_values,
-                           .recent = &recent};
+    Expansion expansion = {maker, maker->context.error, .extents = NO_EXTENTS,
+                           .member_values = member_values};
     expansion.placements = op->avoid_count ? calloc(op->avoid_count, sizeof(Placement)) : NULL;
     if (op->avoid_count && !expansion.placements)
         return fail_memory(expansion.error);

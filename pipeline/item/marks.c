@@ -4,7 +4,7 @@
 #include "pipeline/item/launch.h"
 #include "pipeline/item/shape_record.h"
 
-void mark_start_shape(Mark *mark, const Op *op, const Style *style, Layout layout) {
+static void start_shape(Mark *mark, const Op *op, const Style *style, Layout layout) {
     mark_set_color(mark, style->color);
     mark->opacity = to_alpha(style->opacity);
     if (style->color.a < layout.maxval && style->picture == NO_PICTURE)
@@ -60,7 +60,7 @@ bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repet
                    .kernel = (uint8_t)op->kind};
     bool is_shape = op_is(op->spec, OP_DRAWS_SHAPES);
     if (is_shape) {
-        mark_start_shape(mark, op, style, context->format.layout);
+        start_shape(mark, op, style, context->format.layout);
         if (!start_picture(context, op, style))
             return false;
     }
@@ -135,7 +135,7 @@ bool add_mark_run(MarkMaker *maker, const Op *op, const Style *style, const Shap
     }
     uint32_t args_words = (uint32_t)((scene->args.size - before.args) / 8 / run->count);
     Mark like = {.args = (uint32_t)(before.args / 8), .kernel = (uint8_t)op->kind};
-    mark_start_shape(&like, op, style, context->format.layout);
+    start_shape(&like, op, style, context->format.layout);
     /* The next run's room is fetched while its numbers are drawn. */
     buffer_fetch_room(&scene->args, scene->args.size - before.args);
     paint_run(marks, like, args_words, run);

@@ -13,8 +13,6 @@ typedef struct {
     uint32_t object;     /* for the marks' notes */
 } MarkMaker;
 
-/* Sets its colour, opacity and flags. */
-void mark_start_shape(Mark *mark, const Op *op, const Style *style, Layout layout);
 /* `op` is the maker's own or one of its members, and the context has its fields. */
 bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repetition);
 

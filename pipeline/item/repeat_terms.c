@@ -1,14 +1,16 @@
 #include "pipeline/item/repeat_terms.h"
 
 #include "pipeline/expr/eval.h"
+#include "pipeline/expr/template.h"
+
+#define VALUE_TAG_PICKED_WORD UINT64_C(0x7fff000000000000)
 
 /* Past this, the host would spend longer on the lists than on the marks. */
 enum { MAX_TAPED_LIST_WEIGHT = 1024 };
 
+/* A call that reads files must keep its place among the others, so it is never worked out here. */
 bool is_same_in_all_repetitions(const RepeatTerms *terms, const Expr *expr) {
-    if (!expr->varies)
-        return true;
-    bool same = !expr_is(expr, EXPR_IS_DRAW) &&
+    bool same = expr->kind != EXPR_EXTERNAL && !expr_is(expr, EXPR_IS_DRAW) &&
                 !(expr_is(expr, EXPR_READS_SLOT) &&
                   (expr->slot == SLOT_REPETITION || expr->slot >= terms->scope->first_let));
     for (uint32_t i = 0; same && i < expr->operand_count; i++)
@@ -16,7 +18,7 @@ bool is_same_in_all_repetitions(const RepeatTerms *terms, const Expr *expr) {
     return same;
 }
 
-static bool is_scalar(Value value) {
+bool value_is_scalar(Value value) {
     return value_is_number(value) || value_is_term(value);
 }
 
@@ -24,7 +26,7 @@ static bool is_scalar(Value value) {
 static const ValueList *flat_list(Value value) {
     const ValueList *list = value_list(value);
     for (uint32_t i = 0; list && i < list->count; i++)
-        if (!is_scalar(list->items[i]))
+        if (!value_is_scalar(list->items[i]))
             return NULL;
     return list;
 }
@@ -39,6 +41,25 @@ static ValueList *new_list(RepeatTerms *terms, uint32_t count, Value *result) {
     return list;
 }
 
+const PickedWord *value_picked_word(Value value) {
+    return value_unbox(value, VALUE_TAG_PICKED_WORD);
+}
+
+static const PickedWord *pick_word(RepeatTerms *terms, Value place, const ValueList *options) {
+    for (uint32_t i = 0; i < options->count; i++)
+        if (!value_word(options->items[i]))
+            return NULL;
+    return arena_copy(terms->builder.arena, &(PickedWord){place, options}, sizeof(PickedWord));
+}
+
+const PickedWord *repeat_terms_only_word(RepeatTerms *terms, Value word) {
+    Value unused = 0;
+    ValueList *options = new_list(terms, 1, &unused);
+    if (options)
+        options->items[0] = word;
+    return options ? pick_word(terms, 0, options) : NULL;
+}
+
 /* The builder would fold a fault among numbers into 0. */
 static bool combine_scalars(RepeatTerms *terms, Arithmetic operation, const Value *operands, int count,
                             Value *result) {
@@ -47,7 +68,7 @@ static bool combine_scalars(RepeatTerms *terms, Arithmetic operation, const Valu
     for (int i = 0; i < count; i++) {
         all[i] = operands[i];
         has_term = has_term || value_is_term(all[i]);
-        if (!is_scalar(all[i]))
+        if (!value_is_scalar(all[i]))
             return false;
     }
     if (!has_term)
@@ -121,11 +142,15 @@ static bool lower_number_draw(RepeatTerms *terms, const Expr *expr, const ValueL
     return ok && combine_scalars(terms, ARITHMETIC_ADD, (const Value[]){a, drawn}, 2, result);
 }
 
-/* Among scalars, or among lists of them of one length. */
+/* Among scalars, words, or lists of them of one length. */
 static bool pick(RepeatTerms *terms, Value place, const ValueList *options, Value *result) {
     if (flat_list(value_of_list(options))) {
         *result = builder_pick(&terms->builder, place, options->items, options->count);
         return true;
+    }
+    if (value_word(options->items[0])) {
+        *result = value_box(VALUE_TAG_PICKED_WORD, pick_word(terms, place, options));
+        return value_picked_word(*result) != NULL;
     }
     const ValueList *model = flat_list(options->items[0]);
     Value unused = 0;
@@ -163,7 +188,8 @@ static bool lower_operation(RepeatTerms *terms, const Expr *expr, const ValueLis
         *result = list->items[(uint32_t)items[1]];
         return true;
     case EXPR_IF:
-        return is_scalar(items[0]) && (value_list(items[1]) != NULL) == (value_list(items[2]) != NULL) &&
+        return value_is_scalar(items[0]) &&
+               (value_list(items[1]) != NULL) == (value_list(items[2]) != NULL) &&
                combine(terms, ARITHMETIC_SELECT, items, 3, result);
     case EXPR_UNIFORM:
     case EXPR_RANDRANGE:
@@ -186,6 +212,11 @@ bool repeat_terms_lower(RepeatTerms *terms, const Expr *expr, Value *result) {
         *result = expr->slot == SLOT_REPETITION ? builder_step(&terms->builder, (TapeStep){TAPE_X}, NULL, 0)
                                                 : terms->lets[expr->slot - terms->scope->first_let];
         return true;
+    }
+    const Expr *bare = template_bare_name(expr);
+    if (bare && bare->slot >= terms->scope->first_let) {
+        *result = terms->lets[bare->slot - terms->scope->first_let];
+        return value_word(*result) || value_picked_word(*result);
     }
     /* A comprehension's body has no value outside it. */
     bool loops = expr->kind == EXPR_FOR || expr->kind == EXPR_OUTER_FOR;

@@ -76,7 +76,7 @@ void scene_shrink(Scene *scene, SceneExtent extent) {
     scene->keypoints.size = extent.keypoints;
 }
 
-static const ScenePicture *open_picture(Scene *scene, const char *path, Position at, Error *error) {
+const ScenePicture *scene_open_picture(Scene *scene, const char *path, Position at, Error *error) {
     const InputFile *file = input_open(&scene->files, path, at, error);
     if (!file)
         return NULL;
@@ -85,21 +85,6 @@ static const ScenePicture *open_picture(Scene *scene, const char *path, Position
         !(picture->file || input_format(&scene->files, file, &picture->surface.format, error)))
         return NULL;
     picture->file = file;
-    return picture;
-}
-
-const ScenePicture *scene_open_picture(Scene *scene, RecentPictures *recent, const char *path, Position at,
-                                       Error *error) {
-    RecentPicture *entry =
-        &recent->entries[(uintptr_t)path * UINT64_C(0x9e3779b97f4a7c15) >> (64 - RECENT_PICTURE_BITS)];
-    if (entry->number && strcmp(entry->path, path) == 0)
-        return &scene_pictures(scene)[entry->number - 1];
-    const ScenePicture *picture = open_picture(scene, path, at, error);
-    size_t nbytes = strlen(path) + 1;
-    if (picture && nbytes <= sizeof entry->path) {
-        entry->number = (uint32_t)(picture - scene_pictures(scene)) + 1;
-        memcpy(entry->path, path, nbytes);
-    }
     return picture;
 }
 

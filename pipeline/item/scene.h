@@ -8,8 +8,9 @@
 typedef struct {
     Format format;
     uint32_t first_mark, mark_count;
-    bool can_be_taped, is_taped; /* if it is, it has no marks but a tape of them */
+    bool is_taped; /* so it has no marks, but a tape of them */
     size_t tape_start;
+    size_t taped_nbytes;    /* of the back end's, for the marks of its tape; 0 if it can have none */
     Launch launch;          /* block_x is 0 without one, and grid_x is 0 where it should fit the work */
     uint64_t peak_nbytes;   /* of the largest image from here upstream */
     uint32_t instances;     /* in a mask: the shapes so far, this op's included */
@@ -53,7 +54,7 @@ typedef struct {
 } ScenePicture;
 
 /* Whether a repeated shape may be left to a mark tape. Only a fused node can take one. */
-typedef enum { TAPING_OFF, TAPING_NOTED /* only `can_be_taped` is set */, TAPING_ON } TapingMode;
+typedef enum { TAPING_OFF, TAPING_NOTED /* only `taped_nbytes` is set */, TAPING_ON } TapingMode;
 
 /* The display list of one item, and all that goes with it. Groups, repeats and conditions are gone by here:
  * a group with `repeat: 3` and two members is one SceneOp with six marks, and three objects if it has a
@@ -79,18 +80,6 @@ typedef struct {
     size_t args, labels, objects, object_labels, keypoints;
 } SceneExtent;
 
-enum { RECENT_PICTURE_BITS = 6 };
-
-typedef struct {
-    uint32_t number; /* 1 + a place in the scene's pictures, or 0 */
-    char path[124];
-} RecentPicture;
-
-/* The files that one op's shapes have just named, by the address of the name. Zeroed at first. */
-typedef struct {
-    RecentPicture entries[1 << RECENT_PICTURE_BITS];
-} RecentPictures;
-
 bool scene_start(Scene *scene, const Job *job, Error *error);
 size_t scene_nbytes(const Scene *scene);
 void scene_free(Scene *scene);
@@ -98,8 +87,7 @@ void scene_free(Scene *scene);
 SceneExtent scene_extent(const Scene *scene);
 void scene_shrink(Scene *scene, SceneExtent extent);
 /* NULL on an error. The address lapses with the next call. */
-const ScenePicture *scene_open_picture(Scene *scene, RecentPictures *recent, const char *path, Position at,
-                                       Error *error);
+const ScenePicture *scene_open_picture(Scene *scene, const char *path, Position at, Error *error);
 /* Those that were opened since the last call. A recipe needs only their files. */
 bool scene_decode_pictures(Scene *scene, Error *error);
 

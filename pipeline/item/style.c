@@ -44,14 +44,14 @@ static bool read_transform(const FieldValue *common, Position at, Transform *map
 }
 
 static bool read_picture(Style *style, const Op *op, const FieldValue *common, Scene *scene,
-                         RecentPictures *recent, const OpContext *context) {
+                         const OpContext *context) {
     if (op->source_id) {
         style->picture = op->source_slot;
         style->picture_format = context->inputs[op->source_slot];
         style->picture_name = op->source_id;
     } else {
-        const ScenePicture *picture = scene_open_picture(scene, recent, common[COMMON_IMAGE].text,
-                                                         common[COMMON_IMAGE].at, context->error);
+        const ScenePicture *picture =
+            scene_open_picture(scene, common[COMMON_IMAGE].text, common[COMMON_IMAGE].at, context->error);
         if (!picture)
             return false;
         style->picture = MAX_OP_INPUTS + (uint32_t)(picture - scene_pictures(scene));
@@ -69,7 +69,7 @@ static bool read_picture(Style *style, const Op *op, const FieldValue *common, S
 }
 
 bool style_update(Style *style, const Style *inherited, const Op *op, const FieldValue *common, Scene *scene,
-                  RecentPictures *recent, const OpContext *context) {
+                  const OpContext *context) {
     if (common[COMMON_COLOR].given) {
         style->color = common[COMMON_COLOR].color;
         style->picture = NO_PICTURE;
@@ -92,8 +92,7 @@ bool style_update(Style *style, const Style *inherited, const Op *op, const Fiel
         style->transform_at = op->transform_at;
         style->has_transform = true;
     }
-    return !(common[COMMON_IMAGE].given || op->source_id) ||
-           read_picture(style, op, common, scene, recent, context);
+    return !(common[COMMON_IMAGE].given || op->source_id) || read_picture(style, op, common, scene, context);
 }
 
 static bool is_whole_shift(double shift) {

@@ -26,6 +26,6 @@ typedef struct {
 Style plain_style(Layout layout);
 /* Sets what the op's own fields say. `style` starts as a copy of `inherited`, and may be used again. */
 bool style_update(Style *style, const Style *inherited, const Op *op, const FieldValue *common, Scene *scene,
-                  RecentPictures *recent, const OpContext *context);
+                  const OpContext *context);
 /* Fills in the paint of a mark whose picture lies as `from_picture` says. False if that has no area. */
 bool style_picture_paint(const Style *style, const Transform *from_picture, bool tiles, PicturePaint *paint);

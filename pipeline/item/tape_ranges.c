@@ -102,7 +102,7 @@ static ValueRange node_range(const TapeBuilder *builder, const MarkTape *marks, 
     case TAPE_CONSTANT:
         return range_of(ranges, node->step.constant);
     case TAPE_X:
-        return (ValueRange){0, marks->count - 1, true};
+        return (ValueRange){0, marks->repeat - 1, true};
     case TAPE_DRAW:
         return draw_range(&marks->draws[node->step.input]);
     case TAPE_LOOKUP:

@@ -1,7 +1,7 @@
 #include "pipeline/item/taping.h"
 
-#include "pipeline/item/repeat_terms.h"
-#include "pipeline/item/tape_ranges.h"
+#include "ops/core/mark_tape_run.h"
+#include "pipeline/item/taped_shape.h"
 
 /* The host lays out fewer than the first as quickly as it makes their tape. More than the second are mostly
  * on an image that goes in bands, where the host gives each band only its own marks. */
@@ -9,129 +9,134 @@ enum { LEAST_TAPED_COUNT = 100, MOST_TAPED_COUNT = 1 << 20 };
 
 typedef struct {
     RepeatTerms terms;
-    Value results[TAPED_RESULT_COUNT];
-    ValueRange allowed[TAPED_RESULT_COUNT];
+    MarkTape head;
+    ShapeTerms outer; /* the op's own, even if that is a group */
+    ShapeTerms shapes[MAX_TAPED_SHAPES];
 } Taping;
 
-bool may_tape(const MarkMaker *maker, uint32_t count) {
+static bool is_plain_member(const Op *op) {
+    return op->spec->taped_words && !op->lets.count && !op->common[COMMON_REPEAT].expr;
+}
+
+static bool may_tape(const MarkMaker *maker, uint32_t count) {
     const Op *op = maker->op;
-    return maker->scene->taping != TAPING_OFF && count >= LEAST_TAPED_COUNT && count <= MOST_TAPED_COUNT &&
-           op->spec->taped_words && !op->common[COMMON_WHEN].expr && !op->common[COMMON_TRIES].expr &&
-           !op->is_mirrored && !op->has_objects && !op->reads_files && !op->paints_pictures &&
-           !op->has_transform && !op_has_launch(op);
+    bool may = maker->scene->taping != TAPING_OFF && count >= LEAST_TAPED_COUNT &&
+               count <= MOST_TAPED_COUNT && !op->is_mirrored && !op->has_objects && !op_has_launch(op) &&
+               (op->member_count ? op->member_count <= MAX_TAPED_SHAPES : op->spec->taped_words != NULL) &&
+               !(op->spec == &one_of_op && op->fields[ONE_OF_WEIGHTS].expr);
+    for (uint32_t i = 0; may && i < op->member_count; i++)
+        may = is_plain_member(&op->members[i]);
+    return may;
 }
 
-static bool differs(const Taping *taping, Setting setting) {
-    return setting.expr && !is_same_in_all_repetitions(&taping->terms, setting.expr);
-}
-
-/* Fills `count` results from `first` on: from a list of as many, or from one scalar where that will do. */
-static bool lower_parts(Taping *taping, const Expr *expr, bool takes_one, bool takes_list, uint32_t first,
-                        uint32_t count, ValueRange allowed) {
-    Value value = 0;
-    if (!repeat_terms_lower(&taping->terms, expr, &value))
-        return false;
-    const ValueList *list = value_list(value);
-    if (list ? !takes_list || list->count != count : !takes_one)
-        return false;
-    for (uint32_t i = 0; i < count; i++) {
-        Value part = taping->results[first + i] = list ? list->items[i] : value;
-        taping->allowed[first + i] = allowed;
-        if (!value_is_number(part) && !value_is_term(part))
-            return false;
-    }
-    return true;
-}
-
-static bool lower_own_fields(Taping *taping, const Op *op, const FieldValue *fields) {
-    for (size_t i = 0; op->spec->fields[i].name; i++) {
-        const FieldSpec *spec = &op->spec->fields[i];
-        bool has_two = spec->type == FIELD_POINT || spec->type == FIELD_PAIR;
-        bool is_taped = i < MAX_TAPED_FIELDS && (has_two || spec->type == FIELD_NUMBER);
-        if (is_taped) {
-            taping->results[2 * i] = fields[i].point.x;
-            taping->results[2 * i + 1] = has_two ? fields[i].point.y : 0;
-        }
-        if (differs(taping, op->fields[i]) &&
-            !(is_taped && lower_parts(taping, op->fields[i].expr, spec->type != FIELD_POINT, has_two,
-                                      2 * (uint32_t)i, 2, (ValueRange){spec->min, spec->max})))
-            return false;
-    }
-    return true;
-}
-
-static bool lower_paint(Taping *taping, const Op *op, const Style *style, Layout layout) {
-    Setting color = op->common[COMMON_COLOR];
-    Setting opacity = op->common[COMMON_OPACITY];
-    const Value first[] = {style->color.r, style->color.g, style->color.b, style->opacity};
-    memcpy(taping->results + TAPED_RED, first, sizeof first);
-    for (int field = COMMON_ANTIALIAS; field < COMMON_COUNT; field++)
-        if (differs(taping, op->common[field]))
-            return false;
-    if (differs(taping, opacity) &&
-        !lower_parts(taping, opacity.expr, true, false, TAPED_OPACITY, 1, (ValueRange){0, 1}))
-        return false;
-    if (!differs(taping, color))
-        return style->color.a >= layout.maxval;
-    ValueRange samples =
-        color.expr->is_computed ? (ValueRange){-HUGE_VAL, HUGE_VAL} : (ValueRange){0, layout.maxval, true};
-    return lower_parts(taping, color.expr, true, layout.type == IMAGE_RGB, TAPED_RED, 3, samples);
-}
-
-static bool lower_all(Taping *taping, const MarkMaker *maker, const Style *style) {
-    const Op *op = maker->op;
+static bool lower_shapes(Taping *taping, const Op *op) {
     RepeatTerms *terms = &taping->terms;
-    for (int i = 0; i < TAPED_RESULT_COUNT; i++)
-        taping->allowed[i] = (ValueRange){-HUGE_VAL, HUGE_VAL};
     for (uint32_t i = 0; i < op->lets.count; i++)
         if (!repeat_terms_lower(terms, op->lets.items[i].expr,
                                 &terms->lets[op->lets.items[i].slot - terms->scope->first_let]))
             return false;
-    return lower_own_fields(taping, op, maker->context.fields) &&
-           lower_paint(taping, op, style, maker->context.format.layout);
-}
-
-static bool cannot_fail(const Taping *taping) {
-    const ValueRange *ranges = prove_ranges(&taping->terms.builder, taping->terms.marks);
-    for (int i = 0; ranges && i < TAPED_RESULT_COUNT; i++) {
-        ValueRange range = range_of(ranges, taping->results[i]);
-        ValueRange allowed = taping->allowed[i];
-        if (range.low < allowed.low || range.high > allowed.high || range.is_whole < allowed.is_whole)
-            return false;
+    taping->outer = plain_shape_terms(taping->head.format.layout);
+    bool ok = shape_terms_lower(&taping->outer, terms, op);
+    for (uint32_t i = 0; ok && i < taping->head.shape_count; i++) {
+        taping->shapes[i] = taping->outer;
+        ok = !op->member_count || shape_terms_lower(&taping->shapes[i], terms, &op->members[i]);
     }
-    return ranges != NULL;
+    return ok && !terms->builder.failed;
 }
 
-static uint32_t count_words(const Taping *taping, MarkMaker *maker, Mark *like) {
-    bool has_equal_parts[MAX_TAPED_FIELDS];
-    for (size_t i = 0; i < MAX_TAPED_FIELDS; i++)
-        has_equal_parts[i] =
-            bits_of_double(taping->results[2 * i]) == bits_of_double(taping->results[2 * i + 1]);
-    return maker->op->spec->taped_words(maker->context.fields, like->flags & MARK_ANTIALIAS, has_equal_parts);
-}
-
-static bool keep(MarkMaker *maker, const MarkTape *marks, const Tape *tape) {
-    Scene *scene = maker->scene;
-    maker->result->can_be_taped = true;
-    if (scene->taping != TAPING_ON || (maker->op->labelled && !scene->skips_labels))
+/* False unless each is sure to be laid out without a fault. */
+static bool describe_shapes(Taping *taping) {
+    MarkTape *head = &taping->head;
+    const ValueRange *ranges = prove_ranges(&taping->terms.builder, head);
+    if (!ranges || !shape_terms_hold(&taping->outer, ranges))
         return false;
-    size_t start = scene->mark_tapes.size;
-    buffer_append(&scene->mark_tapes, marks, offsetof(MarkTape, tape));
-    buffer_append(&scene->mark_tapes, tape, tape_nbytes(tape));
-    maker->result->tape_start = start;
-    return maker->result->is_taped = !scene->mark_tapes.failed;
+    for (uint32_t i = 0; i < head->shape_count; i++) {
+        ShapeTerms *shape = &taping->shapes[i];
+        uint32_t words = shape_terms_hold(shape, ranges)
+                             ? shape->op->spec->taped_words(shape->fields, shape->antialias)
+                             : 0;
+        if (!words)
+            return false;
+        head->args_words = MAX(head->args_words, words + (shape->paths ? PICTURE_PAINT_WORDS : 0));
+        head->shapes[i] = (TapedShape){
+            (uint8_t)shape->op->kind,
+            (uint8_t)((shape->antialias ? MARK_ANTIALIAS : 0) | (shape->paths ? MARK_PICTURE : 0)),
+            .first_picture = head->picture_count};
+        head->picture_count += shape->paths ? shape->paths->count : 0;
+    }
+    return true;
 }
 
-bool tape_marks(MarkMaker *maker, const Style *style, const Scope *scope, uint32_t count) {
+static const Tape *lay_out(Taping *taping) {
+    MarkTape *head = &taping->head;
+    Value results[MAX_TAPED_SHAPES * TAPED_RESULT_COUNT + 1];
+    uint8_t registers[COUNT_OF(results)];
+    int count = 0;
+    for (uint32_t i = 0; i < head->shape_count; i++)
+        for (int k = 0; k < TAPED_RESULT_COUNT; k++)
+            results[count++] = taping->shapes[i].results[k].value;
+    results[count] = head->picks_one ? taping->outer.results[(size_t)2 * ONE_OF_PICK].value : 0;
+    const Tape *tape = builder_lay_out(&taping->terms.builder, (Tape){0}, results, count + 1, registers);
+    if (!tape || tape->register_count > MAX_TAPED_REGISTERS)
+        return NULL;
+    for (size_t i = 0; i < head->shape_count; i++)
+        memcpy(head->shapes[i].results, registers + i * TAPED_RESULT_COUNT, TAPED_RESULT_COUNT);
+    head->pick = registers[count];
+    return tape;
+}
+
+/* Recipes list files in the order in which marks first name them, so the host runs the tape until all have
+ * come up. */
+static bool open_pictures(const Taping *taping, Scene *scene, const MarkTape *marks) {
+    uint32_t *pictures = (uint32_t *)mark_tape_pictures(marks);
+    uint32_t left = marks->picture_count;
+    for (uint32_t number = 0; left && number < mark_tape_count(marks); number++) {
+        double results[TAPED_RESULT_COUNT];
+        const TapedShape *taped = mark_tape_run(marks, number, results);
+        const ShapeTerms *shape = &taping->shapes[taped - marks->shapes];
+        uint32_t place = (uint32_t)results[TAPED_PICTURE];
+        if (!shape->paths || pictures[taped->first_picture + place])
+            continue;
+        const ScenePicture *picture = scene_open_picture(scene, value_word(shape->paths->items[place]),
+                                                         shape->paths_at, taping->terms.builder.error);
+        if (!picture)
+            return false;
+        pictures[taped->first_picture + place] = MAX_OP_INPUTS + (uint32_t)(picture - scene_pictures(scene));
+        left--;
+    }
+    return true;
+}
+
+static bool add_to_scene(Taping *taping, const Tape *tape, MarkMaker *maker) {
+    Buffer *tapes = &maker->scene->mark_tapes;
+    taping->head.tape = *tape;
+    size_t start = tapes->size;
+    size_t nbytes = mark_tape_nbytes(&taping->head);
+    MarkTape *marks = buffer_extend(tapes, nbytes);
+    if (!marks)
+        return false;
+    *(MarkTape *)memset(marks, 0, nbytes) = taping->head;
+    memcpy(&marks->tape, tape, tape_nbytes(tape));
+    maker->result->tape_start = start;
+    maker->result->is_taped = open_pictures(taping, maker->scene, marks);
+    return maker->result->is_taped;
+}
+
+/* In a frame of its own, as it is large and most ops are not tried. */
+__attribute__((noinline)) static bool try_to_tape(MarkMaker *maker, const Scope *scope, uint32_t count) {
+    const Op *op = maker->op;
     Error ignored;
-    MarkTape marks = {{.kernel = (uint8_t)maker->op->kind}, maker->context.format, count};
-    Taping taping = {{{.arena = scope->arena, .error = &ignored}, scope, &marks}};
-    mark_start_shape(&marks.like, maker->op, style, marks.format.layout);
-    const Tape *tape = NULL;
-    if (lower_all(&taping, maker, style) && (marks.args_words = count_words(&taping, maker, &marks.like)) &&
-        cannot_fail(&taping))
-        tape = builder_lay_out(&taping.terms.builder, (Tape){0}, taping.results, TAPED_RESULT_COUNT,
-                               marks.results);
+    Taping taping = {
+        {{.arena = scope->arena, .error = &ignored}, scope, &taping.head},
+        {maker->context.format, count, MAX(op->member_count, 1), .picks_one = op->spec == &one_of_op}};
+    const Tape *tape = lower_shapes(&taping, op) && describe_shapes(&taping) ? lay_out(&taping) : NULL;
     builder_free(&taping.terms.builder);
-    return tape && tape->register_count <= MAX_TAPED_REGISTERS && keep(maker, &marks, tape);
+    maker->result->taped_nbytes =
+        tape ? mark_tape_count(&taping.head) * (sizeof(Mark) + (size_t)8 * taping.head.args_words) : 0;
+    return tape && maker->scene->taping == TAPING_ON && add_to_scene(&taping, tape, maker);
+}
+
+bool tape_marks(MarkMaker *maker, const Scope *scope, uint32_t count) {
+    bool needs_records = maker->op->labelled && !maker->scene->skips_labels;
+    return may_tape(maker, count) && !needs_records && try_to_tape(maker, scope, count);
 }

@@ -18,7 +18,7 @@
 /* How much of a drawn image's raster is left after compression. */
 #define USUAL_COMPRESSED_SHARE 0.1
 
-static double shapes_nanoseconds(const Scene *scene, const SceneOp *drawn, bool is_taped, ItemCost *cost) {
+static double shapes_nanoseconds(const Scene *scene, const SceneOp *drawn, ItemCost *cost) {
     double layout = 0;
     double painting = 0;
     double layers = 0;
@@ -26,13 +26,15 @@ static double shapes_nanoseconds(const Scene *scene, const SceneOp *drawn, bool 
         const Mark *mark = scene_mark(scene, i);
         double rows = MAX(mark->bounds.bottom - mark->bounds.top, 0);
         layout += SHAPE_NS + SHAPE_NS_PER_ARGS_WORD * scene_note(scene, i)->args_words;
-        cost->taped_nbytes += is_taped ? (double)sizeof(Mark) + 8.0 * scene_note(scene, i)->args_words : 0;
+        cost->tapeable_nbytes +=
+            drawn->taped_nbytes ? (double)sizeof(Mark) + 8.0 * scene_note(scene, i)->args_words : 0;
         painting += rows * (mark->flags & MARK_ANTIALIAS ? SMOOTH_SHAPE_NS_PER_ROW : SHAPE_NS_PER_ROW);
         if (mark->opacity == OPAQUE && !(mark->flags & MARK_STEPWISE))
             layers +=
                 rows * (mark->bounds.right - mark->bounds.left) / drawn->format.width / drawn->format.height;
     }
-    cost->layout_seconds += is_taped ? 0 : 1e-9 * layout;
+    cost->taped_nbytes += (double)drawn->taped_nbytes;
+    cost->layout_seconds += drawn->taped_nbytes ? 0 : 1e-9 * layout;
     return layout + painting * (layers > DEEP_LAYERS ? SHOWN_LAYERS / layers : 1);
 }
 
@@ -51,7 +53,7 @@ static double op_nanoseconds(const Item *item, uint32_t place, ItemCost *cost) {
     }
     if (!op_is(op->spec, OP_DRAWS_SHAPES))
         return pixels * (op_is(op->spec, OP_DENSE) ? DENSE_PATTERN_NS_PER_PIXEL : PATTERN_NS_PER_PIXEL);
-    return shapes_nanoseconds(&item->scene, drawn, drawn->can_be_taped && !op->labelled, cost);
+    return shapes_nanoseconds(&item->scene, drawn, cost);
 }
 
 double sink_frame_nbytes(const Item *item, uint32_t sink) {

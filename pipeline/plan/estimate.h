@@ -9,9 +9,10 @@ typedef struct {
     double layout_seconds; /* the part of that which stays on the host when a GPU renders */
     double cpu_nbytes, gpu_nbytes;
     double table_nbytes;
-    double input_nbytes; /* the part of that which is decoded files, and which a GPU keeps */
-    double taped_nbytes; /* the part that mark tapes can take over */
-    double frame_nbytes; /* that a thread holds while it writes frames of video, whatever the bands */
+    double input_nbytes;    /* the part of that which is decoded files, and which a GPU keeps */
+    double tapeable_nbytes; /* the part that mark tapes can take over */
+    double taped_nbytes;    /* and what it then comes to on the back end */
+    double frame_nbytes;    /* that a thread holds while it writes frames of video, whatever the bands */
     bool has_launch, uses_zlib;
 } ItemCost;
 

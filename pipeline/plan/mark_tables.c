@@ -146,7 +146,7 @@ static MarkFill fill_for(const Scene *scene, uint32_t op) {
     const MarkTape *tape = scene_mark_tape(scene, op);
     const SceneOp *drawn = &scene->ops[op];
     if (tape)
-        return (MarkFill){.count = tape->count, tape->count * tape->args_words, tape};
+        return (MarkFill){.count = mark_tape_count(tape), mark_tape_count(tape) * tape->args_words, tape};
     if (!drawn->mark_count)
         return (MarkFill){0};
     MarkRuns all = {scene, .first = drawn->first_mark, drawn->first_mark + drawn->mark_count};

@@ -57,11 +57,13 @@ Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t i
     sizing.lent_nbytes = MIN(sizing.lane_nbytes / 4, GPU_LENT_NBYTES);
 
     double item_nbytes = gpu ? cost->gpu_nbytes : cost->cpu_nbytes;
+    double taped_item_nbytes = item_nbytes - cost->tapeable_nbytes + cost->taped_nbytes;
+    sizing.tapes_marks = gpu && !options->no_fuse && taped_item_nbytes <= (double)sizing.lane_nbytes;
+    item_nbytes = sizing.tapes_marks ? taped_item_nbytes : item_nbytes;
     double fit = (double)(gpu ? sizing.lane_nbytes : MIN(sizing.lane_nbytes, CPU_BATCH_NBYTES)) / item_nbytes;
     double upload_nbytes = cost->table_nbytes - cost->input_nbytes + 1;
-    sizing.tapes_marks = gpu && !options->no_fuse && fit >= 1;
     double usual_fit =
-        GPU_USUAL_TABLE_NBYTES / (upload_nbytes - (sizing.tapes_marks ? cost->taped_nbytes : 0));
+        GPU_USUAL_TABLE_NBYTES / (upload_nbytes - (sizing.tapes_marks ? cost->tapeable_nbytes : 0));
     double gpu_fit = MIN(GPU_TABLE_NBYTES / upload_nbytes, MAX(usual_fit, GPU_ENOUGH_ITEMS));
     fit = MIN(fit, gpu ? gpu_fit : CPU_TABLE_NBYTES / cost->table_nbytes);
     fit = MIN(fit, (double)(gpu ? GPU_CLAIM_FILE_NBYTES : CPU_CLAIM_FILE_NBYTES) / (cost->file_nbytes + 1));

@@ -313,7 +313,8 @@ static void write_inputs(void) {
 
 /* With no labels or masks, so that a GPU lays the shapes out itself. */
 static void run_repeats(bool small, CaseRunner *run_case) {
-    for (uint64_t seed = 0; seed < (small ? 2 : 12); seed++) {
+    write_repeat_pictures();
+    for (uint64_t seed = 0; seed < (small ? 3 : 12); seed++) {
         Random random = {seed};
         Buffer job = {0};
         put_repeat_canvas(&job, &random);

@@ -3,8 +3,8 @@
 
 #include "tests/native/support.h"
 
-enum { MOST_REPEATS = 300 };
-
+/* Into the current folder. */
+void write_repeat_pictures(void);
 /* The job's head, which has the params that they read and an op that starts the image. */
 void put_repeat_canvas(Buffer *job, Random *random);
 /* An entry of `ops`. Unless it is `sound`, some repetition may well fail. */

@@ -1,5 +1,5 @@
 /* A mark tape gives the marks that the host would lay out, and is never made where a repetition fails. */
-#include "pipeline/plan/mark_fill.h"
+#include "ops/core/mark_tape_run.h"
 #include "pipeline/renderer/renderer.h"
 #include "tests/native/random_repeats.h"
 #include "tests/native/unit.h"
@@ -9,28 +9,34 @@ enum { TRIAL_COUNT = 1500, ITEM_COUNT = 4, SHAPE_OP = 1 };
 static bool prepare(Item *item, const Job *job, uint32_t index, TapingMode taping) {
     Error error;
     item->scene.taping = taping;
-    return item_load(item, job, index, &error) && item_prepare(item, NULL, &error);
+    return item_load(item, job, index, &error) && item_find_recipes(item, &error) &&
+           item_prepare(item, NULL, &error);
+}
+
+/* Padding is zero on the host's side alone, and -0 paints as 0 does. */
+static bool same_args(const Mark *mark, const uint64_t *expected, uint64_t *args, size_t word_count) {
+    if (mark->flags & MARK_PICTURE) {
+        PicturePaint *paint = (PicturePaint *)(void *)args;
+        memset(&paint->aligned + 1, 0, offsetof(PicturePaint, reach_x) - offsetof(PicturePaint, aligned) - 1);
+    }
+    for (size_t word = 0; word < word_count; word++)
+        if (expected[word] != args[word] && (expected[word] | args[word]) << 1)
+            return false;
+    return true;
 }
 
 static void expect_same_marks(const Scene *plain, const MarkTape *tape, const char *text) {
-    assert_int_equal(tape->count, plain->ops[SHAPE_OP].mark_count);
-    static Mark marks[MOST_REPEATS];
-    static uint64_t args[MOST_REPEATS * sizeof(EllipseArgs) / 8];
-    for (uint32_t i = 0; i < tape->count; i++) {
-        memset(args + (size_t)i * tape->args_words, 0, tape->args_words * sizeof *args);
-        lay_out_mark(&(MarkFill){marks, args, .tape = tape}, i);
+    assert_int_equal(mark_tape_count(tape), plain->ops[SHAPE_OP].mark_count);
+    for (uint32_t i = 0; i < mark_tape_count(tape); i++) {
+        uint64_t args[128] = {0};
+        Mark mark = lay_out_mark(tape, i, args, 0);
         uint32_t number = plain->ops[SHAPE_OP].first_mark + i;
         Mark expected = *scene_mark(plain, number);
         size_t word_count = scene_note(plain, number)->args_words;
-        /* Padding and unused members are zero on both sides; a shear of -0 paints as one of 0. */
-        bool same = word_count <= tape->args_words;
-        for (size_t word = 0; same && word < word_count; word++) {
-            uint64_t a = scene_args(plain)[expected.args + word];
-            uint64_t b = args[marks[i].args + word];
-            same = a == b || !((a | b) << 1);
-        }
-        expected.args = marks[i].args;
-        if (!same || memcmp(&expected, &marks[i], sizeof expected) != 0)
+        bool same = word_count <= tape->args_words &&
+                    same_args(&mark, scene_args(plain) + mark_first_word(&expected), args, word_count);
+        expected.args -= mark_first_word(&expected);
+        if (!same || memcmp(&expected, &mark, sizeof mark) != 0)
             fail_msg("mark %u differs in\n%s", i, text);
     }
 }
@@ -52,6 +58,7 @@ static void compare_items(const char *text, Counts *counts) {
         const MarkTape *tape = holds ? scene_mark_tape(&taped.scene, SHAPE_OP) : NULL;
         if (tape)
             expect_same_marks(&plain.scene, tape, text);
+        assert_true(!holds || plain.outputs[0].recipe == taped.outputs[0].recipe);
         counts->taped += tape != NULL;
         counts->failed += !holds;
     }
@@ -112,6 +119,8 @@ TEST(the_cpu_paints_taped_marks_among_others) {
 }
 
 int main(void) {
+    enter_scratch_folder();
+    write_repeat_pictures();
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(random_repeats_give_the_same_marks_or_the_same_fault),
         cmocka_unit_test(the_cpu_paints_taped_marks_among_others),
