@@ -7,14 +7,20 @@
 
 enum { BLUR_RUN = 16 };
 
-/* One channel of a row or a column. Places from `first` to `last` are in memory, `stride` bytes apart. */
+/* One channel of a row or a column. Places from 0 to `last` are in memory, `stride` bytes apart. */
 typedef struct {
     const uint8_t *start;
-    int32_t first, last, stride;
+    int32_t last;
+    uint32_t stride;
 } SampleLine;
 
-template <typename Sample> KERNEL_FN uint32_t line_sample(const SampleLine *line, int32_t at) {
-    return *(const Sample *)(line->start + (int64_t)CLAMP(at, line->first, line->last) * line->stride);
+/* A run starts inside the line, so each window can leave it on one side only. */
+template <typename Sample> KERNEL_FN uint32_t sample_before(const SampleLine *line, int32_t at) {
+    return __ldg((const Sample *)(line->start + (size_t)(uint32_t)MAX(at, 0) * line->stride));
+}
+
+template <typename Sample> KERNEL_FN uint32_t sample_after(const SampleLine *line, int32_t at) {
+    return __ldg((const Sample *)(line->start + (size_t)(uint32_t)MIN(at, line->last) * line->stride));
 }
 
 template <typename Sample>
@@ -25,14 +31,15 @@ KERNEL_FN void blur_run(const uint32_t *weights, int32_t radius, const SampleLin
     weights += radius;
     UNROLL
     for (int i = 0; i < BLUR_RUN; i++) {
-        before[BLUR_TAP_GROUP + i] = after[i] = line_sample<Sample>(line, first + i);
+        before[BLUR_TAP_GROUP + i] = after[i] = sample_after<Sample>(line, first + i);
         sums[i] = weights[0] * after[i];
     }
+#pragma unroll 3 /* after which the windows are back in the same registers */
     for (int32_t reach = 0; reach < radius; reach += BLUR_TAP_GROUP) {
         UNROLL
         for (int k = 0; k < BLUR_TAP_GROUP; k++) {
-            before[BLUR_TAP_GROUP - 1 - k] = line_sample<Sample>(line, first - reach - 1 - k);
-            after[BLUR_RUN + k] = line_sample<Sample>(line, first + reach + BLUR_RUN + k);
+            before[BLUR_TAP_GROUP - 1 - k] = sample_before<Sample>(line, first - reach - 1 - k);
+            after[BLUR_RUN + k] = sample_after<Sample>(line, first + reach + BLUR_RUN + k);
         }
         UNROLL
         for (int k = 1; k <= BLUR_TAP_GROUP; k++) {
@@ -60,8 +67,8 @@ KERNEL_FN void blur_along_rows(const BlurArgs *blur, const Surface *input, const
         int32_t y = target->rows.top + (int32_t)(run / per_row);
         uint32_t channel = (uint32_t)(run % per_row) % channels;
         int32_t left = (int32_t)((uint32_t)(run % per_row) / channels * BLUR_RUN);
-        SampleLine line = {surface_row(input, y) + channel * sizeof(Sample), 0, width - 1,
-                           (int32_t)(channels * sizeof(Sample))};
+        SampleLine line = {surface_row(input, y) + channel * sizeof(Sample), width - 1,
+                           (uint32_t)(channels * sizeof(Sample))};
         uint32_t sums[BLUR_RUN];
         blur_run<Sample>(blur_weights(blur), blur->radius, &line, left, sums);
         uint16_t *out = (uint16_t *)surface_pixel(target, left, y) + channel;
@@ -82,8 +89,8 @@ KERNEL_FN void blur_down_columns(const BlurArgs *blur, const Surface *input, con
     for (uint64_t run = share.number; run < count; run += share.count) {
         int32_t top = rows.top + (int32_t)(run / per_row) * BLUR_RUN;
         size_t column = run % per_row;
-        SampleLine line = {input->pixels + 2 * column, 0, input->rows.bottom - 1 - input->rows.top,
-                           (int32_t)input->pitch};
+        SampleLine line = {input->pixels + 2 * column, input->rows.bottom - 1 - input->rows.top,
+                           (uint32_t)input->pitch};
         uint32_t sums[BLUR_RUN];
         blur_run<uint16_t>(blur_weights(blur), blur->radius, &line, top - input->rows.top, sums);
         uint8_t *out = surface_row(target, top) + column * sizeof(Sample);

@@ -25,6 +25,7 @@ static Edge *edges_so_far(const Contours *contours) {
     return (Edge *)(void *)(contours->context->args->bytes + contours->list_offset + sizeof(EdgeList));
 }
 
+/* `edge` has room, but is not counted yet. */
 static bool cancel_recent_edge(Contours *contours, const Edge *edge) {
     enum { RECENT = 8 };
     if (contours->context->args->failed)
@@ -34,7 +35,7 @@ static bool cancel_recent_edge(Contours *contours, const Edge *edge) {
         if (edges[i].x == edge->x && edges[i].dx == edge->dx && edges[i].top == edge->top &&
             edges[i].bottom == edge->bottom && edges[i].winding == -edge->winding) {
             edges[i] = edges[--contours->edge_count];
-            contours->context->args->size -= sizeof(Edge);
+            contours->context->args->size -= 2 * sizeof(Edge);
             return true;
         }
     }
@@ -50,14 +51,12 @@ void contours_add_between(Contours *contours, Coordinates from, Coordinates to, 
         note_side(&contours->courses[winding < 0], start, end);
     if (start.y == end.y)
         return;
-    Edge edge = edge_between(start, end, winding);
-    if (contours->cancels && cancel_recent_edge(contours, &edge))
+    Edge *edge = buffer_extend(contours->context->args, sizeof *edge);
+    if (!edge)
         return;
-    Edge *room = buffer_extend(contours->context->args, sizeof edge);
-    if (room) {
-        *room = edge;
+    *edge = edge_between(start, end, winding);
+    if (!(contours->cancels && cancel_recent_edge(contours, edge)))
         contours->edge_count++;
-    }
 }
 
 void contours_add(Contours *contours, const Point *points, size_t count, int winding) {

@@ -40,8 +40,8 @@ KERNEL_FN void note_side(Course *shape, FinePoint from, FinePoint to) {
         shape->first_side = shape->last_side = side;
         shape->started = true;
     }
-    if (from.x != shape->end.x || from.y != shape->end.y ||
-        MAX(MAX(side.x, -side.x), MAX(side.y, -side.y)) > SHORT_EDGE) {
+    uint64_t longer = MAX((uint64_t)(side.x + SHORT_EDGE), (uint64_t)(side.y + SHORT_EDGE));
+    if (((from.x ^ shape->end.x) | (from.y ^ shape->end.y)) || longer > (uint64_t)2 * SHORT_EDGE) {
         shape->ruled_out = true;
         return;
     }
