@@ -4,6 +4,8 @@
 #include "pipeline/base/sha256_lanes.h"
 #include "tests/native/unit.h"
 
+#include <fcntl.h>
+
 enum { MOST_NBYTES = 3000, MOST_INPUTS = 40 };
 
 static uint32_t draw(uint32_t trial, uint32_t place) {
@@ -54,7 +56,27 @@ TEST(any_lengths_side_by_side_give_libcryptos_digests) {
     }
 }
 
+TEST(more_parts_than_one_call_takes_are_written_in_order) {
+    static uint8_t bytes[3 * MOST_NBYTES];
+    static struct iovec parts[MOST_NBYTES];
+    size_t nbytes = 0;
+    for (uint32_t i = 0; i < sizeof bytes; i++)
+        bytes[i] = (uint8_t)draw(0, i);
+    for (size_t i = 0; i < MOST_NBYTES; nbytes += parts[i++].iov_len)
+        parts[i] = (struct iovec){bytes + nbytes, i % 4};
+    enter_scratch_folder();
+    int file = open("parts", O_WRONLY | O_CREAT | O_CLOEXEC, 0666);
+    assert_true(write_parts_fully(file, (Parts){parts, MOST_NBYTES}));
+    close_quietly(&file);
+    Buffer content = {0};
+    assert_true(read_file("parts", &content));
+    assert_int_equal(content.size, nbytes);
+    assert_memory_equal(content.bytes, bytes, nbytes);
+    buffer_free(&content);
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(any_lengths_side_by_side_give_libcryptos_digests)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(more_parts_than_one_call_takes_are_written_in_order),
+                                       cmocka_unit_test(any_lengths_side_by_side_give_libcryptos_digests)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
