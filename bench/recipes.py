@@ -65,9 +65,9 @@ def textured_leaves(bench: Bench, table: Table) -> None:
     race(
         bench,
         table,
-        ("OpenCV", 800, partial(pasted_peer, bench, "textured-leaves", JOBS)),
+        ("OpenCV", 2400, partial(pasted_peer, bench, "textured-leaves", JOBS)),
         ("render, cpu", 3000, partial(ours, "cpu")),
-        ("render, cuda", 30_000, partial(ours, "cuda")),
+        ("render, cuda", 60_000, partial(ours, "cuda")),
     )
 
 

@@ -38,7 +38,8 @@ KERNEL_FN void mark_set_color(Mark *mark, Color color) {
 }
 
 KERNEL_FN uint32_t to_alpha(double opacity) {
-    return (uint32_t)(opacity * OPAQUE + 0.5);
+    double shifted = opacity * OPAQUE + 0.5;
+    return (uint32_t)shifted;
 }
 
 KERNEL_FN Box box_overlap(Box a, Box b) {

@@ -18,7 +18,8 @@ KERNEL_FN const TapedShape *mark_tape_run(const MarkTape *marks, uint32_t number
     uint32_t repetition = marks->picks_one ? number : number / marks->shape_count;
     double registers[MAX_TAPED_REGISTERS] = {0};
     double last = 0;
-    TapeContext context = {tape_tables(&marks->tape), 0, NULL, {0, 0, 0, 0}, 0, 0};
+    const Surface unread = {NULL};
+    TapeContext context = {tape_tables(&marks->tape), 0, &unread, {0, 0, 0, 0}, 0, 0};
     for (uint32_t place = 0; place < marks->tape.step_count; place++) {
         TapeStep step = tape_load_step(tape_steps(&marks->tape) + place);
         double operands[3];

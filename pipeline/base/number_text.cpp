@@ -22,7 +22,7 @@ static int precision_to_read_back(double magnitude) {
 size_t number_text(double value, char *text) {
     char *end = text + NUMBER_TEXT_NBYTES;
     double magnitude = std::fabs(value);
-    if (magnitude <= 0x1p53 && value == static_cast<double>(static_cast<int64_t>(value)))
+    if (magnitude <= std::ldexp(1.0, 53) && value == static_cast<double>(static_cast<int64_t>(value)))
         return static_cast<size_t>(std::to_chars(text, end, static_cast<int64_t>(value)).ptr - text);
     /* Here %g has no exponent, and a power of two has under 16 digits. */
     if (magnitude >= 1e-4 && magnitude < 1e15)

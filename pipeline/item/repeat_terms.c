@@ -36,7 +36,7 @@ static ValueList *new_list(RepeatTerms *terms, uint32_t count, Value *result) {
                           ? arena_alloc(terms->builder.arena, sizeof *list + count * sizeof(Value))
                           : NULL;
     if (list)
-        *list = (ValueList){.count = count};
+        *list = (ValueList){.count = count, .weight = count};
     *result = value_of_list(list);
     return list;
 }
@@ -175,13 +175,24 @@ static bool lower_choice(RepeatTerms *terms, const Expr *expr, const ValueList *
            pick(terms, place, options, result);
 }
 
-static bool lower_operation(RepeatTerms *terms, const Expr *expr, const ValueList *operands, Value *result) {
+/* Far within the evaluator's limits on lists, whose faults a tape could not report. */
+static bool keep_list(ValueList *list, Value *result) {
+    for (uint32_t i = 0; i < list->count && list->weight <= MAX_TAPED_LIST_WEIGHT; i++) {
+        const ValueList *inner = value_list(list->items[i]);
+        if (inner && !flat_list(list->items[i]))
+            return false;
+        list->weight += inner ? inner->count : 0;
+    }
+    *result = value_of_list(list);
+    return list->weight <= MAX_TAPED_LIST_WEIGHT;
+}
+
+static bool lower_operation(RepeatTerms *terms, const Expr *expr, ValueList *operands, Value *result) {
     const Value *items = operands->items;
     const ValueList *list = value_list(items[0]);
     switch (expr->kind) {
     case EXPR_LIST:
-        *result = value_of_list(operands);
-        return true;
+        return keep_list(operands, result);
     case EXPR_ELEMENT:
         if (!list || !value_is_whole(items[1]) || items[1] < 0 || items[1] >= list->count)
             return false;

@@ -29,7 +29,7 @@ KERNEL_FN void take(Unpacking *record, void *value, size_t nbytes) {
 
 KERNEL_FN char *put_literal(char *to, const char *text) {
     size_t length = strlen(text);
-    return (char *)memcpy(to, text, length) + length;
+    return (char *)memcpy(to, text, length + 1) + length;
 }
 
 KERNEL_FN char *put_word(char *to, const char *word) {

@@ -6,8 +6,12 @@
 #define MAX_PROVEN 1e100
 #define UNPROVEN ((ValueRange){NO_RESULT, NO_RESULT})
 
+static ValueRange only(double number) {
+    return (ValueRange){number, number, is_whole(number)};
+}
+
 ValueRange range_of(const ValueRange *ranges, Value value) {
-    return value_is_term(value) ? ranges[term_number(value)] : (ValueRange){value, value, is_whole(value)};
+    return value_is_term(value) ? ranges[term_number(value)] : only(value);
 }
 
 static ValueRange either(ValueRange a, ValueRange b) {
@@ -92,7 +96,7 @@ static ValueRange draw_range(const TapedDraw *draw) {
 static ValueRange table_range(const TapeBuilder *builder, TapeTable table) {
     ValueRange range = {HUGE_VAL, -HUGE_VAL, true};
     for (uint32_t i = 0; i < table.count; i++)
-        range = either(range, range_of(NULL, BUFFER_ITEMS(&builder->tables, double)[table.first + i]));
+        range = either(range, only(BUFFER_ITEMS(&builder->tables, double)[table.first + i]));
     return range;
 }
 
@@ -100,7 +104,7 @@ static ValueRange node_range(const TapeBuilder *builder, const MarkTape *marks, 
                              const Node *node) {
     switch (node->step.operation) {
     case TAPE_CONSTANT:
-        return range_of(ranges, node->step.constant);
+        return only(node->step.constant);
     case TAPE_X:
         return (ValueRange){0, marks->repeat - 1, true};
     case TAPE_DRAW:
