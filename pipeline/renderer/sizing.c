@@ -34,7 +34,7 @@ bool wants_gpu(const RendererOptions *options, const ItemCost *cost, double item
 
 Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t item_count, bool gpu,
                 size_t spare_nbytes) {
-    Sizing sizing = {.core_count = core_count(options)};
+    Sizing sizing = {gpu, .core_count = core_count(options)};
     size_t usual_memory =
         gpu ? GPU_MEMORY : MAX(CPU_MEMORY, (size_t)sizing.core_count * CPU_MEMORY_PER_THREAD);
     sizing.memory = MIN(options->memory ? options->memory : usual_memory, spare_nbytes);

@@ -5,6 +5,7 @@
 #include "pipeline/renderer/options.h"
 
 typedef struct {
+    bool is_for_gpu;
     int core_count, lane_count;
     size_t memory;
     size_t ceiling; /* for bands that need more than their lane's share: `memory`, if the user chose that */

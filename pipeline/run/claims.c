@@ -16,8 +16,7 @@ bool claims_start(Run *run, const Sizing *sizing, Error *error) {
         return true;
     }
     /* Where the CPU also renders, hashing is a small part, and fewer open archives lose less to a kill. */
-    bool gpu = sizing->lane_count > sizing->core_count;
-    uint64_t wanted = (uint64_t)MAX(gpu ? sizing->core_count : sizing->core_count / 3, 1);
+    uint64_t wanted = (uint64_t)MAX(sizing->is_for_gpu ? sizing->core_count : sizing->core_count / 3, 1);
     uint64_t group_count = MAX(selection->unit_count / wanted, 1);
     run->archives_at_once = (selection->unit_count + group_count - 1) / group_count;
     run->claims_per_archive = (selection->unit_items + run->claim_size - 1) / run->claim_size;
