@@ -25,6 +25,13 @@ def test_a_batch_has_the_hosts_keys_and_pixels():
         batch["image"].__dlpack__(dl_device=(1, 0))
 
 
+def test_shapes_that_the_gpu_lays_out_have_the_hosts_pixels():
+    spot = ["uniform(0, 40)", "uniform(0, 30)"]
+    tiles = {"op": "rect", "size": [40, 30], "repeat": 200, "center": spot, "extent": 5, "color": "choice(red, gold)"}
+    job = renderset.load({"count": 9, "ops": [tiles]})
+    assert np.array_equal(from_gpu(job.batch(range(9), "cuda")["image"]), job.batch(range(9))["image"])
+
+
 def test_memory_is_used_again_but_not_while_a_capsule_holds_it():
     job = renderset.load(FLAT)
     array = job.batch([7], "cuda")["image"]
