@@ -2,7 +2,6 @@
 #pragma once
 
 #include "pipeline/codec/raster.h"
-#include "pipeline/plan/mark_fill.h"
 #include "pipeline/plan/task.h"
 
 #include <cuda_runtime_api.h>
@@ -22,6 +21,8 @@ typedef struct {
     uint32_t slices[4][256];
 } CrcTables;
 
+struct MarkFill;
+
 /* For asking about occupancy. */
 typedef struct {
     const void *function;
@@ -32,7 +33,8 @@ KernelShape fused_shape(void);
 KernelShape filter_shape(int kernel);
 KernelShape literal_shape(int block_threads);
 
-cudaError_t launch_fill(const MarkFill *fills, uint32_t count, uint32_t max_mark_count, cudaStream_t stream);
+cudaError_t launch_fill(const struct MarkFill *fills, uint32_t count, uint32_t max_mark_count,
+                        cudaStream_t stream);
 cudaError_t launch_fused(const Task *tasks, uint32_t count, Extent extent, bool has_pictures,
                          cudaStream_t stream);
 cudaError_t launch_filter(int kernel, const Task *tasks, uint32_t count, Extent extent, cudaStream_t stream);

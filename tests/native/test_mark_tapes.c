@@ -4,7 +4,7 @@
 #include "tests/native/random_repeats.h"
 #include "tests/native/unit.h"
 
-enum { TRIAL_COUNT = 1500, ITEM_COUNT = 4, SHAPE_OP = 1 };
+enum { TRIAL_COUNT = 1500, ITEM_COUNT = 4, SHAPE_OP = 1, MOST_WORDS = 128 };
 
 static bool prepare(Item *item, const Job *job, uint32_t index, TapingMode taping) {
     Error error;
@@ -13,12 +13,21 @@ static bool prepare(Item *item, const Job *job, uint32_t index, TapingMode tapin
            item_prepare(item, NULL, &error);
 }
 
-/* Padding is zero on the host's side alone, and -0 paints as 0 does. */
-static bool same_args(const Mark *mark, const uint64_t *expected, uint64_t *args, size_t word_count) {
-    if (mark->flags & MARK_PICTURE) {
-        PicturePaint *paint = (PicturePaint *)(void *)args;
-        memset(&paint->aligned + 1, 0, offsetof(PicturePaint, reach_x) - offsetof(PicturePaint, aligned) - 1);
-    }
+static void clear_padding(const Mark *mark, uint64_t *args) {
+    size_t after_flags = offsetof(PicturePaint, aligned) + 1;
+    size_t after_rows = offsetof(LineArgs, high) + sizeof(int32_t);
+    if (mark->flags & MARK_PICTURE)
+        memset((uint8_t *)args + after_flags, 0, offsetof(PicturePaint, reach_x) - after_flags);
+    if (mark->kernel == KERNEL_OF_line)
+        memset((uint8_t *)(args + mark->args) + after_rows, 0, offsetof(LineArgs, a) - after_rows);
+}
+
+/* -0 paints as 0 does. */
+static bool same_args(const Mark *mark, const uint64_t *given, uint64_t *args, size_t word_count) {
+    uint64_t expected[MOST_WORDS];
+    memcpy(expected, given, word_count * sizeof *given);
+    clear_padding(mark, expected);
+    clear_padding(mark, args);
     for (size_t word = 0; word < word_count; word++)
         if (expected[word] != args[word] && (expected[word] | args[word]) << 1)
             return false;
@@ -28,7 +37,7 @@ static bool same_args(const Mark *mark, const uint64_t *expected, uint64_t *args
 static void expect_same_marks(const Scene *plain, const MarkTape *tape, const char *text) {
     assert_int_equal(mark_tape_count(tape), plain->ops[SHAPE_OP].mark_count);
     for (uint32_t i = 0; i < mark_tape_count(tape); i++) {
-        uint64_t args[128] = {0};
+        uint64_t args[MOST_WORDS] = {0};
         Mark mark = lay_out_mark(tape, i, args, 0);
         uint32_t number = plain->ops[SHAPE_OP].first_mark + i;
         Mark expected = *scene_mark(plain, number);
