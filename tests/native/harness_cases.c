@@ -315,12 +315,7 @@ static void write_inputs(void) {
 static void run_repeats(bool small, CaseRunner *run_case) {
     write_repeat_pictures();
     for (uint64_t seed = 0; seed < (small ? 3 : 12); seed++) {
-        Random random = {seed};
-        Buffer job = {0};
-        put_repeat_canvas(&job, &random);
-        for (int i = 0; i < 5; i++)
-            put_random_repeat(&job, &random, true);
-        buffer_puts(&job, "sinks: [{path: '{index}.png'}]\n");
+        Buffer job = random_repeats_job(seed, 5, true);
         char name[32];
         snprintf(name, sizeof name, "repeats-%d", (int)seed);
         run_case(name, buffer_text(&job));

@@ -122,7 +122,8 @@ void write_repeat_pictures(void) {
     write_file("cloth-2.ppm", "P3 1 2 255 255 0 0 0 9 200\n");
 }
 
-void put_repeat_canvas(Buffer *job, Random *random) {
+/* The job's head, which has the params that the ops read and an op that starts the image. */
+static void put_repeat_canvas(Buffer *job, Random *random) {
     static const char *const LAYOUTS[] = {"type: rgb", "type: rgb", "type: gray", "maxval: 65535",
                                           "alpha: true"};
     buffer_printf(job,
@@ -171,7 +172,7 @@ static void put_style(const Writing *writing, bool takes_risks) {
         buffer_puts(writing->out, random_word(random) % 4 ? ", antialias: true" : ", antialias: false");
 }
 
-void put_random_repeat(Buffer *job, Random *random, bool sound) {
+static void put_random_repeat(Buffer *job, Random *random, bool sound) {
     static const char *const OPS[] = {"line", "rect", "polygon", "ellipse", "group", "one-of"};
     const Writing writing = {job, random, sound};
     int kind = random_between(random, LINE, ONE_OF);
@@ -194,4 +195,14 @@ void put_random_repeat(Buffer *job, Random *random, bool sound) {
         buffer_puts(job, i + 1 < count ? "}" : "}]");
     }
     buffer_puts(job, "}\n");
+}
+
+Buffer random_repeats_job(uint64_t seed, int op_count, bool sound) {
+    Random random = {seed};
+    Buffer job = {0};
+    put_repeat_canvas(&job, &random);
+    for (int i = 0; i < op_count; i++)
+        put_random_repeat(&job, &random, sound);
+    buffer_puts(&job, "sinks: [{path: '{index}.png'}]\n");
+    return job;
 }

@@ -79,11 +79,7 @@ static void compare_items(const char *text, Counts *counts) {
 TEST(random_repeats_give_the_same_marks_or_the_same_fault) {
     Counts counts = {0, 0};
     for (uint64_t trial = 0; trial < TRIAL_COUNT; trial++) {
-        Random random = {trial};
-        Buffer job = {0};
-        put_repeat_canvas(&job, &random);
-        put_random_repeat(&job, &random, trial % 3 == 0);
-        buffer_puts(&job, "sinks: [{path: '{index}.png'}]\n");
+        Buffer job = random_repeats_job(trial, 1, trial % 3 == 0);
         compare_items(buffer_text(&job), &counts);
         buffer_free(&job);
     }
@@ -96,18 +92,13 @@ TEST(random_repeats_give_the_same_marks_or_the_same_fault) {
 TEST(the_cpu_paints_taped_marks_among_others) {
     int taped_count = 0;
     for (uint64_t trial = 0; trial < 20; trial++) {
-        Random random = {trial};
-        Buffer job = {0};
-        put_repeat_canvas(&job, &random);
-        for (int i = 0; i < 4; i++)
-            put_random_repeat(&job, &random, true);
-        buffer_puts(&job, "sinks: [{path: '{index}.png'}]\n");
+        Buffer job = random_repeats_job(trial, 4, true);
         TestJob loaded;
         Inbox inbox = {0};
         Item taped = {0};
         Error error;
-        assert_true(test_job_load(&loaded, buffer_text(&job), &inbox) &&
-                    prepare(&taped, &loaded.job, loaded.sample.index, TAPING_ON));
+        assert_true(test_job_load(&loaded, buffer_text(&job), &inbox));
+        assert_true(prepare(&taped, &loaded.job, loaded.sample.index, TAPING_ON));
         uint32_t last = loaded.job.sinks[0].input;
         Format format = taped.scene.ops[last].format;
         static uint16_t pixels[2][71 * 45 * 4];
