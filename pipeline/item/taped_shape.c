@@ -1,6 +1,5 @@
 #include "pipeline/item/taped_shape.h"
 
-#include "pipeline/expr/template.h"
 #include "pipeline/item/columns.h"
 
 #define ANY_NUMBER ((ValueRange){-HUGE_VAL, HUGE_VAL})
