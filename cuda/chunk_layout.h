@@ -11,6 +11,7 @@ typedef struct {
     MatchRules rules;
     Prices prices;
     SearchStage stage;
+    uint32_t anchor_count;
 } FirstPassNotes;
 
 /* The masks start at 0, and the finished bytes take their place. */
@@ -19,12 +20,12 @@ typedef struct {
     size_t raster;     /* of the chunk's first row, with room before it for the history */
     size_t text_symbols, text_offsets;
     size_t sequences, sequence_counts, token_starts; /* a search reuses these for its phrases */
-    size_t notes, slots, near_links, long_links;     /* only in encoder 2 */
+    size_t notes, anchors, slots;                    /* only in encoder 2 */
     size_t nbytes;
 } ChunkLayout;
 
 KERNEL_FN ChunkLayout chunk_layout(const Raster *raster, int32_t row_count) {
-    ChunkLayout layout = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, piece_bound(raster, row_count)};
+    ChunkLayout layout = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, piece_bound(raster, row_count)};
     if (!raster->deflates)
         return layout;
     bool text = raster->kind == RASTER_TEXT;
@@ -46,15 +47,10 @@ KERNEL_FN ChunkLayout chunk_layout(const Raster *raster, int32_t row_count) {
     layout.nbytes = layout.notes = round_up(layout.token_starts + (segments + 1) * sizeof(uint32_t), 8);
     if (raster->encoder < 2)
         return layout;
-    uint32_t least_step = text ? 1
-                          : raster->kind == RASTER_BINARY && raster->sample_bits == 16
-                              ? 2
-                              : raster_pixel_nbytes(raster);
-    size_t link_count = ((history + length) * raster->symbol_nbytes >> highest_bit(least_step)) + 1;
-    layout.slots = layout.notes + sizeof(FirstPassNotes);
-    layout.near_links =
+    layout.anchors = round_up(layout.notes + sizeof(FirstPassNotes), sizeof(Anchor));
+    layout.slots =
+        layout.anchors + ((history + length) / least_search_step(raster) + END_ANCHORS) * sizeof(Anchor);
+    layout.nbytes =
         layout.slots + (TABLE_COUNT * sizeof(uint32_t) << table_bits((int32_t)(history + length)));
-    layout.long_links = layout.near_links + link_count * sizeof(uint16_t);
-    layout.nbytes = layout.long_links + link_count * sizeof(uint16_t);
     return layout;
 }

@@ -52,26 +52,51 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4)
         !probe_calls_for_search(&notes, (const Sequence *)(scratch + layout.sequences),
                                 (uint32_t *)(scratch + layout.token_starts), pieces[blockIdx.x].nbytes))
         return;
+    FirstPassNotes *stored = (FirstPassNotes *)(scratch + layout.notes);
     if (threadIdx.x == 0) {
-        FirstPassNotes *stored = (FirstPassNotes *)(scratch + layout.notes);
         stored->rules = notes.rules = search_rules(notes.rules, &notes.prices);
         stored->stage = STAGE_SEARCH;
     }
     __syncthreads();
-    Links links = links_in(scratch, &layout, &notes);
-    link_pixels(&notes.symbols, &notes.rules, &links);
+    uint32_t count = list_anchors(&notes.symbols, &notes.rules, (uint32_t *)(scratch + layout.slots),
+                                  (Anchor *)(scratch + layout.anchors));
+    if (threadIdx.x == 0)
+        stored->anchor_count = count;
 }
 
-KERNEL_FN void parse_stretches(const Symbols symbols, const FirstPassNotes *notes, const Links *links,
-                               const Parse *parse) {
-    const MatchRules *rules = &notes->rules;
+/* Eight lanes compare the bytes at each distance. */
+KERNEL_FN uint32_t glance(const Lookout *lookout, const MatchRules *rules) {
+    uint32_t lane = threadIdx.x % WARP;
+    uint32_t distances[GLANCE_DISTANCES];
+    list_glance(lookout, rules, distances);
+    uint32_t distance = distances[0];
+    UNROLL
+    for (uint32_t k = 1; k < GLANCE_DISTANCES; k++)
+        distance = lane / 8 == k ? distances[k] : distance;
+    uint32_t most_nbytes = MIN(lookout->most_nbytes, (uint32_t)GLANCE_NBYTES);
+    uint32_t at = MIN(lane % 8 * 8, (most_nbytes - 1) & ~7U);
+    uint64_t difference = load_eight(lookout->bytes + at) ^ load_eight(lookout->bytes + at - distance);
+    uint32_t nbytes = difference ? MIN(at + lowest_bit64(difference) / 8, most_nbytes) : most_nbytes;
+    uint32_t differing = __ballot_sync(~0U, difference != 0) >> (lane & 24);
+    nbytes = __shfl_sync(~0U, nbytes, (int)lowest_bit(differing | 128), 8);
+    uint32_t rank = glance_rank({nbytes, distance});
+    UNROLL
+    for (int flipped = 8; flipped < WARP; flipped *= 2) {
+        uint32_t other = __shfl_xor_sync(~0U, rank, flipped);
+        rank = MAX(rank, other);
+    }
+    return rank;
+}
+
+KERNEL_FN void parse_stretches(const Search search, const Parse *parse) {
     for (uint32_t stretch = blockIdx.y * PARSING_WARPS + threadIdx.x / WARP;
-         stretch < stretch_count(symbols.length); stretch += PARSING_BLOCKS * PARSING_WARPS) {
+         stretch < stretch_count(search.symbols.length); stretch += PARSING_BLOCKS * PARSING_WARPS) {
         Phrase *phrases = parse->phrases + (size_t)stretch * parse->stretch_room;
-        Parser parser = parser_start(&symbols, rules, stretch, phrases);
-        while (parser.pixel.at < parser.end) {
-            uint32_t place = chain_place(&links->chain, &symbols, symbol_offset(&symbols, parser.pixel.at));
-            parser_step(&parser, &symbols, rules, &notes->prices, &links->chain, links->near_links[place]);
+        Parser parser = parser_start(&search, stretch, phrases);
+        while (parser.offset < parser.end) {
+            Lookout lookout = parser_lookout(&parser, &search);
+            parser_step(&parser, &search, lookout,
+                        parser_glances(&parser, &search) ? glance(&lookout, search.rules) : 0);
         }
         parse->counts[stretch] = (uint32_t)(parser_finish(&parser) - phrases);
     }
@@ -83,14 +108,16 @@ __global__ void __launch_bounds__(PARSING_WARPS *WARP, 8) parse_kernel(const Chu
     ChunkLayout layout = layout_of(task);
     if (!load_notes(task, &layout, STAGE_SEARCH, &notes))
         return;
-    Links links = links_in(task->scratch, &layout, &notes);
     Parse parse = parse_in(task, &layout, &notes.symbols);
-    Symbols binary = {notes.symbols.bytes, NULL, NULL, notes.symbols.length, notes.symbols.history};
+    Search search = {notes.symbols, &notes.rules, &notes.prices,
+                     (const Anchor *)(task->scratch + layout.anchors), notes.anchor_count};
+    Search binary = search;
+    binary.symbols.text_offsets = NULL;
     /* Two calls, so that each is compiled for one kind of symbol. */
     if (notes.symbols.text_offsets)
-        parse_stretches(notes.symbols, &notes, &links, &parse);
+        parse_stretches(search, &parse);
     else
-        parse_stretches(binary, &notes, &links, &parse);
+        parse_stretches(binary, &parse);
 }
 
 typedef struct {

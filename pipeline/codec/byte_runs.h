@@ -29,19 +29,18 @@ KERNEL_FN uint32_t zero_bytes(uint64_t word) {
     return (uint32_t)((~(((word & low_bits) + low_bits) | word | low_bits) >> 7) * 0x0102040810204080 >> 56);
 }
 
-/* Whether each of 64 bytes differs from the one `distance` before it. */
-KERNEL_FN uint64_t differing_bytes(const uint8_t *bytes, uint32_t distance) {
+/* A bit for each of 64 bytes. */
+KERNEL_FN uint64_t differing_bytes(const uint8_t *a, const uint8_t *b) {
     uint64_t same = 0;
 #if defined(__x86_64__) && !defined(__CUDACC__)
     UNROLL
     for (int i = 0; i < 64; i += 16)
-        same |=
-            (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)(bytes + i)),
-                                                       _mm_loadu_si128((const void *)(bytes + i - distance))))
-            << i;
+        same |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(_mm_loadu_si128((const void *)(a + i)),
+                                                           _mm_loadu_si128((const void *)(b + i))))
+                << i;
 #else
     for (int i = 0; i < 64; i += 8)
-        same |= (uint64_t)zero_bytes(load_eight(bytes + i) ^ load_eight(bytes + i - distance)) << i;
+        same |= (uint64_t)zero_bytes(load_eight(a + i) ^ load_eight(b + i)) << i;
 #endif
     return ~same;
 }
@@ -51,6 +50,14 @@ KERNEL_FN uint32_t lowest_bit64(uint64_t word) {
     return (uint32_t)__ffsll((long long)word) - 1;
 #else
     return (uint32_t)__builtin_ctzll(word);
+#endif
+}
+
+KERNEL_FN uint32_t highest_bit64(uint64_t word) {
+#ifdef __CUDACC__
+    return 63 - (uint32_t)__clzll((long long)word);
+#else
+    return 63 - (uint32_t)__builtin_clzll(word);
 #endif
 }
 

@@ -1,6 +1,6 @@
-/* Where a search looks. Three tables hold where the hash of 3, of 8 and of 32 bytes was last seen. They give
- * each pixel its links, which follow from the bytes before it and from no choice of the parser's. So
- * stretches can be parsed apart. */
+/* Where a search looks. The pixels at which something happens are its anchors. Three tables hold the last
+ * anchor with each hash of 3, of 8 and of 32 bytes. They give an anchor its links, which follow from the
+ * bytes before it and from no choice of the parser's. So stretches can be parsed apart. */
 #pragma once
 
 #include "pipeline/codec/symbols.h"
@@ -18,22 +18,36 @@ KERNEL_FN uint32_t table_bits(int32_t symbol_count) {
     return MIN(highest_bit((uint32_t)symbol_count | 512) - 1, (uint32_t)MAX_TABLE_BITS);
 }
 
-/* A pixel that is not hashed has links of 0. The inside of a run, where a whole key repeats the pixel to its
- * left, is not: a chain through it would never get to the run's start. Text has no such runs. */
-KERNEL_FN bool is_hashed(const Symbols *symbols, const MatchRules *rules, int32_t offset) {
-    if (offset + LONG_KEY > symbol_offset(symbols, symbols->length))
-        return false;
-    if (symbols->text_offsets || offset + symbols->history < (int32_t)rules->pixel_length)
-        return true;
-    const uint8_t *bytes = symbols->bytes + offset;
-    uint64_t difference = 0;
-    UNROLL
-    for (int at = 0; at < LONG_KEY; at += 8)
-        difference |= load_eight(bytes + at) ^ load_eight(bytes + at - rules->pixel_length);
-    return difference != 0;
+typedef struct {
+    __attribute__((aligned(8))) int32_t offset;
+    uint16_t near;    /* the distance in bytes to try for the two shorter keys, or 0 */
+    uint16_t earlier; /* how many anchors back the long key's slot was last taken, or 0 */
+} Anchor;
+
+/* A chunk's list ends in a few anchors that lie far past it and have no links. */
+enum { END_ANCHORS = 4, END_ANCHOR_OFFSET = 1 << 30 };
+
+KERNEL_FN bool has_whole_keys(const Symbols *symbols, int32_t offset) {
+    return offset + LONG_KEY <= symbol_offset(symbols, symbols->length);
 }
 
-/* The tables lie end to end. A slot holds an offset, or at first EMPTY_SLOT_BYTE throughout. */
+/* Every sample of text is an anchor. A pixel is one unless it repeats the one to its left, or is a residual
+ * of zero: a chain through a run would never get to the run's start. */
+KERNEL_FN bool is_anchor(const Symbols *symbols, const MatchRules *rules, int32_t offset) {
+    if (symbols->text_offsets)
+        return true;
+    if (!has_whole_keys(symbols, offset))
+        return false;
+    if (offset + symbols->history < (int32_t)rules->pixel_length)
+        return true;
+    uint64_t own_bytes = ~UINT64_C(0) >> (64 - 8 * rules->step);
+    uint64_t pixel = load_eight(symbols->bytes + offset);
+    return (pixel ^ load_eight(symbols->bytes + offset - rules->pixel_length)) & own_bytes &&
+           (pixel & own_bytes || !rules->is_filtered);
+}
+
+/* The tables lie end to end. A slot holds an anchor's offset or, for the long key, its number. At first it is
+ * EMPTY_SLOT_BYTE throughout. */
 KERNEL_FN void find_slots(const uint8_t *bytes, uint32_t bits, uint32_t *slots) {
     const uint64_t odd = 0x9e3779b97f4a7c15;
     uint64_t hashes[TABLE_COUNT];
@@ -47,35 +61,19 @@ KERNEL_FN void find_slots(const uint8_t *bytes, uint32_t bits, uint32_t *slots) 
         slots[table] = table << bits | (uint32_t)(hashes[table] >> (64 - bits));
 }
 
-/* A link is the distance back to the last pixel with the same slot, or 0 if the window has none. */
-KERNEL_FN uint16_t link_to(int32_t offset, uint32_t seen) {
-    uint32_t distance = (uint32_t)offset - seen;
+/* How far back the slot was last taken, or 0 if that is more than a window. */
+KERNEL_FN uint16_t link_to(uint32_t here, uint32_t seen) {
+    uint32_t distance = here - seen;
     return (uint16_t)(distance & (0U - (distance <= DEFLATE_WINDOW))); /* a branch would be a guess */
 }
 
 /* Of the two shorter keys' links, the one to try. */
-KERNEL_FN uint16_t near_link(const Symbols *symbols, int32_t offset, uint16_t short_link,
-                             uint16_t middle_link) {
-    const uint8_t *bytes = symbols->bytes + offset;
-    bool holds = middle_link && load_eight(bytes) == load_eight(bytes - middle_link);
+KERNEL_FN uint16_t near_link(const uint8_t *bytes, uint16_t short_link, uint16_t middle_link) {
+    bool holds = (middle_link != 0) & (load_eight(bytes) == load_eight(bytes - middle_link));
     return holds ? middle_link : short_link;
 }
 
-/* The long key's link of every pixel so far. Following them from one to the next goes through that key's
- * places, the nearest first. */
-typedef struct {
-    const uint16_t *links;
-    uint32_t shift, mask; /* see chain_place */
-} Chain;
-
-/* Pixels start at least 2^shift bytes apart. The CPU keeps only a window's worth, by its mask. */
-KERNEL_FN uint32_t chain_place(const Chain *chain, const Symbols *symbols, int32_t offset) {
-    return (uint32_t)(offset - symbol_offset(symbols, -symbols->history)) >> chain->shift & chain->mask;
-}
-
-/* Takes `distance` to the chain's next place. False at its end, or the window's. */
-KERNEL_FN bool follow_link(const Symbols *symbols, const Chain *chain, int32_t offset, uint32_t *distance) {
-    uint32_t link = chain->links[chain_place(chain, symbols, offset - (int32_t)*distance)];
-    *distance += link;
-    return link && *distance <= DEFLATE_WINDOW;
+/* Going from one to the next visits the long key's places, the nearest first, and stays at the last. */
+KERNEL_FN const Anchor *earlier_anchor(const Anchor *anchor) {
+    return anchor - anchor->earlier;
 }

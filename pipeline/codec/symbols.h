@@ -29,6 +29,7 @@ typedef struct {
     uint32_t other_distance; /* what the search tries besides a pixel and a row back */
     uint32_t gray_distance;  /* at which a gray pixel kept as 16-bit RGB repeats itself */
     uint32_t encoder;
+    bool is_filtered;
 } MatchRules;
 
 /* Two text symbols are at least the three bytes that DEFLATE asks for. */
@@ -44,6 +45,7 @@ KERNEL_FN void match_residuals(MatchRules *rules) {
     rules->distances[0] = 1;
     rules->other_distance = 1;
     rules->shortest_run = SHORTEST_FILTERED_RUN;
+    rules->is_filtered = true;
 }
 
 KERNEL_FN MatchRules match_rules(const Raster *raster, PngFilter filter) {
@@ -60,11 +62,19 @@ KERNEL_FN MatchRules match_rules(const Raster *raster, PngFilter filter) {
     rules.other_distance = raster->line_samples;
     rules.gray_distance = raster->encoder >= 2 && rules.pixel_length >= 6 ? 2 : 0;
     rules.encoder = raster->encoder;
+    rules.is_filtered = false;
     if (filter != PNG_FILTER_NONE && filter != PNG_FILTER_BY_ROW)
         match_residuals(&rules);
     if (rules.gray_distance)
         rules.distances[CANDIDATE_COUNT - 1] = (uint16_t)rules.gray_distance;
     return rules;
+}
+
+/* No chunk's MatchRules has a shorter `step`. */
+KERNEL_FN uint32_t least_search_step(const Raster *raster) {
+    if (raster->kind == RASTER_TEXT)
+        return 1;
+    return raster->kind == RASTER_BINARY && raster->sample_bits == 16 ? 2 : raster_pixel_nbytes(raster);
 }
 
 /* Where a pixel starts, or in text a sample. */

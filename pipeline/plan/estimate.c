@@ -1,5 +1,7 @@
 #include "pipeline/plan/estimate.h"
 
+#include "pipeline/codec/symbols.h"
+
 /* Nanoseconds on a server core, from bench/ profiles. */
 #define PATTERN_NS_PER_PIXEL 0.6
 #define DENSE_PATTERN_NS_PER_PIXEL 5.0
@@ -85,15 +87,14 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
             (item->job->archive_items ? 768 : 64);
     double deflate_ns = text ? DEFLATED_TEXT_NS_PER_SYMBOL : DEFLATE_NS_PER_BYTE;
     cost->cpu_seconds += 1e-9 * symbols * (raster->deflates ? deflate_ns : text * TEXT_NS_PER_SYMBOL);
-    raw_nbytes *= sink->mask ? 2 : 1; /* room for a run at every pixel */
-    cost->cpu_nbytes += raw_nbytes;
-    *gathered_nbytes += raw_nbytes;
-    cost->gpu_nbytes += raw_nbytes;
+    double piece_nbytes = raw_nbytes * (sink->mask ? 2 : 1); /* room for a run at every pixel */
+    cost->cpu_nbytes += piece_nbytes;
+    *gathered_nbytes += piece_nbytes;
+    cost->gpu_nbytes += piece_nbytes;
     if (raster->deflates)
         cost->gpu_nbytes += (raster_is_read_in_place(raster) ? 0 : raw_nbytes) + symbols * (text ? 10 : 1.4);
-    if (raster->encoder >= 2) /* a search's tables and links */
-        cost->gpu_nbytes +=
-            4 * raw_nbytes / (text ? 1 : 1U << highest_bit(raster_pixel_nbytes(raster))) + raw_nbytes / 2;
+    if (raster->deflates && raster->encoder >= 2) /* a search's anchors and tables */
+        cost->gpu_nbytes += 8 * symbols / least_search_step(raster) + raw_nbytes / 2;
     cost->uses_zlib = cost->uses_zlib || (file_is_compressed(output->file) && output->file.zlib_level);
 }
 

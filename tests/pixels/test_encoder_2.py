@@ -101,12 +101,12 @@ def test_frames_are_no_larger_than_under_encoder_1(render):
 
 
 FROZEN = {
-    (640, 300, "type: rgb"): "34d97299f8da74e7",
-    (1100, 250, "type: gray"): "915e7f2850d8f9aa",
-    (210, 220, "maxval: 1023"): "8a1ab761d78c0cca",
-    (150, 100, "maxval: 65535, alpha: true"): "9e215079a8b829ef",
-    (2100, 130, "type: bit"): "fe2060ee5e4c9e48",
-    (19, 11, "type: gray, alpha: true"): "e33581797100331b",
+    (640, 300, "type: rgb"): "ffad2dcc3eca22f9",
+    (1100, 250, "type: gray"): "dcde10ac9a9853d0",
+    (210, 220, "maxval: 1023"): "cc1dc9e32fe856b8",
+    (150, 100, "maxval: 65535, alpha: true"): "5fbbee68ed564dca",
+    (2100, 130, "type: bit"): "a893800a209e2fc4",
+    (19, 11, "type: gray, alpha: true"): "663a017589e60b1f",
 }
 
 
