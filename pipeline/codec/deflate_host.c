@@ -73,7 +73,7 @@ static void try_fixed_codes(DeflateBlock *block) {
         block->codes[symbol] = fixed_code(symbol);
 }
 
-bool start_coded_block(DeflateBlock *block, bool may_be_fixed, size_t to_beat, BitWriter *writer) {
+size_t plan_coded_block(DeflateBlock *block, bool may_be_fixed) {
     block->counts[END_OF_BLOCK] = 1;
     plan_block(block, isa_has_avx512() ? sort_literals_avx512(block)
                       : isa_has_avx2() ? sort_literals_avx2(block)
@@ -83,12 +83,16 @@ bool start_coded_block(DeflateBlock *block, bool may_be_fixed, size_t to_beat, B
     uint32_t bits = block->header_bits;
     for (uint32_t symbol = 0; symbol < ALL_SYMBOLS; symbol++)
         bits += symbol_total_bits(block, symbol);
-    if (coded_chunk_nbytes(bits) >= to_beat)
-        return false;
-    put_block_start(block, writer);
+    return coded_chunk_nbytes(bits);
+}
+
+BitWriter start_coded_block(const DeflateBlock *block, uint8_t *out) {
+    BitWriter writer = {0};
+    writer.next = out;
+    put_block_start(block, &writer);
     for (uint32_t i = 0; i < block->header_token_count; i++)
-        put_header_token(block, writer, block->header_tokens[i]);
-    return true;
+        put_header_token(block, &writer, block->header_tokens[i]);
+    return writer;
 }
 
 size_t deflate_with_zlib(const uint8_t *bytes, size_t nbytes, size_t history_nbytes, int level,

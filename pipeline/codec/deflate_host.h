@@ -7,7 +7,8 @@
 
 /* The same bits as the GPU's encoder. */
 size_t deflate_raster(const Symbols *symbols, const MatchRules *rules, Buffer *scratch, uint8_t *out);
-/* Encoder 2's second pass. It leaves `out` and returns `to_beat` unless it does better. */
+/* Encoder 2's second pass. It leaves `out` and returns `to_beat` unless it does better. It adds to
+ * `scratch`, whose size is a multiple of 8. */
 size_t deflate_by_search(const Symbols *symbols, const MatchRules *rules, const Prices *prices,
                          size_t to_beat, Buffer *scratch, uint8_t *out);
 /* For tables and labels, which have no rows to match against: a plain hash matcher. */
@@ -16,6 +17,7 @@ size_t deflate_text(const uint8_t *bytes, size_t nbytes, uint8_t *out);
 size_t deflate_with_zlib(const uint8_t *bytes, size_t nbytes, size_t history_nbytes, int level, uint8_t *out);
 size_t deflate_stored(const uint8_t *bytes, size_t nbytes, uint8_t *out);
 
-/* Plans a counted block and writes its header; false, with nothing written, unless the chunk would take
- * fewer bytes than `to_beat`. */
-bool start_coded_block(DeflateBlock *block, bool may_be_fixed, size_t to_beat, BitWriter *writer);
+/* Chooses a counted block's codes, and returns the size of a chunk that is that block. */
+size_t plan_coded_block(DeflateBlock *block, bool may_be_fixed);
+/* Writes a planned block's header. */
+BitWriter start_coded_block(const DeflateBlock *block, uint8_t *out);

@@ -23,19 +23,30 @@ KERNEL_FN uint32_t max_stretch_phrases(bool text) {
     return (uint32_t)STRETCH_LENGTH / (text ? 1 : MIN_MATCH) + STRETCH_LENGTH / 32;
 }
 
+KERNEL_FN uint32_t phrase_literals(Phrase phrase) {
+    return phrase & MAX_PHRASE_LITERALS;
+}
+
+KERNEL_FN uint32_t phrase_match_nbytes(Phrase phrase) {
+    return phrase >> 8 & 511;
+}
+
+KERNEL_FN uint32_t phrase_distance(Phrase phrase) {
+    return (phrase >> 17) + 1;
+}
+
 KERNEL_FN uint32_t phrase_nbytes(Phrase phrase) {
-    return (phrase & 255) + (phrase >> 8 & 511);
+    return phrase_literals(phrase) + phrase_match_nbytes(phrase);
 }
 
 /* Takes one phrase's tokens through a pass and returns where the next starts. */
 KERNEL_FN const uint8_t *pass_phrase(Pass pass, DeflateBlock *block, BitWriter *writer, const uint8_t *bytes,
                                      Phrase phrase) {
-    for (const uint8_t *end = bytes + (phrase & 255); bytes < end; bytes++)
-        pass_literal(pass, block, writer, *bytes);
-    uint32_t nbytes = phrase >> 8 & 511;
-    if (nbytes) {
-        pass_token(pass, block, writer, length_token(nbytes));
-        pass_token(pass, block, writer, distance_token((phrase >> 17) + 1));
+    for (uint32_t i = 0; i < phrase_literals(phrase); i++)
+        pass_literal(pass, block, writer, bytes[i]);
+    if (phrase_match_nbytes(phrase)) {
+        pass_token(pass, block, writer, length_token(phrase_match_nbytes(phrase)));
+        pass_token(pass, block, writer, distance_token(phrase_distance(phrase)));
     }
-    return bytes + nbytes;
+    return bytes + phrase_nbytes(phrase);
 }

@@ -11,6 +11,7 @@ typedef struct {
     const MatchRules *rules;
     uint32_t *token_starts; /* by segment, and one more */
     FlatToken *tokens;      /* of a binary raster */
+    size_t count;           /* of those, or of text's sequences */
     DeflateBlock block;
 } FirstPass;
 
@@ -67,14 +68,7 @@ static void match_binary(FirstPass *pass, FlatToken *tokens) {
             (uint32_t)(match_binary_segment(pass, segment, tokens + starts[segment]) - tokens);
 }
 
-static bool start_block(FirstPass *pass, BitWriter *writer) {
-    size_t raw_nbytes = symbols_nbytes(pass->symbols);
-    return start_coded_block(&pass->block, allows_fixed_codes(pass->rules->encoder, raw_nbytes),
-                             stored_chunk_nbytes(raw_nbytes), writer);
-}
-
-/* These two write the block but for its end, or return false if stored blocks would be no larger. */
-static bool code_text(FirstPass *pass, Sequence *sequences, BitWriter *out) {
+static void count_text(FirstPass *pass, Sequence *sequences) {
     const Symbols symbols = *pass->symbols;
     const uint16_t *distances = pass->rules->distances;
     size_t count = 0;
@@ -87,25 +81,32 @@ static bool code_text(FirstPass *pass, Sequence *sequences, BitWriter *out) {
         }
         pass->token_starts[segment + 1] = token_count;
     }
-    if (!start_block(pass, out))
-        return false;
-    BitWriter writer = *out;
-    at = 0;
-    for (size_t i = 0; i < count; i++)
-        at = pass_sequence(PASS_WRITE, &pass->block, &writer, &symbols, distances, sequences[i], at);
-    *out = writer;
-    return true;
+    pass->count = count;
 }
 
-static bool code_binary(FirstPass *pass, FlatToken *tokens, BitWriter *writer) {
+static void count_binary(FirstPass *pass, FlatToken *tokens) {
     pass->tokens = tokens;
     match_binary(pass, tokens);
-    size_t count = pass->token_starts[segment_count(pass->symbols->length)];
-    count_flat_tokens(tokens, count, pass->rules->distances, &pass->block);
-    if (!start_block(pass, writer))
-        return false;
-    write_flat_tokens(tokens, count, pass->rules->distances, &pass->block, writer);
-    return true;
+    pass->count = pass->token_starts[segment_count(pass->symbols->length)];
+    count_flat_tokens(tokens, pass->count, pass->rules->distances, &pass->block);
+}
+
+static BitWriter write_text(FirstPass *pass, const Sequence *sequences, BitWriter writer) {
+    const Symbols symbols = *pass->symbols;
+    const uint16_t *distances = pass->rules->distances;
+    int32_t at = 0;
+    for (size_t i = 0, count = pass->count; i < count; i++)
+        at = pass_sequence(PASS_WRITE, &pass->block, &writer, &symbols, distances, sequences[i], at);
+    return writer;
+}
+
+static void write_block(FirstPass *pass, const void *tokens, uint8_t *out) {
+    BitWriter writer = start_coded_block(&pass->block, out);
+    if (pass->symbols->text_symbols)
+        writer = write_text(pass, tokens, writer);
+    else
+        write_flat_tokens(tokens, pass->count, pass->rules->distances, &pass->block, &writer);
+    put_block_end(&pass->block, &writer);
 }
 
 static uint32_t try_needle(const FirstPass *pass, const Prices *prices, uint32_t number) {
@@ -132,32 +133,42 @@ static bool probe_calls_for_search(const FirstPass *pass, const Prices *prices, 
     return verdict == PROBE_SEARCH;
 }
 
+/* Returns `nbytes`, the first pass's size, unless a search has written a smaller chunk. */
+static size_t try_search(const FirstPass *pass, size_t nbytes, Buffer *scratch, uint8_t *out) {
+    if (pass->rules->encoder < 2 || !is_worth_probing((uint32_t)nbytes, symbols_nbytes(pass->symbols)))
+        return nbytes;
+    Prices prices;
+    for (uint32_t symbol = 0; symbol < ALL_SYMBOLS; symbol++)
+        prices.bits[symbol] = symbol_price(&pass->block, symbol);
+    if (!probe_calls_for_search(pass, &prices, nbytes))
+        return nbytes;
+    MatchRules second = search_rules(*pass->rules, &prices);
+    return deflate_by_search(pass->symbols, &second, &prices, nbytes, scratch, out);
+}
+
 size_t deflate_raster(const Symbols *symbols, const MatchRules *rules, Buffer *scratch, uint8_t *out) {
     size_t segments = segment_count(symbols->length);
+    size_t starts_nbytes = (segments + 1) * sizeof(uint32_t);
     size_t tokens_nbytes = symbols->text_symbols
                                ? segments * max_segment_sequences(true) * sizeof(Sequence)
                                : ((size_t)symbols->length + FLAT_TOKEN_SLACK) * sizeof(FlatToken);
     buffer_clear(scratch);
-    FirstPass pass = {symbols, rules,
-                      buffer_extend(scratch, (segments + 1) * sizeof(uint32_t) + tokens_nbytes)};
+    FirstPass pass = {symbols, rules, buffer_extend(scratch, round_up(starts_nbytes + tokens_nbytes, 8))};
     if (!pass.token_starts)
         return 0;
     pass.token_starts[0] = 0;
-    void *tokens = pass.token_starts + segments + 1;
-    BitWriter writer = {.next = out};
-    uint32_t raw_nbytes = symbols_nbytes(symbols);
-    if (symbols->text_symbols ? code_text(&pass, tokens, &writer) : code_binary(&pass, tokens, &writer))
-        put_block_end(&pass.block, &writer);
+    if (symbols->text_symbols)
+        count_text(&pass, (void *)(scratch->bytes + starts_nbytes));
     else
-        writer.next += deflate_stored(symbols->bytes + symbol_offset(symbols, 0), raw_nbytes, out);
-    size_t nbytes = (size_t)(writer.next - out);
-    if (rules->encoder < 2 || !is_worth_probing((uint32_t)nbytes, raw_nbytes))
-        return nbytes;
-    Prices prices;
-    for (uint32_t symbol = 0; symbol < ALL_SYMBOLS; symbol++)
-        prices.bits[symbol] = symbol_price(&pass.block, symbol);
-    if (!probe_calls_for_search(&pass, &prices, nbytes))
-        return nbytes;
-    MatchRules second = search_rules(*rules, &prices);
-    return deflate_by_search(symbols, &second, &prices, nbytes, scratch, out);
+        count_binary(&pass, (void *)(scratch->bytes + starts_nbytes));
+    uint32_t raw_nbytes = symbols_nbytes(symbols);
+    size_t coded_nbytes = plan_coded_block(&pass.block, allows_fixed_codes(rules->encoder, raw_nbytes));
+    size_t nbytes = MIN(coded_nbytes, stored_chunk_nbytes(raw_nbytes));
+    size_t searched_nbytes = try_search(&pass, nbytes, scratch, out);
+    if (searched_nbytes < nbytes)
+        return searched_nbytes;
+    if (nbytes == stored_chunk_nbytes(raw_nbytes))
+        return deflate_stored(symbols->bytes + symbol_offset(symbols, 0), raw_nbytes, out);
+    write_block(&pass, scratch->bytes + starts_nbytes, out); /* a search may have moved the scratch */
+    return nbytes;
 }

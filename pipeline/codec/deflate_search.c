@@ -4,6 +4,7 @@
 #include "pipeline/codec/byte_spans.h"
 #include "pipeline/codec/deflate_anchors.h"
 #include "pipeline/codec/deflate_host.h"
+#include "pipeline/codec/phrase_coder.h"
 
 /* With no branch that depends on the bytes. */
 KERNEL_FN uint32_t glance(const Lookout *lookout, const MatchRules *rules, DifferingBytes *differ) {
@@ -66,36 +67,21 @@ static Phrase *parse(const Search *search, Phrase *phrases) {
                             : parse_with(search, phrases, differing_bytes);
 }
 
-static size_t code_phrases(const Symbols *symbols, const Phrase *phrases, const Phrase *end, size_t to_beat,
-                           uint8_t *out) {
-    DeflateBlock block = {0};
-    const uint8_t *raw = symbols->bytes + symbol_offset(symbols, 0);
-    const uint8_t *bytes = raw;
-    for (const Phrase *phrase = phrases; phrase < end; phrase++)
-        bytes = pass_phrase(PASS_COUNT, &block, NULL, bytes, *phrase);
-    BitWriter writer = {.next = out};
-    if (!start_coded_block(&block, allows_fixed_codes(2, symbols_nbytes(symbols)), to_beat, &writer))
-        return to_beat;
-    BitWriter local = writer;
-    for (const Phrase *phrase = phrases; phrase < end; phrase++)
-        raw = pass_phrase(PASS_WRITE, &block, &local, raw, *phrase);
-    put_block_end(&block, &local);
-    return (size_t)(local.next - out);
-}
-
 size_t deflate_by_search(const Symbols *symbols, const MatchRules *rules, const Prices *prices,
                          size_t to_beat, Buffer *scratch, uint8_t *out) {
+    size_t raw_nbytes = symbols_nbytes(symbols);
     size_t anchors_nbytes = max_anchor_count(symbols, rules) * sizeof(Anchor);
+    /* The coder takes over the room of the anchors and their slots. */
+    size_t shared_nbytes = MAX(anchors_nbytes + slots_nbytes(symbols), phrase_scratch_nbytes(raw_nbytes));
     size_t phrase_count =
         (size_t)stretch_count(symbols->length) * max_stretch_phrases(symbols->text_offsets != NULL);
-    buffer_clear(scratch);
-    uint8_t *room =
-        buffer_extend(scratch, anchors_nbytes + slots_nbytes(symbols) + phrase_count * sizeof(Phrase));
+    uint8_t *room = buffer_extend(scratch, shared_nbytes + phrase_count * sizeof(Phrase));
     if (!room)
         return 0;
     Anchor *anchors = (void *)room;
-    uint32_t *slots = (void *)(room + anchors_nbytes);
-    Phrase *phrases = (void *)(room + anchors_nbytes + slots_nbytes(symbols));
-    Search search = {*symbols, rules, prices, anchors, list_anchors(symbols, rules, slots, anchors)};
-    return code_phrases(symbols, phrases, parse(&search, phrases), to_beat, out);
+    Phrase *phrases = (void *)(room + shared_nbytes);
+    Search search = {*symbols, rules, prices, anchors,
+                     list_anchors(symbols, rules, (void *)(room + anchors_nbytes), anchors)};
+    return code_phrases(symbols->bytes + symbol_offset(symbols, 0), raw_nbytes, phrases,
+                        parse(&search, phrases), to_beat, room, out);
 }

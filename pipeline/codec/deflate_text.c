@@ -31,10 +31,10 @@ static void pass_text(Pass pass, DeflateBlock *block, BitWriter *writer, const u
 
 size_t deflate_text(const uint8_t *bytes, size_t nbytes, uint8_t *out) {
     DeflateBlock block = {0};
-    BitWriter writer = {.next = out};
-    pass_text(PASS_COUNT, &block, &writer, bytes, (uint32_t)nbytes);
-    if (!start_coded_block(&block, false, stored_chunk_nbytes(nbytes), &writer))
+    pass_text(PASS_COUNT, &block, NULL, bytes, (uint32_t)nbytes);
+    if (plan_coded_block(&block, false) >= stored_chunk_nbytes(nbytes))
         return deflate_stored(bytes, nbytes, out);
+    BitWriter writer = start_coded_block(&block, out);
     pass_text(PASS_WRITE, &block, &writer, bytes, (uint32_t)nbytes);
     put_block_end(&block, &writer);
     return (size_t)(writer.next - out);

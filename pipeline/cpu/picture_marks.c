@@ -18,6 +18,7 @@ typedef struct {
     uint8_t *pixels;
     Layout layout;
     int32_t left, right, y;
+    PlainAlphas alphas;
 } PictureRow;
 
 static uint32_t coverage_at(const PictureRow *row, int32_t x) {
@@ -119,7 +120,8 @@ static void sample_planes(const PictureRow *row, int32_t left, int32_t count, Pl
     if (bilinear_picture_suits(row->paint))
         bilinear_picture_row(row->paint, row->picture, stretch, colors);
     else if (turned_picture_suits(row->paint, row->picture))
-        turned_picture_row(row->paint, row->picture, stretch, !(row->mark->flags & MARK_INSTANCE), colors);
+        turned_picture_row(row->paint, row->picture, &row->alphas, stretch,
+                           !(row->mark->flags & MARK_INSTANCE), colors);
     else
         for (int32_t i = 0, x = left; i < count; i++, x++)
             planes_put(colors, i,
@@ -194,6 +196,10 @@ static bool paint_through_coverage(const Task *task, const Mark *mark, const Sur
     bool is_upright = upright_picture_suits(row.paint, row.picture);
     if (is_upright && !upright_picture_start(&upright, row.paint, row.picture, box, &scratch->upright))
         return false;
+    bool is_turned = !is_upright && !row.paint->aligned && !bilinear_picture_suits(row.paint) &&
+                     turned_picture_suits(row.paint, row.picture);
+    if (is_turned && !plain_alphas_map(&row.alphas, row.paint, row.picture, box, &scratch->alphas))
+        return false;
     while (box.top < box.bottom) {
         Surface coverage = paint_strip(&plain, 1, task->args, target->format, box, &scratch->strip);
         if (!coverage.pixels)
@@ -249,4 +255,5 @@ void picture_scratch_free(PictureScratch *scratch) {
     buffer_free(&scratch->strip);
     buffer_free(&scratch->marks);
     buffer_free(&scratch->upright);
+    buffer_free(&scratch->alphas);
 }

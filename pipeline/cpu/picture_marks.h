@@ -7,7 +7,7 @@
 
 /* Zeroed at first. */
 typedef struct {
-    Buffer strip, marks, upright;
+    Buffer strip, marks, upright, alphas;
 } PictureScratch;
 
 /* Paints one or more of the task's marks from `marks` on, and returns how many; 0 when memory runs out. */

@@ -10,7 +10,7 @@
 enum {
     MAX_REACH = MAX_TENT_TAPS * 256 - 1,
     MAX_TAPS = 2 * MAX_TENT_TAPS,
-    BLOCK = 16,
+    BLOCK = KIND_BLOCK,
     GROUP = 4,
     GROUP_NBYTES = 16
 };
@@ -38,7 +38,6 @@ typedef struct {
 typedef struct {
     __m256i color_places, alpha_places; /* for a byte shuffle */
     __m256i no_alpha;                   /* 1 throughout if the picture has none */
-    __m128i alpha_bytes;
 } Spread;
 
 /* Where a pixel's taps lie. */
@@ -46,10 +45,6 @@ typedef struct {
     const uint8_t *corner;
     ptrdiff_t pitch, group_step, group_count, row_count;
 } Patch;
-
-static int32_t tap_count(int32_t reach) {
-    return (2 * reach + 255) / 256;
-}
 
 VECTOR_FN Spread spread_for(Layout layout) {
     const __m256i none = _mm256_set1_epi16(-1);
@@ -59,11 +54,10 @@ VECTOR_FN Spread spread_for(Layout layout) {
     __m256i channels = layout.type == IMAGE_RGB
                            ? _mm256_setr_epi16(0, 0, 1, 1, 2, 2, 0, 0, 0, 0, 1, 1, 2, 2, 0, 0)
                            : _mm256_setzero_si256();
-    return (Spread){
-        _mm256_blend_epi32(_mm256_add_epi16(firsts, channels), none, 0x88),
-        layout.alpha ? _mm256_add_epi16(firsts, _mm256_set1_epi16((short)(layout.channels - 1))) : none,
-        _mm256_set1_epi16((short)!layout.alpha),
-        layout.channels == 4 ? _mm_set1_epi32(~0xffffff) : _mm_set_epi64x(0, ~0x00ff00ff00ff00ff)};
+    return (Spread){_mm256_blend_epi32(_mm256_add_epi16(firsts, channels), none, 0x88),
+                    layout.alpha ? _mm256_add_epi16(firsts, _mm256_set1_epi16((short)(layout.channels - 1)))
+                                 : none,
+                    _mm256_set1_epi16((short)!layout.alpha)};
 }
 
 VECTOR_FN int32_t weight_of(const Tents *tents, int i, int32_t tap) {
@@ -76,29 +70,29 @@ VECTOR_FN void set_reach(Tents *tents, int32_t reach) {
         tents->reach[i] = reach;
         tents->shift[i] = (int32_t)highest_bit((uint32_t)reach) - 8;
     }
-    tents->count = tap_count(reach);
+    tents->count = most_taps(reach);
 }
 
 /* As picture_color does. False if a reach is too long, as it is near a horizon. */
-VECTOR_FN bool place_tents(Tents *restrict tents, const PicturePaint *paint, int axis, int32_t left,
+VECTOR_FN bool place_tents(Tents *restrict tents, const PicturePaint *paint, int axis, const int32_t *columns,
                            int32_t y) {
     const Transform *map = &paint->to_picture;
     EACH_PIXEL {
-        Point at = picture_position(paint, left + i, y);
+        Point at = picture_position(paint, columns[i], y);
         tents->position[i] = axis ? at.y : at.x;
     }
     if (paint->reach_x)
         return true;
     int32_t longest = 0;
     EACH_PIXEL {
-        double depth = transform_depth(map, (Point){left + i, y});
+        double depth = transform_depth(map, (Point){columns[i], y});
         tents->position[i] /= depth;
         int32_t reach = tents->reach[i] = tent_reach(map, axis, tents->position[i], depth);
         tents->shift[i] =
             (reach >= 512) + (reach >= 1024) + (reach >= 2048) + (reach >= 4096) + (reach >= 8192);
         longest = MAX(longest, reach);
     }
-    tents->count = tap_count(longest);
+    tents->count = most_taps(longest);
     return longest <= MAX_REACH;
 }
 
@@ -152,15 +146,6 @@ VECTOR_FN __m128i load_group(const Patch *patch, ptrdiff_t row, ptrdiff_t group)
     return _mm_loadu_si128((const void *)(patch->corner + row * patch->pitch + group * patch->group_step));
 }
 
-VECTOR_FN bool all_alphas_are(const Patch *patch, const Spread *spread, uint8_t alpha) {
-    __m128i wanted = _mm_set1_epi8((char)alpha);
-    __m128i differences = _mm_setzero_si128();
-    for (ptrdiff_t row = 0; row < patch->row_count; row++)
-        for (ptrdiff_t group = 0; group < patch->group_count; group++)
-            differences = _mm_or_si128(differences, _mm_xor_si128(load_group(patch, row, group), wanted));
-    return _mm_testz_si128(differences, spread->alpha_bytes);
-}
-
 /* The weighted sums of r, g and b times alpha, and of alpha. Products are made signed by taking 32768 off. */
 VECTOR_FN __m256d sum_taps(const Patch *patch, const Spread *spread, const Tents *across, int i,
                            const double *row_weights) {
@@ -196,13 +181,22 @@ VECTOR_FN void store_mean(__m256d sums, double total, Color *color) {
     _mm_storeu_si128((void *)color, _mm256_cvttpd_epi32(sums * shares + 0.5));
 }
 
-VECTOR_FN void sample_block(const PicturePaint *paint, const Surface *picture, const Spread *spread,
-                            const Tents *across, const Tents *down, int32_t count, ptrdiff_t nbytes,
-                            ptrdiff_t group_count, bool wants_colors, Color *colors) {
+/* What the pixels of a row share. */
+typedef struct {
+    const PicturePaint *paint;
+    const Surface *picture;
+    Spread spread;
+    Tents across, down;
+} Sampler;
+
+VECTOR_FN void sample_block(const Sampler *sampler, int32_t count, ptrdiff_t nbytes, ptrdiff_t group_count,
+                            Color *colors) {
+    const Tents *across = &sampler->across;
+    const Tents *down = &sampler->down;
+    const Surface *picture = sampler->picture;
     const Format format = picture->format;
     const uint8_t *pixels = surface_row(picture, 0);
     ptrdiff_t pitch = picture->pitch;
-    bool has_alpha = nbytes % 2 == 0;
     double row_weights[MAX_TAPS][BLOCK];
     for (int32_t tap = 0; tap < down->count; tap++) {
         EACH_PIXEL row_weights[tap][i] = weight_of(down, i, tap);
@@ -210,7 +204,6 @@ VECTOR_FN void sample_block(const PicturePaint *paint, const Surface *picture, c
     Patch patch = {.group_step = GROUP * nbytes, .group_count = group_count, .row_count = down->count};
     ptrdiff_t read_nbytes = (patch.group_count - 1) * patch.group_step + GROUP_NBYTES;
     __m256d sums[BLOCK];
-    uint32_t summed = 0;
     for (int i = 0; i < count; i++) {
         uint8_t copy[MAX_TAPS * MAX_TAPS * 4];
         int32_t left = across->first[i];
@@ -222,59 +215,97 @@ VECTOR_FN void sample_block(const PicturePaint *paint, const Surface *picture, c
         } else {
             patch.corner = copy;
             patch.pitch = read_nbytes;
-            copy_taps(picture, nbytes, paint->tiles, left, top, &patch, copy);
+            copy_taps(picture, nbytes, sampler->paint->tiles, left, top, &patch, copy);
         }
-        /* Most of a cut-out is either clear or solid. */
-        uint8_t alpha = patch.corner[nbytes - 1];
-        if (has_alpha && !(alpha && wants_colors) && all_alphas_are(&patch, spread, alpha)) {
-            colors[i] = (Color){.a = alpha};
-            continue;
-        }
-        sums[i] = sum_taps(&patch, spread, across, i, &row_weights[0][i]);
-        summed |= 1U << i;
+        sums[i] = sum_taps(&patch, &sampler->spread, across, i, &row_weights[0][i]);
     }
     /* In a loop of their own, so that the sums need not wait for the divisions. */
-    for (; summed; summed &= summed - 1) {
-        uint32_t i = lowest_bit(summed);
+    for (int i = 0; i < count; i++)
         store_mean(sums[i], across->total[i] * down->total[i], &colors[i]);
+}
+
+/* All BLOCK columns are valid, and the first `count` are wanted. */
+VECTOR_FN void sample_columns(Sampler *sampler, const int32_t *columns, int32_t count, int32_t y,
+                              Color *colors) {
+    const PicturePaint *paint = sampler->paint;
+    const Format format = sampler->picture->format;
+    if (!place_tents(&sampler->across, paint, 0, columns, y) ||
+        !place_tents(&sampler->down, paint, 1, columns, y)) {
+        for (int i = 0; i < count; i++)
+            colors[i] = picture_color(paint, sampler->picture, format.layout, columns[i], y);
+        return;
     }
+    find_taps(&sampler->across, paint->tiles, format.width);
+    find_taps(&sampler->down, paint->tiles, format.height);
+    ptrdiff_t nbytes = format.layout.pixel_nbytes;
+    ptrdiff_t groups = (sampler->across.count + GROUP - 1) / GROUP;
+    /* The usual cases are compiled apart: RGB, shrunk to no less than a half or a quarter. */
+    if (nbytes == 4 && groups == 1)
+        sample_block(sampler, count, 4, 1, colors);
+    else if (nbytes == 4 && groups == 2)
+        sample_block(sampler, count, 4, 2, colors);
+    else if (nbytes == 3 && groups == 1)
+        sample_block(sampler, count, 3, 1, colors);
+    else
+        sample_block(sampler, count, nbytes, groups, colors);
+}
+
+/* Lists the columns that need a sum, and returns their count. The others are filled in. */
+VECTOR_FN int32_t list_columns(const PicturePaint *paint, const PlainAlphas *alphas, Box row,
+                               bool wants_colors, Planes *planes, int32_t *columns) {
+    uint8_t kinds[PLANE_LENGTH];
+    int32_t width = row.right - row.left;
+    if (alphas->kinds)
+        plain_alphas_row(alphas, paint, row, kinds);
+    else
+        memset(kinds, HAS_SHOWN_TAP | HAS_SEE_THROUGH_TAP, sizeof kinds);
+    for (int32_t first = 0; first < width; first += BLOCK) {
+        EACH_PIXEL planes_put(planes, first + i, (Color){.a = kinds[first + i] == HAS_SHOWN_TAP ? 255 : 0});
+    }
+    uint8_t needed = wants_colors ? HAS_SHOWN_TAP : HAS_SHOWN_TAP | HAS_SEE_THROUGH_TAP;
+    int32_t count = 0;
+    for (int32_t i = 0; i < width; i++) {
+        columns[count] = row.left + i;
+        count += (kinds[i] & needed) == needed;
+    }
+    EACH_PIXEL columns[count + i] = row.left;
+    return count;
+}
+
+VECTOR_FN void sample_row(const PicturePaint *paint, const Surface *picture, const PlainAlphas *alphas,
+                          Box row, bool wants_colors, Planes *planes) {
+    int32_t columns[PLANE_LENGTH + BLOCK];
+    int32_t count = list_columns(paint, alphas, row, wants_colors, planes, columns);
+    Sampler sampler;
+    sampler.paint = paint;
+    sampler.picture = picture;
+    sampler.spread = spread_for(picture->format.layout);
+    set_reach(&sampler.across, MAX(paint->reach_x, 256));
+    set_reach(&sampler.down, MAX(paint->reach_y, 256));
+    for (int32_t first = 0; first < count; first += BLOCK) {
+        Color colors[BLOCK];
+        int32_t length = MIN(BLOCK, count - first);
+        sample_columns(&sampler, columns + first, length, row.top, colors);
+        for (int i = 0; i < length; i++)
+            planes_put(planes, columns[first + i] - row.left, colors[i]);
+    }
+}
+
+AVX512_FN static void sample_row_avx512(const PicturePaint *paint, const Surface *picture,
+                                        const PlainAlphas *alphas, Box row, bool wants_colors,
+                                        Planes *planes) {
+    sample_row(paint, picture, alphas, row, wants_colors, planes);
 }
 #endif
 
-AVX2_FN void turned_picture_row(const PicturePaint *paint, const Surface *picture, Box row, bool wants_colors,
-                                Planes *planes) {
+AVX2_FN void turned_picture_row(const PicturePaint *paint, const Surface *picture, const PlainAlphas *alphas,
+                                Box row, bool wants_colors, Planes *planes) {
 #ifdef __x86_64__
-    Spread spread = spread_for(picture->format.layout);
-    ptrdiff_t nbytes = picture->format.layout.pixel_nbytes;
-    Tents across;
-    Tents down;
-    set_reach(&across, MAX(paint->reach_x, 256));
-    set_reach(&down, MAX(paint->reach_y, 256));
-    for (int32_t left = row.left; left < row.right; left += BLOCK) {
-        Color colors[BLOCK] = {0};
-        int32_t count = MIN(BLOCK, row.right - left);
-        if (!place_tents(&across, paint, 0, left, row.top) || !place_tents(&down, paint, 1, left, row.top)) {
-            for (int32_t x = left; x < left + count; x++)
-                planes_put(planes, x - row.left,
-                           picture_color(paint, picture, picture->format.layout, x, row.top));
-            continue;
-        }
-        find_taps(&across, paint->tiles, picture->format.width);
-        find_taps(&down, paint->tiles, picture->format.height);
-        ptrdiff_t groups = (across.count + GROUP - 1) / GROUP;
-        /* The usual cases are compiled apart: RGB, shrunk to no less than a half or a quarter. */
-        if (nbytes == 4 && groups == 1)
-            sample_block(paint, picture, &spread, &across, &down, count, 4, 1, wants_colors, colors);
-        else if (nbytes == 4 && groups == 2)
-            sample_block(paint, picture, &spread, &across, &down, count, 4, 2, wants_colors, colors);
-        else if (nbytes == 3 && groups == 1)
-            sample_block(paint, picture, &spread, &across, &down, count, 3, 1, wants_colors, colors);
-        else
-            sample_block(paint, picture, &spread, &across, &down, count, nbytes, groups, wants_colors,
-                         colors);
-        EACH_PIXEL planes_put(planes, left - row.left + i, colors[i]);
-    }
+    if (isa_has_avx512())
+        sample_row_avx512(paint, picture, alphas, row, wants_colors, planes);
+    else
+        sample_row(paint, picture, alphas, row, wants_colors, planes);
 #else
-    (void)paint, (void)picture, (void)row, (void)wants_colors, (void)planes;
+    (void)paint, (void)picture, (void)alphas, (void)row, (void)wants_colors, (void)planes;
 #endif
 }

@@ -258,8 +258,7 @@ TEST(skewed_counts_are_held_to_15_bits) {
         count = next;
         next = after;
     }
-    uint8_t header[512];
-    assert_true(start_coded_block(&block, false, bytes.size, &(BitWriter){.next = header}));
+    assert_true(plan_coded_block(&block, false) < bytes.size);
     uint32_t longest_count = 0;
     uint32_t code_space = 0;
     for (uint32_t symbol = 0; symbol < LITERAL_SYMBOLS; symbol++) {
