@@ -20,12 +20,12 @@ typedef struct {
     size_t raster;     /* of the chunk's first row, with room before it for the history */
     size_t text_symbols, text_offsets;
     size_t sequences, sequence_counts, token_starts; /* a search reuses these for its phrases */
-    size_t notes, anchors, slots;                    /* only in encoder 2 */
+    size_t notes, anchors;                           /* only in encoder 2 */
     size_t nbytes;
 } ChunkLayout;
 
 KERNEL_FN ChunkLayout chunk_layout(const Raster *raster, int32_t row_count) {
-    ChunkLayout layout = {0, 0, 0, 0, 0, 0, 0, 0, 0, 0, piece_bound(raster, row_count)};
+    ChunkLayout layout = {0, 0, 0, 0, 0, 0, 0, 0, 0, piece_bound(raster, row_count)};
     if (!raster->deflates)
         return layout;
     bool text = raster->kind == RASTER_TEXT;
@@ -48,9 +48,7 @@ KERNEL_FN ChunkLayout chunk_layout(const Raster *raster, int32_t row_count) {
     if (raster->encoder < 2)
         return layout;
     layout.anchors = round_up(layout.notes + sizeof(FirstPassNotes), sizeof(Anchor));
-    layout.slots =
-        layout.anchors + ((history + length) / least_search_step(raster) + END_ANCHORS) * sizeof(Anchor);
     layout.nbytes =
-        layout.slots + (TABLE_COUNT * sizeof(uint32_t) << table_bits((int32_t)(history + length)));
+        layout.anchors + ((history + length) / least_search_step(raster) + END_ANCHORS) * sizeof(Anchor);
     return layout;
 }

@@ -6,20 +6,22 @@
 
 /* A tile's anchors take their slots in order: warp by warp, and within a warp from the nearest lane before.
  */
-KERNEL_FN void link_tile(const Symbols *symbols, uint32_t *tables, uint32_t bits, Anchor *anchors,
+KERNEL_FN void link_tile(const Symbols *symbols, Slot *tables, uint32_t bits, Anchor *anchors,
                          uint32_t number, uint32_t count) {
     uint32_t lane = threadIdx.x % WARP;
     int32_t offset = number < count ? anchors[number].offset : 0;
     bool is_linked = number < count && has_whole_keys(symbols, offset);
     uint32_t slots[TABLE_COUNT] = {~0U, ~0U, ~0U};
-    uint32_t own[TABLE_COUNT] = {(uint32_t)offset, (uint32_t)offset, number};
+    Slot own[TABLE_COUNT];
     uint32_t peers[TABLE_COUNT];
-    uint32_t seen[TABLE_COUNT] = {0, 0, 0};
+    Slot seen[TABLE_COUNT] = {0, 0, 0};
     if (is_linked)
         find_slots(symbols->bytes + offset, bits, slots);
     UNROLL
-    for (uint32_t table = 0; table < TABLE_COUNT; table++)
+    for (uint32_t table = 0; table < TABLE_COUNT; table++) {
+        own[table] = slot_value(symbols, table, offset, number);
         peers[table] = __match_any_sync(~0U, slots[table]);
+    }
     for (uint32_t turn = 0; turn < BLOCK_WARPS; turn++) {
         if (turn == threadIdx.x / WARP) {
             UNROLL
@@ -37,7 +39,7 @@ KERNEL_FN void link_tile(const Symbols *symbols, uint32_t *tables, uint32_t bits
     UNROLL
     for (uint32_t table = 0; table < TABLE_COUNT; table++) {
         uint32_t before = peers[table] & ((1U << lane) - 1);
-        uint32_t nearest = __shfl_sync(~0U, own[table], (int)highest_bit(before | 1));
+        Slot nearest = (Slot)__shfl_sync(~0U, (uint32_t)own[table], (int)highest_bit(before | 1));
         links[table] = link_to(own[table], before ? nearest : seen[table]);
     }
     if (is_linked)
@@ -72,11 +74,11 @@ KERNEL_FN uint32_t put_anchors(const Symbols symbols, const MatchRules *rules, u
 }
 
 /* Returns their count, without the list's end. */
-KERNEL_FN uint32_t list_anchors(const Symbols *symbols, const MatchRules *rules, uint32_t *tables,
-                                Anchor *anchors) {
+KERNEL_FN uint32_t list_anchors(const Symbols *symbols, const MatchRules *rules, Anchor *anchors) {
+    __shared__ Slot tables[SLOT_COUNT(MAX_TABLE_BITS)];
     uint32_t bits = table_bits(symbols->history + symbols->length);
-    for (uint32_t slot = threadIdx.x; slot < (uint32_t)TABLE_COUNT << bits; slot += BLOCK_THREADS)
-        tables[slot] = 0x01010101U * EMPTY_SLOT_BYTE;
+    for (uint32_t slot = threadIdx.x; slot < SLOT_COUNT(bits); slot += BLOCK_THREADS)
+        tables[slot] = 0;
     uint32_t per_row = (rules->row_length - rules->lead) / rules->step;
     uint32_t pixel_count = (uint32_t)(symbols->history + symbols->length) / rules->row_length * per_row;
     uint32_t count = 0;

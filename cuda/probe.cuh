@@ -61,8 +61,8 @@ KERNEL_FN Match warp_longest_match(const uint8_t *bytes, uint32_t most_nbytes, u
     return match;
 }
 
-KERNEL_FN bool probe_calls_for_search(const FirstPassNotes *notes, const Sequence *sequences,
-                                      uint32_t *token_starts, uint32_t first_pass_nbytes) {
+KERNEL_FN Verdict probe(const FirstPassNotes *notes, const Sequence *sequences, uint32_t *token_starts,
+                        uint32_t first_pass_nbytes) {
     const Symbols *symbols = &notes->symbols;
     uint32_t segments = segment_count(symbols->length);
     counts_to_starts(token_starts, segments);
@@ -78,5 +78,5 @@ KERNEL_FN bool probe_calls_for_search(const FirstPassNotes *notes, const Sequenc
         saving += block_sum(threadIdx.x % WARP ? 0 : mine);
         count += NEEDLES_PER_ROUND;
     }
-    return verdict == PROBE_SEARCH;
+    return verdict;
 }

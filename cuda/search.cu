@@ -48,18 +48,19 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4)
     const ChunkTask *task = &chunks[blockIdx.x];
     uint8_t *scratch = task->scratch;
     ChunkLayout layout = layout_of(task);
-    if (!load_notes(task, &layout, STAGE_PROBE, &notes) ||
-        !probe_calls_for_search(&notes, (const Sequence *)(scratch + layout.sequences),
-                                (uint32_t *)(scratch + layout.token_starts), pieces[blockIdx.x].nbytes))
+    if (!load_notes(task, &layout, STAGE_PROBE, &notes))
+        return;
+    Verdict verdict = probe(&notes, (const Sequence *)(scratch + layout.sequences),
+                            (uint32_t *)(scratch + layout.token_starts), pieces[blockIdx.x].nbytes);
+    if (verdict == PROBE_KEEP)
         return;
     FirstPassNotes *stored = (FirstPassNotes *)(scratch + layout.notes);
     if (threadIdx.x == 0) {
-        stored->rules = notes.rules = search_rules(notes.rules, &notes.prices);
+        stored->rules = notes.rules = search_rules(notes.rules, &notes.prices, verdict);
         stored->stage = STAGE_SEARCH;
     }
     __syncthreads();
-    uint32_t count = list_anchors(&notes.symbols, &notes.rules, (uint32_t *)(scratch + layout.slots),
-                                  (Anchor *)(scratch + layout.anchors));
+    uint32_t count = list_anchors(&notes.symbols, &notes.rules, (Anchor *)(scratch + layout.anchors));
     if (threadIdx.x == 0)
         stored->anchor_count = count;
 }

@@ -72,3 +72,17 @@ KERNEL_FN uint32_t common_nbytes(const uint8_t *a, const uint8_t *b, uint32_t mo
         count++;
     return count;
 }
+
+typedef uint64_t DifferingBytes(const uint8_t *a, const uint8_t *b);
+
+/* The same, 64 bytes at a time. */
+KERNEL_FN uint32_t common_span_nbytes(const uint8_t *a, const uint8_t *b, uint32_t most,
+                                      DifferingBytes *differ) {
+    uint32_t count = 0;
+    for (; count + 64 <= most; count += 64) {
+        uint64_t differing = differ(a + count, b + count);
+        if (differing)
+            return count + lowest_bit64(differing);
+    }
+    return count + common_nbytes(a + count, b + count, most - count);
+}

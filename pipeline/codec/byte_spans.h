@@ -5,8 +5,6 @@
 #include "pipeline/base/isa.h"
 #include "pipeline/codec/byte_runs.h"
 
-typedef uint64_t DifferingBytes(const uint8_t *a, const uint8_t *b);
-
 #ifdef __x86_64__
 #include <immintrin.h>
 

@@ -8,10 +8,6 @@ size_t max_anchor_count(const Symbols *symbols, const MatchRules *rules) {
     return (size_t)(symbols->history + symbols->length) / rules->step + ANCHORS_AT_ONCE + END_ANCHORS;
 }
 
-size_t slots_nbytes(const Symbols *symbols) {
-    return TABLE_COUNT * sizeof(uint32_t) << table_bits(symbols->history + symbols->length);
-}
-
 /* How the pixels lie in a span's mask, which has a bit for each byte. */
 typedef struct {
     uint64_t starts;
@@ -75,28 +71,29 @@ KERNEL_FN Anchor *find_in_binary(const Symbols symbols, const MatchRules rules, 
     return end;
 }
 
-KERNEL_FN void link_anchors(const Symbols symbols, uint32_t *slots, Anchor *anchors, uint32_t count) {
-    uint32_t bits = table_bits(symbols.history + symbols.length);
+KERNEL_FN void link_anchors(const Symbols symbols, uint32_t bits, Anchor *anchors, uint32_t count) {
+    Slot tables[SLOT_COUNT(MAX_TABLE_BITS)];
+    memset(tables, 0, SLOT_COUNT(bits) * sizeof(Slot));
     for (; count > 0 && !has_whole_keys(&symbols, anchors[count - 1].offset); count--)
         anchors[count - 1].near = anchors[count - 1].earlier = 0;
     for (uint32_t number = 0; number < count; number++) {
         int32_t offset = anchors[number].offset;
-        uint32_t own[TABLE_COUNT];
+        uint32_t slots[TABLE_COUNT];
         uint16_t links[TABLE_COUNT];
-        find_slots(symbols.bytes + offset, bits, own);
+        find_slots(symbols.bytes + offset, bits, slots);
         UNROLL
         for (uint32_t table = 0; table < TABLE_COUNT; table++) {
-            uint32_t here = table == LONG_TABLE ? number : (uint32_t)offset;
-            links[table] = link_to(here, slots[own[table]]);
-            slots[own[table]] = here;
+            Slot here = slot_value(&symbols, table, offset, number);
+            links[table] = link_to(here, tables[slots[table]]);
+            tables[slots[table]] = here;
         }
         anchors[number].near = near_link(symbols.bytes + offset, links[SHORT_TABLE], links[MIDDLE_TABLE]);
         anchors[number].earlier = links[LONG_TABLE];
     }
 }
 
-KERNEL_FN uint32_t list_with(const Symbols *symbols, const MatchRules *rules, uint32_t *slots,
-                             Anchor *anchors, DifferingBytes *differ) {
+KERNEL_FN uint32_t list_with(const Symbols *symbols, const MatchRules *rules, Anchor *anchors,
+                             DifferingBytes *differ) {
     Anchor *end = anchors;
     if (symbols->text_offsets)
         for (int32_t at = -symbols->history; at < symbols->length; at++)
@@ -105,23 +102,25 @@ KERNEL_FN uint32_t list_with(const Symbols *symbols, const MatchRules *rules, ui
         end = find_in_binary(*symbols, *rules, anchors, differ);
     for (int i = 0; i < END_ANCHORS; i++)
         end[i] = (Anchor){END_ANCHOR_OFFSET, 0, 0};
-    link_anchors(*symbols, memset(slots, EMPTY_SLOT_BYTE, slots_nbytes(symbols)), anchors,
-                 (uint32_t)(end - anchors));
-    return (uint32_t)(end - anchors);
+    uint32_t count = (uint32_t)(end - anchors);
+    uint32_t bits = table_bits(symbols->history + symbols->length);
+    if (bits == MAX_TABLE_BITS && !symbols->text_offsets) /* the usual case is compiled apart */
+        link_anchors(*symbols, MAX_TABLE_BITS, anchors, count);
+    else
+        link_anchors(*symbols, bits, anchors, count);
+    return count;
 }
 
-AVX512_FN static uint32_t list_avx512(const Symbols *symbols, const MatchRules *rules, uint32_t *slots,
-                                      Anchor *anchors) {
-    return list_with(symbols, rules, slots, anchors, differing_bytes_avx512);
+AVX512_FN static uint32_t list_avx512(const Symbols *symbols, const MatchRules *rules, Anchor *anchors) {
+    return list_with(symbols, rules, anchors, differing_bytes_avx512);
 }
 
-AVX2_FN static uint32_t list_avx2(const Symbols *symbols, const MatchRules *rules, uint32_t *slots,
-                                  Anchor *anchors) {
-    return list_with(symbols, rules, slots, anchors, differing_bytes_avx2);
+AVX2_FN static uint32_t list_avx2(const Symbols *symbols, const MatchRules *rules, Anchor *anchors) {
+    return list_with(symbols, rules, anchors, differing_bytes_avx2);
 }
 
-uint32_t list_anchors(const Symbols *symbols, const MatchRules *rules, uint32_t *slots, Anchor *anchors) {
-    return isa_has_avx512() ? list_avx512(symbols, rules, slots, anchors)
-           : isa_has_avx2() ? list_avx2(symbols, rules, slots, anchors)
-                            : list_with(symbols, rules, slots, anchors, differing_bytes);
+uint32_t list_anchors(const Symbols *symbols, const MatchRules *rules, Anchor *anchors) {
+    return isa_has_avx512() ? list_avx512(symbols, rules, anchors)
+           : isa_has_avx2() ? list_avx2(symbols, rules, anchors)
+                            : list_with(symbols, rules, anchors, differing_bytes);
 }

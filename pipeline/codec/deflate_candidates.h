@@ -64,13 +64,7 @@ KERNEL_FN uint32_t match_nbytes(const uint8_t *bytes, uint32_t distance, uint32_
             nbytes++;
     return MIN(nbytes, most);
 #else
-    uint32_t count = 0;
-    for (; count + 64 <= most; count += 64) {
-        uint64_t differing = differing_bytes(bytes + count, bytes + count - distance);
-        if (differing)
-            return count + lowest_bit64(differing);
-    }
-    return count + common_nbytes(bytes + count, bytes + count - distance, most - count);
+    return common_span_nbytes(bytes, bytes - distance, most, differing_bytes);
 #endif
 }
 

@@ -9,10 +9,12 @@ enum {
     MAX_TABLE_BITS = 13,
     MIDDLE_KEY = 8,
     LONG_KEY = 32,
-    EMPTY_SLOT_BYTE = 0x80, /* makes an offset that is far from any */
 };
 
-enum { SHORT_TABLE, MIDDLE_TABLE, LONG_TABLE, TABLE_COUNT };
+enum { LONG_TABLE, MIDDLE_TABLE, SHORT_TABLE, TABLE_COUNT };
+
+/* The last table is half as large, so that all fit in a GPU block's shared memory. */
+#define SLOT_COUNT(bits) (5U << (bits) >> 1)
 
 KERNEL_FN uint32_t table_bits(int32_t symbol_count) {
     return MIN(highest_bit((uint32_t)symbol_count | 512) - 1, (uint32_t)MAX_TABLE_BITS);
@@ -46,8 +48,16 @@ KERNEL_FN bool is_anchor(const Symbols *symbols, const MatchRules *rules, int32_
            (pixel & own_bytes || !rules->is_filtered);
 }
 
-/* The tables lie end to end. A slot holds an anchor's offset or, for the long key, its number. At first it is
- * EMPTY_SLOT_BYTE throughout. */
+/* The low bits of an anchor's place in the chunk's bytes or, for the long key, of its number. At first it is
+ * 0. A link from a slot that is empty or stale only wastes a try. */
+typedef uint16_t Slot;
+
+KERNEL_FN Slot slot_value(const Symbols *symbols, uint32_t table, int32_t offset, uint32_t number) {
+    return (Slot)(table == LONG_TABLE ? number
+                                      : (uint32_t)(offset - symbol_offset(symbols, -symbols->history)));
+}
+
+/* The tables lie end to end. */
 KERNEL_FN void find_slots(const uint8_t *bytes, uint32_t bits, uint32_t *slots) {
     const uint64_t odd = 0x9e3779b97f4a7c15;
     uint64_t hashes[TABLE_COUNT];
@@ -58,19 +68,19 @@ KERNEL_FN void find_slots(const uint8_t *bytes, uint32_t bits, uint32_t *slots) 
                          load_eight(bytes + 24) * 0xd6e8feb86659fd93;
     UNROLL
     for (uint32_t table = 0; table < TABLE_COUNT; table++)
-        slots[table] = table << bits | (uint32_t)(hashes[table] >> (64 - bits));
+        slots[table] = table << bits | (uint32_t)(hashes[table] >> (64 - bits + (table == SHORT_TABLE)));
 }
 
-/* How far back the slot was last taken, or 0 if that is more than a window. */
-KERNEL_FN uint16_t link_to(uint32_t here, uint32_t seen) {
-    uint32_t distance = here - seen;
-    return (uint16_t)(distance & (0U - (distance <= DEFLATE_WINDOW))); /* a branch would be a guess */
+/* How far back the slot was last taken. It never leads out of the chunk's bytes, but may out of the window.
+ */
+KERNEL_FN uint16_t link_to(Slot here, Slot seen) {
+    return (uint16_t)(here - seen);
 }
 
 /* Of the two shorter keys' links, the one to try. */
 KERNEL_FN uint16_t near_link(const uint8_t *bytes, uint16_t short_link, uint16_t middle_link) {
-    bool holds = (middle_link != 0) & (load_eight(bytes) == load_eight(bytes - middle_link));
-    return holds ? middle_link : short_link;
+    uint64_t fault = (load_eight(bytes) ^ load_eight(bytes - middle_link)) | (middle_link > DEFLATE_WINDOW);
+    return fault ? short_link : middle_link;
 }
 
 /* Going from one to the next visits the long key's places, the nearest first, and stays at the last. */

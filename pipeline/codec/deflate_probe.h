@@ -118,7 +118,7 @@ KERNEL_FN uint32_t needle_saving(const Symbols *symbols, const MatchRules *rules
     return before > after ? WHOLE_SAVING * (before - after) / before : 0;
 }
 
-typedef enum { PROBE_AGAIN, PROBE_SEARCH, PROBE_KEEP } Verdict;
+typedef enum { PROBE_AGAIN, PROBE_KEEP, PROBE_SEARCH, PROBE_SEARCH_THOROUGHLY } Verdict;
 
 /* What a search saves on every needle besides, by not cutting its matches at each segment's end for about
  * two bytes. */
@@ -126,11 +126,12 @@ KERNEL_FN uint32_t segment_saving(const Symbols *symbols, uint32_t first_pass_nb
     return 2 * WHOLE_SAVING * (segment_count(symbols->length) - 1) / first_pass_nbytes;
 }
 
-/* After each round. A search takes several times as long as the first pass, so it must save a fifth. */
+/* After each round. A search takes several times as long as the first pass, so it must save a fifth. A
+ * thorough one takes half as long again, and gains little unless the first pass wasted most of its bits. */
 KERNEL_FN Verdict probe_verdict(uint32_t saving, uint32_t needle_count) {
     uint32_t enough = 13 * needle_count;
     bool last = needle_count == MAX_NEEDLES;
     if (saving >= enough + (last ? 0 : 2 * WHOLE_SAVING))
-        return PROBE_SEARCH;
+        return saving >= 38 * needle_count ? PROBE_SEARCH_THOROUGHLY : PROBE_SEARCH;
     return last || saving + 5 * WHOLE_SAVING / 8 < enough ? PROBE_KEEP : PROBE_AGAIN;
 }

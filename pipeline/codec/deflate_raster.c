@@ -124,13 +124,13 @@ static uint32_t try_needle(const FirstPass *pass, const Prices *prices, uint32_t
     return needle_saving(pass->symbols, pass->rules, prices, &needle, match);
 }
 
-static bool probe_calls_for_search(const FirstPass *pass, const Prices *prices, size_t nbytes) {
+static Verdict probe(const FirstPass *pass, const Prices *prices, size_t nbytes) {
     uint32_t besides = segment_saving(pass->symbols, (uint32_t)nbytes);
     Verdict verdict = PROBE_AGAIN;
     for (uint32_t count = 0, saving = 0; verdict == PROBE_AGAIN; verdict = probe_verdict(saving, count))
         for (uint32_t end = count + NEEDLES_PER_ROUND; count < end; count++)
             saving += besides + try_needle(pass, prices, count);
-    return verdict == PROBE_SEARCH;
+    return verdict;
 }
 
 /* Returns `nbytes`, the first pass's size, unless a search has written a smaller chunk. */
@@ -140,9 +140,10 @@ static size_t try_search(const FirstPass *pass, size_t nbytes, Buffer *scratch, 
     Prices prices;
     for (uint32_t symbol = 0; symbol < ALL_SYMBOLS; symbol++)
         prices.bits[symbol] = symbol_price(&pass->block, symbol);
-    if (!probe_calls_for_search(pass, &prices, nbytes))
+    Verdict verdict = probe(pass, &prices, nbytes);
+    if (verdict == PROBE_KEEP)
         return nbytes;
-    MatchRules second = search_rules(*pass->rules, &prices);
+    MatchRules second = search_rules(*pass->rules, &prices, verdict);
     return deflate_by_search(pass->symbols, &second, &prices, nbytes, scratch, out);
 }
 

@@ -71,8 +71,8 @@ size_t deflate_by_search(const Symbols *symbols, const MatchRules *rules, const 
                          size_t to_beat, Buffer *scratch, uint8_t *out) {
     size_t raw_nbytes = symbols_nbytes(symbols);
     size_t anchors_nbytes = max_anchor_count(symbols, rules) * sizeof(Anchor);
-    /* The coder takes over the room of the anchors and their slots. */
-    size_t shared_nbytes = MAX(anchors_nbytes + slots_nbytes(symbols), phrase_scratch_nbytes(raw_nbytes));
+    /* The coder takes over the room of the anchors. */
+    size_t shared_nbytes = MAX(anchors_nbytes, phrase_scratch_nbytes(raw_nbytes));
     size_t phrase_count =
         (size_t)stretch_count(symbols->length) * max_stretch_phrases(symbols->text_offsets != NULL);
     uint8_t *room = buffer_extend(scratch, shared_nbytes + phrase_count * sizeof(Phrase));
@@ -80,8 +80,7 @@ size_t deflate_by_search(const Symbols *symbols, const MatchRules *rules, const 
         return 0;
     Anchor *anchors = (void *)room;
     Phrase *phrases = (void *)(room + shared_nbytes);
-    Search search = {*symbols, rules, prices, anchors,
-                     list_anchors(symbols, rules, (void *)(room + anchors_nbytes), anchors)};
+    Search search = {*symbols, rules, prices, anchors, list_anchors(symbols, rules, anchors)};
     return code_phrases(symbols->bytes + symbol_offset(symbols, 0), raw_nbytes, phrases,
                         parse(&search, phrases), to_beat, room, out);
 }

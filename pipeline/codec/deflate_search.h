@@ -9,7 +9,8 @@
 
 /* Unfiltered 16-bit colour repeats sample by sample more than pixel by pixel, unless it is gray. The first
  * pass shows gray by its many matches of four bytes at gray_distance. */
-KERNEL_FN MatchRules search_rules(MatchRules rules, const Prices *prices) {
+KERNEL_FN MatchRules search_rules(MatchRules rules, const Prices *prices, Verdict verdict) {
+    rules.is_thorough = verdict == PROBE_SEARCH_THOROUGHLY;
     if (rules.gray_distance && !rules.lead &&
         prices->bits[length_token(4).symbol] + prices->bits[distance_token(rules.gray_distance).symbol] > 6) {
         rules.step = 2;
@@ -124,7 +125,9 @@ KERNEL_FN Match best_match(const Parser *parser, const Search *search, const Loo
         return best;
     if (rank)
         best.nbytes = match_nbytes(lookout->bytes, best.distance, lookout->most_nbytes);
-    look_thoroughly(&search->symbols, search->rules, search->anchors, lookout, parser->last_distance, &best);
+    if (!rank || search->rules->is_thorough)
+        look_thoroughly(&search->symbols, search->rules, search->anchors, lookout, parser->last_distance,
+                        &best);
     return best;
 }
 

@@ -29,7 +29,7 @@ typedef struct {
     uint32_t other_distance; /* what the search tries besides a pixel and a row back */
     uint32_t gray_distance;  /* at which a gray pixel kept as 16-bit RGB repeats itself */
     uint32_t encoder;
-    bool is_filtered;
+    bool is_filtered, is_thorough;
 } MatchRules;
 
 /* Two text symbols are at least the three bytes that DEFLATE asks for. */
@@ -62,7 +62,7 @@ KERNEL_FN MatchRules match_rules(const Raster *raster, PngFilter filter) {
     rules.other_distance = raster->line_samples;
     rules.gray_distance = raster->encoder >= 2 && rules.pixel_length >= 6 ? 2 : 0;
     rules.encoder = raster->encoder;
-    rules.is_filtered = false;
+    rules.is_filtered = rules.is_thorough = false;
     if (filter != PNG_FILTER_NONE && filter != PNG_FILTER_BY_ROW)
         match_residuals(&rules);
     if (rules.gray_distance)

@@ -93,8 +93,8 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
     cost->gpu_nbytes += piece_nbytes;
     if (raster->deflates)
         cost->gpu_nbytes += (raster_is_read_in_place(raster) ? 0 : raw_nbytes) + symbols * (text ? 10 : 1.4);
-    if (raster->deflates && raster->encoder >= 2) /* a search's anchors and tables */
-        cost->gpu_nbytes += 8 * symbols / least_search_step(raster) + raw_nbytes / 2;
+    if (raster->deflates && raster->encoder >= 2) /* a search's anchors */
+        cost->gpu_nbytes += 8 * symbols / least_search_step(raster);
     cost->uses_zlib = cost->uses_zlib || (file_is_compressed(output->file) && output->file.zlib_level);
 }
 

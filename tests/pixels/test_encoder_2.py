@@ -101,12 +101,12 @@ def test_frames_are_no_larger_than_under_encoder_1(render):
 
 
 FROZEN = {
-    (640, 300, "type: rgb"): "ffad2dcc3eca22f9",
-    (1100, 250, "type: gray"): "dcde10ac9a9853d0",
-    (210, 220, "maxval: 1023"): "cc1dc9e32fe856b8",
-    (150, 100, "maxval: 65535, alpha: true"): "5fbbee68ed564dca",
-    (2100, 130, "type: bit"): "a893800a209e2fc4",
-    (19, 11, "type: gray, alpha: true"): "663a017589e60b1f",
+    (640, 300, "type: rgb"): "712178c7caeb8bad",
+    (1100, 250, "type: gray"): "ea80fab9ee542ffe",
+    (210, 220, "maxval: 1023"): "f0a2a28b1a967c14",
+    (150, 100, "maxval: 65535, alpha: true"): "d23995a4b0b28e1a",
+    (2100, 130, "type: bit"): "6bebb61f295db6ca",
+    (19, 11, "type: gray, alpha: true"): "6d907ab251fadf73",
 }
 
 
