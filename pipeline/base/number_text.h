@@ -16,17 +16,25 @@ enum { NUMBER_TEXT_NBYTES = 32 };
  */
 size_t number_text(double value, char *text);
 
-/* The same, but it returns the end. Labels are mostly small whole numbers, whose lengths a branch could not
- * guess. */
-static inline char *put_number_text(char *text, double value) {
-    uint32_t whole = value >= 0 && value < 10000 ? (uint32_t)value : 0;
-    if (whole != value)
-        return text + number_text(value, text);
-    uint32_t digits = whole / 1000 | whole / 100 % 10 << 8 | whole / 10 % 10 << 16 | whole % 10 << 24;
+enum { SMALL_NUMBER_END = 10000 };
+
+/* Labels are mostly small whole numbers, whose lengths a branch could not guess. Returns the end. */
+static inline char *put_small_number_text(char *text, uint32_t whole) {
+    uint32_t hundreds = whole * 5243 >> 19;
+    uint32_t pairs = hundreds | (whole - 100 * hundreds) << 16;
+    uint32_t tens = pairs * 103 >> 10 & 0x000f000f;
+    uint32_t digits = tens | (pairs - 10 * tens) << 8;
     uint32_t zero_count = (uint32_t)__builtin_ctz(digits | 1U << 24) / 8;
     digits = (digits | 0x30303030) >> 8 * zero_count;
     memcpy(text, &digits, sizeof digits);
     return text + (sizeof digits - zero_count);
+}
+
+/* As number_text, but it returns the end. */
+static inline char *put_number_text(char *text, double value) {
+    if (value >= 0 && value < SMALL_NUMBER_END && (int32_t)value == value)
+        return put_small_number_text(text, (uint32_t)(int32_t)value);
+    return text + number_text(value, text);
 }
 
 #ifdef __cplusplus

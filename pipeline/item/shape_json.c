@@ -50,11 +50,19 @@ KERNEL_FN char *put_numbers(char *to, const double *numbers, size_t count) {
     return to - 1;
 }
 
+KERNEL_FN char *put_sample(char *to, int32_t sample) {
+    return (uint32_t)sample < SMALL_NUMBER_END ? put_small_number_text(to, (uint32_t)sample)
+                                               : to + number_text(sample, to);
+}
+
 KERNEL_FN char *put_color(char *to, Color color, Layout layout) {
     bool solid = color.a >= layout.maxval;
+    if (layout.type != IMAGE_RGB && solid)
+        return put_sample(to, color.r);
+    to = put_sample(put_literal(to, "["), color.r);
     if (layout.type == IMAGE_RGB)
-        return put_numbers(to, (const double[]){color.r, color.g, color.b, color.a}, solid ? 3 : 4);
-    return solid ? put_number_text(to, color.r) : put_numbers(to, (const double[]){color.r, color.a}, 2);
+        to = put_sample(put_literal(put_sample(put_literal(to, ", "), color.g), ", "), color.b);
+    return put_literal(solid ? to : put_sample(put_literal(to, ", "), color.a), "]");
 }
 
 /* Users' text may be of any length. */
