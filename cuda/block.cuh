@@ -5,15 +5,20 @@
 
 enum { WARP = 32, BLOCK_THREADS = 256, BLOCK_WARPS = BLOCK_THREADS / WARP };
 
+/* Over this lane and those before it. */
+KERNEL_FN uint32_t warp_running_sum(uint32_t sum) {
+    for (uint32_t reach = 1; reach < WARP; reach *= 2) {
+        uint32_t lower = __shfl_up_sync(~0U, sum, reach);
+        sum += threadIdx.x % WARP >= reach ? lower : 0;
+    }
+    return sum;
+}
+
 /* Returns the sum over the threads before this one; `total` gets the sum over all. */
 KERNEL_FN uint32_t block_prefix_sum(uint32_t value, uint32_t *total) {
     __shared__ uint32_t warp_sums[BLOCK_WARPS];
     uint32_t lane = threadIdx.x % WARP;
-    uint32_t sum = value;
-    for (uint32_t reach = 1; reach < WARP; reach *= 2) {
-        uint32_t lower = __shfl_up_sync(~0U, sum, reach);
-        sum += lane >= reach ? lower : 0;
-    }
+    uint32_t sum = warp_running_sum(value);
     __syncthreads();
     if (lane == WARP - 1)
         warp_sums[threadIdx.x / WARP] = sum;

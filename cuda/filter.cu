@@ -1,10 +1,26 @@
 /* Each filter is a kernel of its own, so that none pays for another's registers. */
+#include "cuda/block.cuh"
 #include "cuda/kernels.h"
 #include "op_gpu_filters.h"
 #include "ops/core/dispatch.h"
 #include "ops/core/gpu_filter.cuh"
 
 enum { TILE_WIDTH = 32, TILE_ROWS = FILTER_BLOCK_THREADS / TILE_WIDTH };
+
+/* For an item that skips the filter. A warp takes a row. */
+KERNEL_FN void begin_rows(const Task *task, const Surface *target, Share share) {
+    uint32_t nbytes = (uint32_t)target->format.width * target->format.layout.pixel_nbytes;
+    uint32_t lane = threadIdx.x % WARP;
+    for (int64_t y = target->rows.top + (int64_t)(share.number / WARP); y < target->rows.bottom;
+         y += (int64_t)(share.count / WARP)) {
+        uint8_t *row = surface_row(target, (int32_t)y);
+        if (task->base.pixels)
+            team_copy(row, surface_row(&task->base, (int32_t)y), nbytes, lane, WARP);
+        else
+            for (uint32_t at = lane; at < nbytes; at += WARP)
+                row[at] = 0;
+    }
+}
 
 template <int KERNEL>
 __global__ void __launch_bounds__(FILTER_BLOCK_THREADS, FILTER_BLOCKS_AT_ONCE<KERNEL>)
@@ -14,10 +30,13 @@ __global__ void __launch_bounds__(FILTER_BLOCK_THREADS, FILTER_BLOCKS_AT_ONCE<KE
     const uint64_t *args = task->args;
     /* From global memory, nvcc can tell that all threads read the same and so branch alike. */
     __builtin_assume(__isGlobal(args));
-    bool filters = task->mark_count;
     Share share = {(uint64_t)blockIdx.x * FILTER_BLOCK_THREADS + threadIdx.x,
                    (uint64_t)gridDim.x * FILTER_BLOCK_THREADS};
-    if (filters && filter_share<KERNEL>(args, task->inputs, &target, share))
+    if (!task->mark_count) {
+        begin_rows(task, &target, share);
+        return;
+    }
+    if (filter_share<KERNEL>(args, task->inputs, &target, share))
         return;
     uint32_t across = (uint32_t)(target.format.width + TILE_WIDTH - 1) / TILE_WIDTH;
     uint32_t down = (uint32_t)(target.rows.bottom - target.rows.top + TILE_ROWS - 1) / TILE_ROWS;
@@ -27,12 +46,8 @@ __global__ void __launch_bounds__(FILTER_BLOCK_THREADS, FILTER_BLOCKS_AT_ONCE<KE
         if (x >= target.format.width || y >= target.rows.bottom)
             continue;
         ThreadPlace nowhere = {0, 0, 0, 0};
-        Color clear = {0, 0, 0, 0};
-        if (filters)
-            compute_pixel(KERNEL, args, task->inputs, nowhere, surface_pixel(&target, x, y),
-                          target.format.layout, x, y);
-        else
-            surface_store(&target, x, y, task->base.pixels ? surface_load(&task->base, x, y) : clear);
+        compute_pixel(KERNEL, args, task->inputs, nowhere, surface_pixel(&target, x, y), target.format.layout,
+                      x, y);
     }
 }
 

@@ -1,11 +1,13 @@
 /* What labels need of an object mask: its runs (codec/mask_runs.h) and each object's count (plan/tally.h). */
+#include "cuda/block.cuh"
 #include "cuda/kernels.h"
 #include "pipeline/codec/mask_runs.h"
 #include "pipeline/plan/tally.h"
 
 enum {
-    WARP = 32,
     RUNS_WARPS = 16,
+    LANE_PIXELS = 8,
+    SPAN_PIXELS = WARP * LANE_PIXELS,
     STENCIL_WIDTH = 64,
     STENCIL_PITCH = STENCIL_WIDTH + 2, /* an odd count of words, so that the rows start in different banks */
 };
@@ -39,12 +41,12 @@ KERNEL_FN bool has_pixel(const Task *task, const Mark *mark, uint32_t coverage, 
     if (!coverage || !(mark->flags & MARK_PICTURE))
         return mark->opacity && 2 * coverage >= WHOLE_COVERAGE;
     const PicturePaint *paint = mark_picture_paint(mark, task->args);
-    const Surface *picture = paint_picture(paint, task_pictures(task));
-    Layout layout = picture->format.layout;
-    uint16_t number = 0;
-    paint_picture_color(mark, picture_color(paint, picture, layout, x, y), layout, coverage,
-                        (uint8_t *)&number, layout_make(IMAGE_GRAY, MAX_MAXVAL, false));
-    return number != 0;
+    const Surface picture = *paint_picture(paint, task_pictures(task));
+    const Layout cut_out = layout_make(IMAGE_RGB, 255, true);
+    Layout layout = picture.format.layout;
+    if (same_layout(layout, cut_out))
+        return counts_in_mask(mark, picture_color(paint, &picture, cut_out, x, y), cut_out, coverage);
+    return counts_in_mask(mark, picture_color(paint, &picture, layout, x, y), layout, coverage);
 }
 
 /* Each lane paints a row of the mark's coverage, and then reads its own pixels from any of them. */
@@ -131,27 +133,45 @@ __global__ void __launch_bounds__(WARP) tally_kernel(const Task *tasks) {
     add_count(tally, object, bits);
 }
 
-/* A warp goes through its share of a chunk's pixels, 32 at a time. Returns how many runs start there, and
- * writes them if it has a place for them. */
+/* Bit i: whether a run starts at `left` + i. */
+KERNEL_FN uint32_t run_starts_from(const uint16_t *row, uint32_t left, uint32_t width) {
+    if (left >= width)
+        return 0;
+    uint32_t starts = left % RUN_SEGMENT == 0;
+    uint32_t before = row[MAX(left, 1U) - 1];
+    UNROLL
+    for (uint32_t i = 0; i < LANE_PIXELS; i++) {
+        uint32_t sample = row[MIN(left + i, width - 1)];
+        starts |= (uint32_t)(sample != before) << i;
+        before = sample;
+    }
+    return starts;
+}
+
+/* A warp goes through its share of a chunk's spans. Returns how many runs start there, and writes them if it
+ * has a place for them. */
 KERNEL_FN uint32_t find_runs(const ChunkTask *chunk, MaskRun *runs) {
     const Surface source = chunk->source;
     uint32_t width = (uint32_t)source.format.width;
-    uint32_t total = width * (uint32_t)(chunk->rows.bottom - chunk->rows.top);
+    uint32_t across = (width - 1) / SPAN_PIXELS + 1;
+    uint32_t total = across * (uint32_t)(chunk->rows.bottom - chunk->rows.top);
     uint32_t share = (total - 1) / RUNS_WARPS + 1;
-    uint32_t lane = threadIdx.x % WARP;
     uint32_t end = MIN((threadIdx.x / WARP + 1) * share, total);
     uint32_t count = 0;
-    for (uint32_t first = threadIdx.x / WARP * share; first < end; first += WARP) {
-        uint32_t at = MIN(first + lane, end - 1);
-        uint32_t x = at % width;
-        const uint16_t *sample =
-            (const uint16_t *)surface_row(&source, chunk->rows.top + (int32_t)(at / width)) + x;
-        MaskRun run = {(uint16_t)x, *sample};
-        bool starts = first + lane < end && (run.x == 0 || sample[-1] != run.value);
-        uint32_t all = __ballot_sync(~0U, starts);
-        if (runs && starts)
-            runs[count + (uint32_t)__popc(all & ((1U << lane) - 1))] = run;
-        count += (uint32_t)__popc(all);
+    for (uint32_t span = threadIdx.x / WARP * share; span < end; span++) {
+        const uint16_t *row =
+            (const uint16_t *)surface_row(&source, chunk->rows.top + (int32_t)(span / across));
+        uint32_t left = span % across * SPAN_PIXELS + threadIdx.x % WARP * LANE_PIXELS;
+        uint32_t starts = run_starts_from(row, left, width);
+        if (!__any_sync(~0U, starts != 0))
+            continue;
+        uint32_t through = warp_running_sum((uint32_t)__popc(starts));
+        for (uint32_t place = count + through - (uint32_t)__popc(starts); runs && starts;
+             starts &= starts - 1) {
+            uint32_t x = left + lowest_bit(starts);
+            runs[place++] = {(uint16_t)x, row[x]};
+        }
+        count += __shfl_sync(~0U, through, WARP - 1);
     }
     return count;
 }

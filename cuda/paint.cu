@@ -84,9 +84,45 @@ typedef struct {
     const Mark *first_numbered; /* NULL unless the plane holds numbers */
 } PictureTile;
 
+KERNEL_FN void clear_plane(uint16_t *plane, uint32_t lane) {
+    for (uint32_t at = lane; at < WARP * PLANE_PITCH / 2; at += WARP)
+        ((uint32_t *)plane)[at] = 0;
+}
+
 KERNEL_FN void lay_pixel(const Mark *mark, const PicturePaint *paint, const Surface *picture, Layout from,
                          uint32_t coverage, uint8_t *pixel, Layout layout, int32_t x, int32_t y) {
     paint_picture_color(mark, picture_color(paint, picture, from, x, y), from, coverage, pixel, layout);
+}
+
+/* Where one mark covers all of the tile with a picture's own pixels, as a background does, they are copied.
+ */
+KERNEL_FN bool copy_picture(const Task *task, const PictureTile *work, const Mark *covered) {
+    uint32_t lane = threadIdx.x % WARP;
+    uint32_t value = work->plane[0];
+    if (covered ? value != WHOLE_COVERAGE : !value)
+        return false;
+    const Mark *mark = covered ? covered : work->first_numbered + (value - 1);
+    const PicturePaint *paint = mark_picture_paint(mark, task->args);
+    const Surface *picture = paint_picture(paint, task_pictures(task));
+    const Box box = work->box;
+    double left = box.left + paint->to_picture.m[0][2];
+    double top = box.top + paint->to_picture.m[1][2];
+    int32_t width = box.right - box.left;
+    int32_t height = box.bottom - box.top;
+    if (!paint->aligned || mark->opacity != OPAQUE || work->layout.alpha ||
+        !same_layout(picture->format.layout, work->layout) || mark->flags & MARK_INSTANCE || left < 0 ||
+        top < 0 || left + width > picture->format.width || top + height > picture->format.height)
+        return false;
+    uint16_t *row = work->plane + (size_t)lane * PLANE_PITCH;
+    uint32_t others = 0;
+    for (int32_t x = 0; (int32_t)lane < height && x < width; x++)
+        others |= row[x] ^ value;
+    if (__any_sync(~0U, others != 0))
+        return false;
+    clear_plane(work->plane, lane);
+    move_tile((uint32_t *)work->tile, picture,
+              {(int32_t)left, (int32_t)top, (int32_t)left + width, (int32_t)top + height}, false, lane);
+    return true;
 }
 
 /* The lanes share out the pixels of `part`, so that their loads lie side by side, and leave the plane zeroed.
@@ -102,7 +138,10 @@ RARE_KERNEL_FN void lay_pictures(const Task *task, const PictureTile work, const
     const PicturePaint *paint = NULL;
     Surface picture = {NULL};
     __syncwarp();
-    for (int32_t x = part.left + lane % width, y = part.top + lane / width;; x += step_x, y += step_y) {
+    bool is_copied = copy_picture(task, &work, covered);
+    __syncwarp();
+    for (int32_t x = part.left + lane % width, y = part.top + lane / width; !is_copied;
+         x += step_x, y += step_y) {
         y += x >= part.right;
         x -= x >= part.right ? width : 0;
         if (y >= part.bottom)
@@ -122,7 +161,10 @@ RARE_KERNEL_FN void lay_pictures(const Task *task, const PictureTile work, const
         uint32_t coverage = covered ? value : (uint32_t)WHOLE_COVERAGE;
         uint8_t *pixel = work.tile + (row * TILE_PITCH_WORDS * 4 + column * work.layout.pixel_nbytes);
         Layout from = picture.format.layout;
-        if (same_layout(from, cut_out))
+        if (same_layout(from, cut_out) && mark->flags & MARK_INSTANCE) /* so that only alphas are summed */
+            paint_picture_number(mark, picture_color(paint, &picture, cut_out, x, y), cut_out, coverage,
+                                 pixel, work.layout);
+        else if (same_layout(from, cut_out))
             lay_pixel(mark, paint, &picture, cut_out, coverage, pixel, work.layout, x, y);
         else if (same_layout(from, rgb))
             lay_pixel(mark, paint, &picture, rgb, coverage, pixel, work.layout, x, y);
@@ -185,8 +227,8 @@ KERNEL_FN void paint_tile(const Task *tasks, uint32_t *tile, uint16_t *plane) {
     else
         for (uint32_t at = lane; at < WARP * TILE_PITCH_WORDS; at += WARP)
             tile[at] = 0;
-    for (uint32_t at = lane; plane && at < WARP * PLANE_PITCH; at += WARP)
-        plane[at] = 0;
+    if (plane)
+        clear_plane(plane, lane);
     __syncwarp();
     PictureTile work = {(uint8_t *)tile, plane, box, layout, NULL};
     uint8_t *row = (uint8_t *)(tile + (size_t)lane * TILE_PITCH_WORDS);
@@ -216,7 +258,7 @@ __global__ void __launch_bounds__(TILE_WARPS *WARP, 5) fused_kernel(const Task *
 
 __global__ void __launch_bounds__(TILE_WARPS *WARP, 4) fused_picture_kernel(const Task *tasks) {
     __shared__ uint32_t tiles[TILE_WARPS][WARP * TILE_PITCH_WORDS];
-    __shared__ uint16_t planes[TILE_WARPS][WARP * PLANE_PITCH];
+    __shared__ __align__(4) uint16_t planes[TILE_WARPS][WARP * PLANE_PITCH];
     paint_tile(tasks, tiles[threadIdx.x / WARP], planes[threadIdx.x / WARP]);
 }
 

@@ -26,39 +26,48 @@ KERNEL_FN uint32_t sift_places(const uint8_t *low, uint32_t wanted, uint32_t mas
     return passed;
 }
 
-/* As find_longest_match. Only a place that has the byte that the best so far lacks, and the three before it,
- * is compared in full. A match is ranked as its length, then its distance's complement. */
+/* Four of the needle's bytes, which end at `last`. Any that lie before the needle are left out. */
+typedef struct {
+    uint32_t last, wanted, mask;
+} Sieve;
+
+KERNEL_FN Sieve sieve_at(const uint8_t *needle, uint32_t last) {
+    return {last, (uint32_t)load_eight(needle + last - 3), ~0U << 8 * (3 - MIN(last, 3U))};
+}
+
+/* Keeps those of a lane's places that pass. The farthest is bit 0. */
+KERNEL_FN uint32_t sift(const uint8_t *farthest, Sieve sieve, uint32_t places) {
+    return places ? places & sift_places(farthest + sieve.last - 3, sieve.wanted, sieve.mask) : 0;
+}
+
+/* As find_longest_match. Only a place that has the byte that the best so far lacks, and the one at which the
+ * last try fell short, is compared in full, by all the lanes. */
 KERNEL_FN Match warp_longest_match(const uint8_t *bytes, uint32_t most_nbytes, uint32_t reach) {
-    uint32_t best = (MIN_MATCH - 1) << 16 | 0xffff;
-    uint32_t wanted = (uint32_t)load_eight(bytes - 1);
-    uint32_t stumble = 0; /* where the last short place differed, as the next one most likely does */
-    for (uint32_t done = 0; done < reach && best >> 16 < most_nbytes; done += WARP * LANE_DISTANCES) {
+    Match best = {MIN_MATCH - 1, 0};
+    Sieve lacking = sieve_at(bytes, best.nbytes);
+    Sieve stumble = lacking;
+    for (uint32_t done = 0; done < reach && best.nbytes < most_nbytes; done += WARP * LANE_DISTANCES) {
         uint32_t farthest = done + LANE_DISTANCES * (threadIdx.x % WARP + 1);
-        uint32_t mine = best;
-        uint32_t passed = 0;
-        if (farthest - LANE_DISTANCES < reach)
-            passed = sift_places(bytes + (best >> 16) - 3 - farthest, wanted, best >> 16 < 3 ? ~255U : ~0U);
-        /* The nearest first, so that a later one must be longer. */
-        for (; passed && mine >> 16 < most_nbytes; passed ^= 1U << highest_bit(passed)) {
-            uint32_t distance = farthest - highest_bit(passed);
-            if (distance > reach || bytes[mine >> 16] != (bytes - distance)[mine >> 16] ||
-                bytes[stumble] != (bytes - distance)[stumble])
-                continue;
-            uint32_t nbytes = common_nbytes(bytes, bytes - distance, most_nbytes);
-            stumble = nbytes < mine >> 16 ? nbytes : stumble;
-            mine = MAX(mine, nbytes << 16 | (0xffff - distance));
+        uint32_t beyond = MIN(MAX(farthest, reach) - reach, (uint32_t)LANE_DISTANCES);
+        uint32_t places = ((1U << LANE_DISTANCES) - 1) & ~0U << beyond;
+        places = sift(bytes - farthest, stumble, sift(bytes - farthest, lacking, places));
+        for (uint32_t lanes = __ballot_sync(~0U, places != 0); lanes;
+             lanes = __ballot_sync(~0U, places != 0)) {
+            uint32_t distance = __shfl_sync(~0U, farthest - highest_bit(places | 1), (int)lowest_bit(lanes));
+            uint32_t nbytes = match_nbytes(bytes, distance, most_nbytes);
+            if (nbytes == most_nbytes)
+                return {nbytes, distance};
+            Sieve failed = sieve_at(bytes, nbytes);
+            places = sift(bytes - farthest, failed, places);
+            if (nbytes > best.nbytes) {
+                best = {nbytes, distance};
+                lacking = failed;
+            } else {
+                stumble = failed;
+            }
         }
-        if (!__any_sync(~0U, mine != best))
-            continue;
-        for (int flipped = 1; flipped < WARP; flipped *= 2) {
-            uint32_t other = __shfl_xor_sync(~0U, mine, flipped);
-            mine = MAX(mine, other);
-        }
-        best = mine;
-        wanted = (uint32_t)load_eight(bytes + (best >> 16) - 3);
     }
-    Match match = {best >> 16 < MIN_MATCH ? 0 : best >> 16, 0xffff - (best & 0xffff)};
-    return match;
+    return {best.distance ? best.nbytes : 0, best.distance};
 }
 
 KERNEL_FN Verdict probe(const FirstPassNotes *notes, const Sequence *sequences, uint32_t *token_starts,

@@ -90,15 +90,29 @@ KERNEL_FN Color picture_color(const PicturePaint *paint, const Surface *picture,
     return tent_mean(picture, layout, &across, &down, paint->tiles);
 }
 
-/* Lays the picture's colour on a pixel. In a mask, the pixel counts where coverage times alpha is a half. */
+KERNEL_FN uint32_t picture_opacity(Color color, Layout from) {
+    return from.alpha ? color_opacity(color, from.maxval) : (uint32_t)OPAQUE;
+}
+
+/* It does where coverage times alpha is a half. */
+KERNEL_FN bool counts_in_mask(const Mark *mark, Color color, Layout from, uint32_t coverage) {
+    return mark->opacity && coverage * picture_opacity(color, from) >= WHOLE_COVERAGE / 2 * OPAQUE;
+}
+
+KERNEL_FN void paint_picture_number(const Mark *mark, Color color, Layout from, uint32_t coverage,
+                                    uint8_t *pixel, Layout layout) {
+    if (counts_in_mask(mark, color, from, coverage))
+        pixel_store(pixel, layout, color_gray(mark->color[0]));
+}
+
+/* Lays the picture's colour on a pixel, or in a mask the mark's number. */
 KERNEL_FN void paint_picture_color(const Mark *mark, Color color, Layout from, uint32_t coverage,
                                    uint8_t *pixel, Layout layout) {
-    uint32_t opacity = from.alpha ? color_opacity(color, from.maxval) : (uint32_t)OPAQUE;
     if (mark->flags & MARK_INSTANCE) {
-        if (mark->opacity && coverage * opacity >= WHOLE_COVERAGE / 2 * OPAQUE)
-            pixel_store(pixel, layout, color_gray(mark->color[0]));
+        paint_picture_number(mark, color, from, coverage, pixel, layout);
         return;
     }
+    uint32_t opacity = picture_opacity(color, from);
     uint32_t alpha =
         (coverage * multiply_alphas(mark->opacity, opacity) + WHOLE_COVERAGE / 2) / WHOLE_COVERAGE;
     if (!alpha)
