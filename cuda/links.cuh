@@ -61,8 +61,8 @@ KERNEL_FN uint32_t put_anchors(const Symbols symbols, const MatchRules *rules, u
     uint32_t found = 0;
 #pragma unroll
     for (uint32_t i = 0; i < THREAD_PIXELS; i++, pixel = next_pixel(rules, pixel)) {
-        offsets[i] = first + i < count ? symbol_offset(&symbols, pixel.at) : 0;
-        found |= (uint32_t)(first + i < count && is_anchor(&symbols, rules, offsets[i])) << i;
+        offsets[i] = first + i < count ? pixel.at : 0;
+        found |= (uint32_t)((first + i < count) & is_anchor(&symbols, rules, offsets[i])) << i;
     }
     uint32_t total;
     end += block_prefix_sum((uint32_t)__popc(found), &total);
@@ -73,18 +73,32 @@ KERNEL_FN uint32_t put_anchors(const Symbols symbols, const MatchRules *rules, u
     return total;
 }
 
+KERNEL_FN uint32_t find_in_binary(const Symbols *symbols, const MatchRules rules, Anchor *anchors) {
+    const Symbols binary = {symbols->bytes, NULL, NULL, symbols->length, symbols->history};
+    uint32_t per_row = (rules.row_length - rules.lead) / rules.step;
+    uint32_t pixel_count = (uint32_t)(binary.history + binary.length) / rules.row_length * per_row;
+    uint32_t count = 0;
+    for (uint32_t done = 0; done < pixel_count; done += THREAD_PIXELS * BLOCK_THREADS)
+        count += put_anchors(binary, &rules, done + threadIdx.x * THREAD_PIXELS, per_row, pixel_count,
+                             anchors + count);
+    return count;
+}
+
+KERNEL_FN uint32_t find_in_text(const Symbols *symbols, Anchor *anchors) {
+    int32_t count = symbols->history + symbols->length;
+    for (int32_t number = (int32_t)threadIdx.x; number < count; number += BLOCK_THREADS)
+        anchors[number] = {symbol_offset(symbols, number - symbols->history), 0, 0};
+    return (uint32_t)count;
+}
+
 /* Returns their count, without the list's end. */
 KERNEL_FN uint32_t list_anchors(const Symbols *symbols, const MatchRules *rules, Anchor *anchors) {
     __shared__ Slot tables[SLOT_COUNT(MAX_TABLE_BITS)];
     uint32_t bits = table_bits(symbols->history + symbols->length);
     for (uint32_t slot = threadIdx.x; slot < SLOT_COUNT(bits); slot += BLOCK_THREADS)
         tables[slot] = 0;
-    uint32_t per_row = (rules->row_length - rules->lead) / rules->step;
-    uint32_t pixel_count = (uint32_t)(symbols->history + symbols->length) / rules->row_length * per_row;
-    uint32_t count = 0;
-    for (uint32_t done = 0; done < pixel_count; done += THREAD_PIXELS * BLOCK_THREADS)
-        count += put_anchors(*symbols, rules, done + threadIdx.x * THREAD_PIXELS, per_row, pixel_count,
-                             anchors + count);
+    uint32_t count =
+        symbols->text_offsets ? find_in_text(symbols, anchors) : find_in_binary(symbols, *rules, anchors);
     if (threadIdx.x < END_ANCHORS)
         anchors[count + threadIdx.x] = {END_ANCHOR_OFFSET, 0, 0};
     __syncthreads();

@@ -84,9 +84,9 @@ typedef struct {
     const Mark *first_numbered; /* NULL unless the plane holds numbers */
 } PictureTile;
 
-KERNEL_FN void clear_plane(uint16_t *plane, uint32_t lane) {
+KERNEL_FN void fill_plane(uint16_t *plane, uint16_t value, uint32_t lane) {
     for (uint32_t at = lane; at < WARP * PLANE_PITCH / 2; at += WARP)
-        ((uint32_t *)plane)[at] = 0;
+        ((uint32_t *)plane)[at] = value * 0x10001U;
 }
 
 KERNEL_FN void lay_pixel(const Mark *mark, const PicturePaint *paint, const Surface *picture, Layout from,
@@ -119,7 +119,7 @@ KERNEL_FN bool copy_picture(const Task *task, const PictureTile *work, const Mar
         others |= row[x] ^ value;
     if (__any_sync(~0U, others != 0))
         return false;
-    clear_plane(work->plane, lane);
+    fill_plane(work->plane, 0, lane);
     move_tile((uint32_t *)work->tile, picture,
               {(int32_t)left, (int32_t)top, (int32_t)left + width, (int32_t)top + height}, false, lane);
     return true;
@@ -195,7 +195,9 @@ KERNEL_FN bool paint_if_picture(const Task *task, PictureTile *work, const Mark 
     Box row = {work->box.left, work->box.top + (int32_t)lane, work->box.right,
                work->box.top + (int32_t)lane + 1};
     Box part = box_overlap(row, mark->bounds);
-    if (!box_is_empty(part)) {
+    if (mark->flags & MARK_COVERS) {
+        fill_plane(work->plane, plain.color[0], lane);
+    } else if (!box_is_empty(part)) {
         Brush brush = brush_start(&plain, (uint8_t *)(work->plane + (size_t)lane * PLANE_PITCH),
                                   layout_make(IMAGE_GRAY, MAX_MAXVAL, false), 0, row, part);
         paint_shape_row(plain.kernel, task->args + plain.args, &brush);
@@ -228,7 +230,7 @@ KERNEL_FN void paint_tile(const Task *tasks, uint32_t *tile, uint16_t *plane) {
         for (uint32_t at = lane; at < WARP * TILE_PITCH_WORDS; at += WARP)
             tile[at] = 0;
     if (plane)
-        clear_plane(plane, lane);
+        fill_plane(plane, 0, lane);
     __syncwarp();
     PictureTile work = {(uint8_t *)tile, plane, box, layout, NULL};
     uint8_t *row = (uint8_t *)(tile + (size_t)lane * TILE_PITCH_WORDS);

@@ -40,6 +40,20 @@ KERNEL_FN uint32_t sift(const uint8_t *farthest, Sieve sieve, uint32_t places) {
     return places ? places & sift_places(farthest + sieve.last - 3, sieve.wanted, sieve.mask) : 0;
 }
 
+/* Drops the places that would have the needle's first `nbytes` differ from the byte that lies `at` from it.
+ * In a long run, that byte stands in the way of many. */
+KERNEL_FN uint32_t sift_by_byte(const uint8_t *needle, uint32_t nbytes, int32_t at, uint32_t farthest,
+                                uint32_t places) {
+    int32_t nearest =
+        at + (int32_t)farthest - (LANE_DISTANCES - 1); /* where it falls in the lane's nearest place */
+    if (!places || nearest <= -LANE_DISTANCES || nearest >= (int32_t)nbytes)
+        return places;
+    uint32_t inside =
+        ~0U << MAX(-nearest, 0) & ((1U << MIN((int32_t)nbytes - nearest, (int32_t)LANE_DISTANCES)) - 1);
+    return places &
+           ~(__brev(inside & ~sift_places(needle + nearest, needle[at], 255)) >> (32 - LANE_DISTANCES));
+}
+
 /* As find_longest_match. Only a place that has the byte that the best so far lacks, and the one at which the
  * last try fell short, is compared in full, by all the lanes. */
 KERNEL_FN Match warp_longest_match(const uint8_t *bytes, uint32_t most_nbytes, uint32_t reach) {
@@ -65,6 +79,8 @@ KERNEL_FN Match warp_longest_match(const uint8_t *bytes, uint32_t most_nbytes, u
             } else {
                 stumble = failed;
             }
+            places =
+                sift_by_byte(bytes, best.nbytes + 1, (int32_t)nbytes - (int32_t)distance, farthest, places);
         }
     }
     return {best.distance ? best.nbytes : 0, best.distance};
@@ -75,15 +91,15 @@ KERNEL_FN Verdict probe(const FirstPassNotes *notes, const Sequence *sequences, 
     const Symbols *symbols = &notes->symbols;
     uint32_t segments = segment_count(symbols->length);
     counts_to_starts(token_starts, segments);
-    Verdict verdict = PROBE_AGAIN;
+    uint32_t besides = segment_saving(symbols, first_pass_nbytes);
+    Verdict verdict = first_verdict(besides);
     for (uint32_t count = 0, saving = 0; verdict == PROBE_AGAIN; verdict = probe_verdict(saving, count)) {
         uint32_t token = needle_token(count + threadIdx.x / WARP, token_starts[segments]);
         uint32_t segment = segment_of_token(token_starts, segments, token);
         Needle needle = needle_make(symbols, &notes->rules, segment, sequences + segment, segments,
                                     token - token_starts[segment]);
         Match match = warp_longest_match(symbols->bytes + needle.offset, needle.most_nbytes, needle.reach);
-        uint32_t mine = needle_saving(symbols, &notes->rules, &notes->prices, &needle, match) +
-                        segment_saving(symbols, first_pass_nbytes);
+        uint32_t mine = needle_saving(symbols, &notes->rules, &notes->prices, &needle, match) + besides;
         saving += block_sum(threadIdx.x % WARP ? 0 : mine);
         count += NEEDLES_PER_ROUND;
     }

@@ -6,8 +6,8 @@
 #include "cuda/probe.cuh"
 
 enum {
-    PARSING_WARPS = 4,
-    PARSING_BLOCKS = 8, /* for a chunk; so in one of the usual size, no warp has two stretches */
+    PARSING_WARPS = 2,
+    PARSING_BLOCKS = 16, /* for a chunk; so in one of the usual size, no warp has two stretches */
     STRETCH_PARTS = STRETCH_LENGTH / SEGMENT_LENGTH,
 };
 
@@ -103,7 +103,7 @@ KERNEL_FN void parse_stretches(const Search search, const Parse *parse) {
     }
 }
 
-__global__ void __launch_bounds__(PARSING_WARPS *WARP, 8) parse_kernel(const ChunkTask *chunks) {
+__global__ void __launch_bounds__(PARSING_WARPS *WARP, 16) parse_kernel(const ChunkTask *chunks) {
     __shared__ FirstPassNotes notes;
     const ChunkTask *task = &chunks[blockIdx.x];
     ChunkLayout layout = layout_of(task);

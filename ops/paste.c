@@ -27,6 +27,10 @@ static Point find_scale(const FieldValue *fields, Format picture) {
     return (Point){scale, scale};
 }
 
+static bool spans(double center, double half, int32_t side) {
+    return center - half <= -0.5 && center + half >= side - 0.5;
+}
+
 static bool prepare(OpContext *context) {
     FieldValue *fields = context->fields;
     Format picture = context->picture;
@@ -45,6 +49,9 @@ static bool prepare(OpContext *context) {
     Point half = {scale.x * picture.width / 2, scale.y * picture.height / 2};
     if (fields[FIT].choice == COVER)
         half = (Point){fields[EXTENT].point.x / 2, fields[EXTENT].point.y / 2};
+    if (fields[ANGLE].number == 0 && !picture.layout.alpha && context->mark->opacity == OPAQUE &&
+        spans(center.x, half.x, context->format.width) && spans(center.y, half.y, context->format.height))
+        context->mark->flags |= MARK_COVERS;
     return contour_draw_rectangle(context, center, half, fields[ANGLE].number, NULL);
 }
 

@@ -91,31 +91,41 @@ KERNEL_FN Color cut_out_load(const uint8_t *pixel) {
     return color;
 }
 
-/* The same for 8-bit samples, and tents that skip no pixel. A row's sums then fit in 32 bits. */
+/* The same for 8-bit samples, and tents that skip no pixel. A few columns go at a time, so that their weights
+ * and places serve all the rows, and a row's sums fit in 32 bits. A tap past the tent weighs 0. */
 KERNEL_FN TapSums sum_byte_taps(const Surface *picture, Layout layout, const Tent *across, const Tent *down) {
+    enum { COLUMNS = 4 };
     TapSums sums = {0, 0, 0, 0, 0};
     const int64_t far = INT32_MAX / 2;
     int32_t left = (int32_t)CLAMP(across->first, -far, far);
     int32_t top = (int32_t)CLAMP(down->first, -far, far);
-    for (int32_t row_tap = 0; row_tap < down->count; row_tap++) {
-        const uint8_t *row = surface_row(picture, CLAMP(top + row_tap, 0, picture->format.height - 1));
-        uint32_t part[5] = {0, 0, 0, 0, 0};
-#pragma unroll 2
-        for (int32_t tap = 0; tap < across->count; tap++) {
-            const uint8_t *pixel =
-                row + (size_t)(uint32_t)CLAMP(left + tap, 0, picture->format.width - 1) * layout.pixel_nbytes;
-            Color color = layout.pixel_nbytes == 4 ? cut_out_load(pixel) : pixel_load(pixel, layout);
-            uint32_t weight = tent_weight(across, tap);
-            part[4] += weight;
-            weight *= layout.alpha ? (uint32_t)color.a : 1;
-            part[0] += weight * (uint32_t)color.r;
-            part[1] += weight * (uint32_t)color.g;
-            part[2] += weight * (uint32_t)color.b;
-            part[3] += weight;
+    for (int32_t tap = 0; tap < across->count; tap += COLUMNS) {
+        uint32_t weights[COLUMNS];
+        uint32_t places[COLUMNS];
+        uint32_t total = 0;
+        UNROLL
+        for (int i = 0; i < COLUMNS; i++) {
+            total += weights[i] = tap + i < across->count ? tent_weight(across, tap + i) : 0;
+            places[i] = (uint32_t)CLAMP(left + tap + i, 0, picture->format.width - 1) * layout.pixel_nbytes;
         }
-        uint64_t row_weight = tent_weight(down, row_tap);
-        sums = {sums.r + row_weight * part[0], sums.g + row_weight * part[1], sums.b + row_weight * part[2],
-                sums.seen + row_weight * part[3], sums.total + row_weight * part[4]};
+        for (int32_t row_tap = 0; row_tap < down->count; row_tap++) {
+            const uint8_t *row = surface_row(picture, CLAMP(top + row_tap, 0, picture->format.height - 1));
+            uint32_t part[4] = {0, 0, 0, 0};
+            UNROLL
+            for (int i = 0; i < COLUMNS; i++) {
+                Color color = layout.pixel_nbytes == 4 ? cut_out_load(row + places[i])
+                                                       : pixel_load(row + places[i], layout);
+                uint32_t weight = weights[i] * (layout.alpha ? (uint32_t)color.a : 1);
+                part[0] += weight * (uint32_t)color.r;
+                part[1] += weight * (uint32_t)color.g;
+                part[2] += weight * (uint32_t)color.b;
+                part[3] += weight;
+            }
+            uint64_t row_weight = tent_weight(down, row_tap);
+            sums = {sums.r + row_weight * part[0], sums.g + row_weight * part[1],
+                    sums.b + row_weight * part[2], sums.seen + row_weight * part[3],
+                    sums.total + row_weight * total};
+        }
     }
     return sums;
 }

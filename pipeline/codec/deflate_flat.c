@@ -52,12 +52,18 @@ AVX2_FN static BitWriter write_tokens_avx2(const FlatToken *tokens, size_t count
 
 void count_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances,
                        DeflateBlock *block) {
-    uint32_t counts[FLAT_TOKEN_KINDS] = {0};
+    /* In turns, as the same kind often comes again before its count is stored. */
+    uint32_t counts[3][FLAT_TOKEN_KINDS] = {{0}};
+    size_t i = 0;
     UNROLL
-    for (size_t i = 0; i < count; i++)
-        counts[tokens[i]]++;
+    for (; i + 3 <= count; i += 3)
+        for (size_t turn = 0; turn < 3; turn++)
+            counts[turn][tokens[i + turn]]++;
+    for (; i < count; i++)
+        counts[0][tokens[i]]++;
     for (uint32_t kind = 0; kind < FLAT_TOKEN_KINDS; kind++)
-        block->counts[token_of_kind(kind, distances).symbol] += counts[kind];
+        block->counts[token_of_kind(kind, distances).symbol] +=
+            counts[0][kind] + counts[1][kind] + counts[2][kind];
 }
 
 void write_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances,

@@ -36,16 +36,16 @@ KERNEL_FN bool has_whole_keys(const Symbols *symbols, int32_t offset) {
 /* Every sample of text is an anchor. A pixel is one unless it repeats the one to its left, or is a residual
  * of zero: a chain through a run would never get to the run's start. */
 KERNEL_FN bool is_anchor(const Symbols *symbols, const MatchRules *rules, int32_t offset) {
-    if (symbols->text_offsets)
-        return true;
-    if (!has_whole_keys(symbols, offset))
-        return false;
-    if (offset + symbols->history < (int32_t)rules->pixel_length)
-        return true;
+    bool is_whole = has_whole_keys(symbols, offset);
+    bool is_first = offset + symbols->history < (int32_t)rules->pixel_length;
+#ifndef __CUDACC__ /* a GPU may read a little outside, and without a branch its loads overlap */
+    if (!is_whole || is_first)
+        return is_whole;
+#endif
     uint64_t own_bytes = ~UINT64_C(0) >> (64 - 8 * rules->step);
-    uint64_t pixel = load_eight(symbols->bytes + offset);
-    return (pixel ^ load_eight(symbols->bytes + offset - rules->pixel_length)) & own_bytes &&
-           (pixel & own_bytes || !rules->is_filtered);
+    uint64_t pixel = load_eight(symbols->bytes + offset) & own_bytes;
+    uint64_t left = load_eight(symbols->bytes + offset - rules->pixel_length) & own_bytes;
+    return is_whole & (is_first | ((pixel != left) & ((pixel != 0) | !rules->is_filtered)));
 }
 
 /* The low bits of an anchor's place in the chunk's bytes or, for the long key, of its number. At first it is

@@ -4,7 +4,8 @@
 
 #include "pipeline/codec/deflate_match.h"
 
-enum { NEEDLES_PER_ROUND = 8, MAX_NEEDLES = 32, WHOLE_SAVING = 64 };
+enum { NEEDLES_PER_ROUND = 8, MAX_NEEDLES = 32 };
+enum { WHOLE_SAVING = 64, ENOUGH_SAVING = 13, LARGE_SAVING = 38 };
 
 /* What the first pass leaves for the probe and the search. */
 typedef struct {
@@ -126,12 +127,17 @@ KERNEL_FN uint32_t segment_saving(const Symbols *symbols, uint32_t first_pass_nb
     return 2 * WHOLE_SAVING * (segment_count(symbols->length) - 1) / first_pass_nbytes;
 }
 
+/* A chunk that is nearly all runs needs no needles. */
+KERNEL_FN Verdict first_verdict(uint32_t saving_besides) {
+    return saving_besides >= ENOUGH_SAVING ? PROBE_SEARCH_THOROUGHLY : PROBE_AGAIN;
+}
+
 /* After each round. A search takes several times as long as the first pass, so it must save a fifth. A
  * thorough one takes half as long again, and gains little unless the first pass wasted most of its bits. */
 KERNEL_FN Verdict probe_verdict(uint32_t saving, uint32_t needle_count) {
-    uint32_t enough = 13 * needle_count;
+    uint32_t enough = ENOUGH_SAVING * needle_count;
     bool last = needle_count == MAX_NEEDLES;
     if (saving >= enough + (last ? 0 : 2 * WHOLE_SAVING))
-        return saving >= 38 * needle_count ? PROBE_SEARCH_THOROUGHLY : PROBE_SEARCH;
+        return saving >= LARGE_SAVING * needle_count ? PROBE_SEARCH_THOROUGHLY : PROBE_SEARCH;
     return last || saving + 5 * WHOLE_SAVING / 8 < enough ? PROBE_KEEP : PROBE_AGAIN;
 }

@@ -121,7 +121,7 @@ KERNEL_FN Match best_match(const Parser *parser, const Search *search, const Loo
                            uint32_t rank) {
     Match best = {MIN_MATCH - 1, 0};
     best = rank ? ranked_match(rank) : best;
-    if (parser_glances(parser, search) && best.nbytes < GLANCE_NBYTES)
+    if (__builtin_expect(parser_glances(parser, search) && best.nbytes < GLANCE_NBYTES, 1))
         return best;
     if (rank)
         best.nbytes = match_nbytes(lookout->bytes, best.distance, lookout->most_nbytes);

@@ -201,12 +201,14 @@ static bool paint_through_coverage(const Task *task, const Mark *mark, const Sur
     if (is_turned && !plain_alphas_map(&row.alphas, row.paint, row.picture, box, &scratch->alphas))
         return false;
     while (box.top < box.bottom) {
-        Surface coverage = paint_strip(&plain, 1, task->args, target->format, box, &scratch->strip);
-        if (!coverage.pixels)
+        Surface coverage = {.rows = {box.top, box.bottom}};
+        if (!(mark->flags & MARK_COVERS) &&
+            !(coverage = paint_strip(&plain, 1, task->args, target->format, box, &scratch->strip)).pixels)
             return false;
         for (; box.top < coverage.rows.bottom; box.top++) {
             row.y = box.top;
-            row.coverage = (const uint16_t *)(const void *)surface_row(&coverage, row.y);
+            if (coverage.pixels)
+                row.coverage = (const uint16_t *)(const void *)surface_row(&coverage, row.y);
             row.pixels = surface_row(target, row.y);
             paint_row(row, is_upright ? &upright : NULL);
         }

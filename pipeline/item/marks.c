@@ -32,8 +32,11 @@ static void finish_picture(OpContext *context, const Op *op, const Style *style)
         placed = transform_join(&style->transform, &context->from_picture);
     PicturePaint *paint =
         (PicturePaint *)(void *)(BUFFER_ITEMS(context->args, uint64_t) + mark_first_word(context->mark));
-    if (!style_picture_paint(style, pastes ? &placed : &style->from_tiles, !pastes, paint))
+    bool shows = style_picture_paint(style, pastes ? &placed : &style->from_tiles, !pastes, paint);
+    if (!shows)
         context->mark->bounds = (Box){0};
+    if (!shows || style->has_transform)
+        context->mark->flags &= (uint8_t)~MARK_COVERS;
 }
 
 KERNEL_FN void fetch_ahead(const Buffer *buffer, size_t line_count) {

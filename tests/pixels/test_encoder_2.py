@@ -101,11 +101,11 @@ def test_frames_are_no_larger_than_under_encoder_1(render):
 
 
 FROZEN = {
-    (640, 300, "type: rgb"): "712178c7caeb8bad",
-    (1100, 250, "type: gray"): "ea80fab9ee542ffe",
-    (210, 220, "maxval: 1023"): "f0a2a28b1a967c14",
-    (150, 100, "maxval: 65535, alpha: true"): "d23995a4b0b28e1a",
-    (2100, 130, "type: bit"): "6bebb61f295db6ca",
+    (640, 300, "type: rgb"): "18ff32500ca10354",
+    (1100, 250, "type: gray"): "142409031d8a9f3e",
+    (210, 220, "maxval: 1023"): "8f208fbffb189617",
+    (150, 100, "maxval: 65535, alpha: true"): "f6419193f2108c98",
+    (2100, 130, "type: bit"): "92271d465e2834e5",
     (19, 11, "type: gray, alpha: true"): "6d907ab251fadf73",
 }
 
