@@ -33,7 +33,8 @@ __global__ void __launch_bounds__(FILTER_BLOCK_THREADS, FILTER_BLOCKS_AT_ONCE<KE
     Share share = {(uint64_t)blockIdx.x * FILTER_BLOCK_THREADS + threadIdx.x,
                    (uint64_t)gridDim.x * FILTER_BLOCK_THREADS};
     if (!task->mark_count) {
-        begin_rows(task, &target, share);
+        if (task->base.pixels != target.pixels)
+            begin_rows(task, &target, share);
         return;
     }
     if (filter_share<KERNEL>(args, task->inputs, &target, share))

@@ -29,24 +29,29 @@ KERNEL_FN uint32_t distance_to(const Lookout *lookout, const Anchor *earlier) {
     return within((uint32_t)(lookout->anchor->offset - earlier->offset), lookout->link_reach);
 }
 
-/* The run to the left, the near link, and the long key's last two places. */
+KERNEL_FN uint32_t link_or(const Lookout *lookout, uint32_t distance, uint32_t other) {
+    return other ^ ((distance ^ other) & (0U - (distance - 1 < lookout->link_reach)));
+}
+
+/* The run to the left, the near link, and the long key's last two places. The first stands in for any that
+ * is missing. */
 KERNEL_FN void list_glance(const Lookout *lookout, const MatchRules *rules, uint32_t *distances) {
-    const Anchor *last = earlier_anchor(lookout->anchor);
-    distances[0] = within(rules->is_filtered ? 1 : rules->pixel_length, lookout->reach);
-    distances[1] = within(lookout->anchor->near, lookout->link_reach);
-    distances[2] = distance_to(lookout, last);
-    distances[3] = distance_to(lookout, earlier_anchor(last));
+    const Anchor *anchor = lookout->anchor;
+    const Anchor *last = earlier_anchor(anchor);
+    distances[0] = rules->is_filtered ? 1 : rules->pixel_length;
+    distances[1] = link_or(lookout, anchor->near, distances[0]);
+    distances[2] = link_or(lookout, (uint32_t)(anchor->offset - last->offset), distances[0]);
+    distances[3] = link_or(lookout, (uint32_t)(anchor->offset - earlier_anchor(last)->offset), distances[0]);
 }
 
 /* A match of up to GLANCE_NBYTES as one number, so that the highest is the best; 0 if it is none. */
 KERNEL_FN uint32_t glance_rank(Match match) {
-    uint32_t by_distance = match_score((Match){0, match.distance | 1}) << 22 | (match.distance ^ 0xffff) << 6;
-    uint32_t least_nbytes = match.distance ? MIN_MATCH : UINT32_MAX;
-    return (by_distance + (4 << 22 | 1) * match.nbytes) & (0U - (match.nbytes >= least_nbytes));
+    uint32_t by_distance = match_score((Match){0, match.distance}) << 22 | match.distance << 6;
+    return (by_distance + (4 << 22 | 1) * match.nbytes) & (0U - (match.nbytes >= MIN_MATCH));
 }
 
 KERNEL_FN Match ranked_match(uint32_t rank) {
-    Match match = {rank & GLANCE_NBYTES, ~rank >> 6 & 0xffff};
+    Match match = {rank & GLANCE_NBYTES, rank >> 6 & 0xffff};
     return match;
 }
 

@@ -80,7 +80,7 @@ KERNEL_FN uint16_t link_to(Slot here, Slot seen) {
 /* Of the two shorter keys' links, the one to try. */
 KERNEL_FN uint16_t near_link(const uint8_t *bytes, uint16_t short_link, uint16_t middle_link) {
     uint64_t fault = (load_eight(bytes) ^ load_eight(bytes - middle_link)) | (middle_link > DEFLATE_WINDOW);
-    return fault ? short_link : middle_link;
+    return (uint16_t)(middle_link ^ ((middle_link ^ short_link) & -(fault != 0)));
 }
 
 /* Going from one to the next visits the long key's places, the nearest first, and stays at the last. */

@@ -68,8 +68,10 @@ KERNEL_FN Lookout parser_lookout(const Parser *parser, const Search *search) {
     return lookout;
 }
 
+/* Not in the first pixel, which has no run to its left. */
 KERNEL_FN bool parser_glances(const Parser *parser, const Search *search) {
-    return !search->symbols.text_offsets && !parser->in_long_match;
+    return !search->symbols.text_offsets && !parser->in_long_match &&
+           parser->offset + search->symbols.history >= (int32_t)search->rules->pixel_length;
 }
 
 /* Goes on from `offset`, or in text from the next sample. */
@@ -88,6 +90,15 @@ KERNEL_FN void parser_move(Parser *parser, const Search *search, int32_t offset)
     }
 #endif
     parser->offset = search->symbols.text_offsets ? parser->anchor->offset : offset;
+}
+
+/* From a place with no match. Among literals it tries every other pixel, since a match may reach back. */
+KERNEL_FN void parser_pass_on(Parser *parser, const Search *search) {
+    int32_t step = (int32_t)search->rules->step;
+    int32_t stride = step << (!search->symbols.text_offsets && parser->offset - parser->covered >= 2 * step);
+    int32_t anchor = parser->anchor->offset;
+    parser_move(parser, search,
+                anchor <= parser->offset ? anchor + stride : MIN(parser->offset + stride, anchor));
 }
 
 KERNEL_FN void parser_put(Parser *parser, int32_t offset, Match match) {
@@ -119,12 +130,13 @@ KERNEL_FN uint32_t backward_nbytes(const Parser *parser, const Search *search, i
 /* Its distance is 0 if there is none. */
 KERNEL_FN Match best_match(const Parser *parser, const Search *search, const Lookout *lookout,
                            uint32_t rank) {
-    Match best = {MIN_MATCH - 1, 0};
-    best = rank ? ranked_match(rank) : best;
+    enum { KNOWN_NBYTES = GLANCE_NBYTES / 8 * 8 };
+    Match best = ranked_match(rank);
     if (__builtin_expect(parser_glances(parser, search) && best.nbytes < GLANCE_NBYTES, 1))
         return best;
-    if (rank)
-        best.nbytes = match_nbytes(lookout->bytes, best.distance, lookout->most_nbytes);
+    best.nbytes = rank ? KNOWN_NBYTES + match_nbytes(lookout->bytes + KNOWN_NBYTES, best.distance,
+                                                     lookout->most_nbytes - KNOWN_NBYTES)
+                       : MIN_MATCH - 1;
     if (!rank || search->rules->is_thorough)
         look_thoroughly(&search->symbols, search->rules, search->anchors, lookout, parser->last_distance,
                         &best);
@@ -141,6 +153,7 @@ KERNEL_FN void parser_step(Parser *parser, const Search *search, Lookout lookout
         offset += (int32_t)rules->gray_distance;
         lookout.bytes = bytes + offset;
         lookout.most_nbytes = (uint32_t)MIN(parser->end - offset, (int32_t)MAX_MATCH);
+        best.nbytes = MIN_MATCH - 1;
         try_distance(&lookout, rules->gray_distance, &best);
     }
     int32_t end = offset + (int32_t)best.nbytes;
@@ -151,9 +164,7 @@ KERNEL_FN void parser_step(Parser *parser, const Search *search, Lookout lookout
         end = offset + MAX_MATCH;
     best.nbytes = (uint32_t)(end - offset);
     if (!best.distance || !beats_literals(search->prices, bytes + offset, best)) {
-        int32_t anchor = parser->anchor->offset;
-        parser_move(parser, search,
-                    anchor <= parser->offset ? anchor + step : MIN(parser->offset + step, anchor));
+        parser_pass_on(parser, search);
         return;
     }
     parser_put(parser, offset, best);

@@ -59,12 +59,24 @@ KERNEL_FN const uint8_t *row_bytes(const ChunkTask *task, int32_t y, size_t nbyt
     return out;
 }
 
+KERNEL_FN void filter_span(PngFilter filter, const uint8_t *row, const uint8_t *above, size_t nbytes,
+                           size_t step, uint8_t *restrict out) {
+    for (size_t at = 0; at < nbytes; at++)
+        out[at] = (uint8_t)(row[at] - png_predict(filter, (row - step)[at], above[at], (above - step)[at]));
+}
+
+/* A last vector that overlaps the one before is quicker than its odd bytes one by one. */
 KERNEL_FN void filter_with(PngFilter filter, const uint8_t *row, const uint8_t *above, size_t nbytes,
                            size_t step, uint8_t *restrict out) {
+    enum { VECTOR = 64 };
     for (size_t at = 0; at < step; at++)
         out[at] = (uint8_t)(row[at] - png_predict(filter, 0, above[at], 0));
-    for (size_t at = step; at < nbytes; at++)
-        out[at] = (uint8_t)(row[at] - png_predict(filter, row[at - step], above[at], above[at - step]));
+    size_t rest = nbytes - step;
+    filter_span(filter, row + step, above + step, rest < VECTOR ? rest : rest / VECTOR * VECTOR, step,
+                out + step);
+    if (rest > VECTOR)
+        filter_span(filter, row + nbytes - VECTOR, above + nbytes - VECTOR, VECTOR, step,
+                    out + nbytes - VECTOR);
 }
 
 /* A loop for each filter. */

@@ -1,24 +1,12 @@
 #include "pipeline/cpu/chunk_runs.h"
 
+#include "pipeline/codec/byte_runs.h"
 #include "pipeline/codec/mask_runs.h"
 
-#include <string.h>
-
-/* Masks are mostly flat, so this compares eight samples at a time. */
 static int32_t run_end(const uint16_t *row, int32_t x, int32_t end) {
-    uint16_t value = row[x];
-    uint64_t four = value * UINT64_C(0x0001000100010001);
-    for (; x + 8 <= end; x += 8) {
-        uint64_t words[2];
-        memcpy(words, row + x, sizeof words);
-        uint64_t low = words[0] ^ four;
-        uint64_t high = words[1] ^ four;
-        if (low | high)
-            return x + (low ? 0 : 4) + __builtin_ctzll(low ? low : high) / 16;
-    }
-    while (x < end && row[x] == value)
-        x++;
-    return x;
+    const uint8_t *bytes = (const uint8_t *)(row + x);
+    return x + 1 +
+           (int32_t)common_span_nbytes(bytes, bytes + 2, 2 * (uint32_t)(end - x - 1), differing_bytes) / 2;
 }
 
 Piece cpu_find_runs(const ChunkTask *chunk, const ObjectTally *tally) {

@@ -45,14 +45,32 @@ KERNEL_FN void cover_alphas_body(const uint16_t *restrict coverage, int32_t coun
 ISA_CLONES(cover_alphas, (const uint16_t *coverage, int32_t count, uint32_t *alphas),
            (coverage, count, alphas))
 
+/* A mask is 16-bit gray, and a stencil 8-bit. */
+KERNEL_FN void put_numbers_body(const PictureRow *row, int32_t left, int32_t count,
+                                uint32_t *restrict alphas) {
+    const uint32_t half = WHOLE_COVERAGE / 2 * OPAQUE;
+    const uint16_t *restrict coverage = row->coverage;
+    uint16_t number = row->mark->color[0];
+    for (int32_t i = 0; i < count; i++)
+        alphas[i] *= coverage ? coverage[left + i] : (uint32_t)WHOLE_COVERAGE;
+    if (row->layout.sample == SAMPLE_U8) {
+        uint8_t *restrict bytes = row->pixels + left;
+        for (int32_t i = 0; i < count; i++)
+            bytes[i] = alphas[i] >= half ? (uint8_t)number : bytes[i];
+        return;
+    }
+    uint16_t *restrict samples = (uint16_t *)(void *)row->pixels + left;
+    for (int32_t i = 0; i < count; i++)
+        samples[i] = alphas[i] >= half ? number : samples[i];
+}
+
+ISA_CLONES(put_numbers, (const PictureRow *row, int32_t left, int32_t count, uint32_t *alphas),
+           (row, left, count, alphas))
+
 static void paint_mask_planes(const PictureRow *row, int32_t left, int32_t count, const Planes *colors) {
     Alphas alphas;
     planes_opacity(colors, count, row->picture->format.layout, row->mark->opacity ? OPAQUE : 0, &alphas);
-    const Layout layout = row->layout;
-    Color number = color_gray(row->mark->color[0]);
-    for (int32_t x = left; x < left + count; x++)
-        if (coverage_at(row, x) * alphas.values[x - left] >= WHOLE_COVERAGE / 2 * OPAQUE)
-            pixel_store(row->pixels + (ptrdiff_t)x * layout.pixel_nbytes, layout, number);
+    put_numbers(row, left, count, alphas.values);
 }
 
 /* paint_picture_color for some columns. The colours are in the picture's layout, and may be changed. */
@@ -142,6 +160,9 @@ static void paint_sampled(const PictureRow *row) {
 static void paint_row(PictureRow row, const UprightPicture *upright) {
     if (!coverage_at(&row, row.left))
         row.left = run_end(row.coverage, row.left, row.right);
+    while (row.coverage && row.left + 4 <= row.right &&
+           !memcmp(row.coverage + row.right - 4, &(uint64_t){0}, 8))
+        row.right -= 4;
     while (row.left < row.right && !coverage_at(&row, row.right - 1))
         row.right--;
     if (row.left == row.right)

@@ -154,6 +154,7 @@ VECTOR_FN __m256d sum_taps(const Patch *patch, const Spread *spread, const Tents
         _mm256_setr_epi16(0, 256, 0, 256, 0, 256, 0, 256, 512, 768, 512, 768, 512, 768, 512, 768),
         _mm256_set1_epi16((short)across->start[i]));
     __m256d sums = _mm256_setzero_pd();
+    UNROLL
     for (ptrdiff_t group = 0; group < patch->group_count; group++) {
         __m256i weights = _mm256_srl_epi16(
             _mm256_subs_epu16(_mm256_set1_epi16((short)across->reach[i]), _mm256_abs_epi16(offsets)),
@@ -190,7 +191,7 @@ typedef struct {
 } Sampler;
 
 VECTOR_FN void sample_block(const Sampler *sampler, int32_t count, ptrdiff_t nbytes, ptrdiff_t group_count,
-                            Color *colors) {
+                            ptrdiff_t row_count, Color *colors) {
     const Tents *across = &sampler->across;
     const Tents *down = &sampler->down;
     const Surface *picture = sampler->picture;
@@ -198,24 +199,28 @@ VECTOR_FN void sample_block(const Sampler *sampler, int32_t count, ptrdiff_t nby
     const uint8_t *pixels = surface_row(picture, 0);
     ptrdiff_t pitch = picture->pitch;
     double row_weights[MAX_TAPS][BLOCK];
-    for (int32_t tap = 0; tap < down->count; tap++) {
+    for (int32_t tap = 0; tap < row_count; tap++) {
         EACH_PIXEL row_weights[tap][i] = weight_of(down, i, tap);
     }
-    Patch patch = {.group_step = GROUP * nbytes, .group_count = group_count, .row_count = down->count};
+    Patch patch = {.group_step = GROUP * nbytes, .group_count = group_count, .row_count = row_count};
     ptrdiff_t read_nbytes = (patch.group_count - 1) * patch.group_step + GROUP_NBYTES;
+    int32_t last_left = (int32_t)floor_div(format.width * nbytes - read_nbytes, nbytes);
+    ptrdiff_t corners[BLOCK];
+    EACH_PIXEL {
+        bool is_inside = (across->first[i] >= 0) & (across->first[i] <= last_left) & (down->first[i] >= 0) &
+                         (down->first[i] <= format.height - down->count);
+        corners[i] = is_inside ? down->first[i] * pitch + across->first[i] * nbytes : -1;
+    }
     __m256d sums[BLOCK];
     for (int i = 0; i < count; i++) {
         uint8_t copy[MAX_TAPS * MAX_TAPS * 4];
-        int32_t left = across->first[i];
-        int32_t top = down->first[i];
-        if (left >= 0 && top >= 0 && left * nbytes + read_nbytes <= format.width * nbytes &&
-            top + down->count <= format.height) {
-            patch.corner = pixels + top * pitch + left * nbytes;
+        if (corners[i] >= 0) {
+            patch.corner = pixels + corners[i];
             patch.pitch = pitch;
         } else {
             patch.corner = copy;
             patch.pitch = read_nbytes;
-            copy_taps(picture, nbytes, sampler->paint->tiles, left, top, &patch, copy);
+            copy_taps(picture, nbytes, sampler->paint->tiles, across->first[i], down->first[i], &patch, copy);
         }
         sums[i] = sum_taps(&patch, &sampler->spread, across, i, &row_weights[0][i]);
     }
@@ -239,34 +244,40 @@ VECTOR_FN void sample_columns(Sampler *sampler, const int32_t *columns, int32_t 
     find_taps(&sampler->down, paint->tiles, format.height);
     ptrdiff_t nbytes = format.layout.pixel_nbytes;
     ptrdiff_t groups = (sampler->across.count + GROUP - 1) / GROUP;
-    /* The usual cases are compiled apart: RGB, shrunk to no less than a half or a quarter. */
-    if (nbytes == 4 && groups == 1)
-        sample_block(sampler, count, 4, 1, colors);
+    ptrdiff_t rows = sampler->down.count;
+    /* The usual cases are compiled apart: RGB, shrunk to no less than two thirds, a half or a quarter. */
+    if (nbytes == 4 && groups == 1 && rows == 3)
+        sample_block(sampler, count, 4, 1, 3, colors);
+    else if (nbytes == 4 && groups == 1 && rows == 4)
+        sample_block(sampler, count, 4, 1, 4, colors);
     else if (nbytes == 4 && groups == 2)
-        sample_block(sampler, count, 4, 2, colors);
+        sample_block(sampler, count, 4, 2, rows, colors);
     else if (nbytes == 3 && groups == 1)
-        sample_block(sampler, count, 3, 1, colors);
+        sample_block(sampler, count, 3, 1, rows, colors);
     else
-        sample_block(sampler, count, nbytes, groups, colors);
+        sample_block(sampler, count, nbytes, groups, rows, colors);
 }
 
 /* Lists the columns that need a sum, and returns their count. The others are filled in. */
 VECTOR_FN int32_t list_columns(const PicturePaint *paint, const PlainAlphas *alphas, Box row,
                                bool wants_colors, Planes *planes, int32_t *columns) {
-    uint8_t kinds[PLANE_LENGTH];
     int32_t width = row.right - row.left;
+    int32_t count = 0;
+    for (; !alphas->kinds && count < width; count++)
+        columns[count] = row.left + count;
+    uint8_t kinds[PLANE_LENGTH];
     if (alphas->kinds)
         plain_alphas_row(alphas, paint, row, kinds);
-    else
-        memset(kinds, HAS_SHOWN_TAP | HAS_SEE_THROUGH_TAP, sizeof kinds);
-    for (int32_t first = 0; first < width; first += BLOCK) {
-        EACH_PIXEL planes_put(planes, first + i, (Color){.a = kinds[first + i] == HAS_SHOWN_TAP ? 255 : 0});
-    }
-    uint8_t needed = wants_colors ? HAS_SHOWN_TAP : HAS_SHOWN_TAP | HAS_SEE_THROUGH_TAP;
-    int32_t count = 0;
-    for (int32_t i = 0; i < width; i++) {
-        columns[count] = row.left + i;
-        count += (kinds[i] & needed) == needed;
+    __m128i needed = _mm_set1_epi8(wants_colors ? HAS_SHOWN_TAP : HAS_SHOWN_TAP | HAS_SEE_THROUGH_TAP);
+    for (int32_t first = 0; alphas->kinds && first < width; first += BLOCK) {
+        EACH_PIXEL planes->a[first + i] = kinds[first + i] == HAS_SHOWN_TAP ? 255 : 0;
+        for (int channel = 0; wants_colors && channel < 3; channel++)
+            memset(planes->channels[channel] + first, 0, BLOCK * sizeof *planes->r);
+        __m128i own = _mm_and_si128(_mm_loadu_si128((const void *)(kinds + first)), needed);
+        uint32_t listed = _bzhi_u32((uint32_t)_mm_movemask_epi8(_mm_cmpeq_epi8(own, needed)),
+                                    (uint32_t)MIN(width - first, BLOCK));
+        for (; listed; listed &= listed - 1)
+            columns[count++] = row.left + first + (int32_t)lowest_bit(listed);
     }
     EACH_PIXEL columns[count + i] = row.left;
     return count;

@@ -152,6 +152,23 @@ static void place_files(Packing *packing) {
         packing->memory.staging ? (const Surface *)(void *)(packing->memory.tables + offset) : NULL;
 }
 
+/* A skipped filter of two passes would copy the image out of a buffer, and at `back` into the same again. */
+static bool is_round_trip(const Packing *packing, uint32_t back) {
+    const Plan *plan = packing->builder->plan;
+    const Surface *windows = packing->builder->windows;
+    if (!back || back == plan->node_count)
+        return false;
+    for (const Node *node = &plan->nodes[back - 1]; node <= &plan->nodes[back]; node++)
+        if (node->kind != NODE_FILTER || node->input_count != 1 ||
+            packing->slice->item->scene.ops[node->last_op].mark_count)
+            return false;
+    const Surface *from = &windows[plan->nodes[back - 1].inputs[0]];
+    const Surface *to = &windows[back];
+    return plan->nodes[back].inputs[0] == back - 1 && plan->nodes[back - 1].reader_count == 1 && to->pixels &&
+           to->pixels == from->pixels && to->rows.top == from->rows.top &&
+           same_format(to->format, from->format) && same_format(to->format, windows[back - 1].format);
+}
+
 static Task start_task(Packing *packing, uint32_t place) {
     const Node *node = &packing->builder->plan->nodes[place];
     const Surface *windows = packing->builder->windows;
@@ -166,7 +183,8 @@ static Task start_task(Packing *packing, uint32_t place) {
         task.base = place_picture(packing, picture, source_key(&item->scene.ops[node->first_op].source),
                                   task.target.rows);
     else if (op_direct_count(op) && same_format(before->format, task.target.format))
-        task.base = *before;
+        task.base =
+            is_round_trip(packing, place) || is_round_trip(packing, place + 1) ? task.target : *before;
     return task;
 }
 

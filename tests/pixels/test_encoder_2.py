@@ -101,12 +101,12 @@ def test_frames_are_no_larger_than_under_encoder_1(render):
 
 
 FROZEN = {
-    (640, 300, "type: rgb"): "18ff32500ca10354",
-    (1100, 250, "type: gray"): "142409031d8a9f3e",
-    (210, 220, "maxval: 1023"): "8f208fbffb189617",
-    (150, 100, "maxval: 65535, alpha: true"): "f6419193f2108c98",
-    (2100, 130, "type: bit"): "92271d465e2834e5",
-    (19, 11, "type: gray, alpha: true"): "6d907ab251fadf73",
+    (640, 300, "type: rgb"): "226b0ec171f89fd4",
+    (1100, 250, "type: gray"): "1b7ef331bcd9962b",
+    (210, 220, "maxval: 1023"): "bc364e2066e18695",
+    (150, 100, "maxval: 65535, alpha: true"): "dcbfff66f733168c",
+    (2100, 130, "type: bit"): "6e985cca729c6a9a",
+    (19, 11, "type: gray, alpha: true"): "7d16d63e68ded851",
 }
 
 
