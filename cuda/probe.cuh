@@ -93,7 +93,8 @@ KERNEL_FN Verdict probe(const FirstPassNotes *notes, const Sequence *sequences, 
     counts_to_starts(token_starts, segments);
     uint32_t besides = segment_saving(symbols, first_pass_nbytes);
     Verdict verdict = first_verdict(besides);
-    for (uint32_t count = 0, saving = 0; verdict == PROBE_AGAIN; verdict = probe_verdict(saving, count)) {
+    for (uint32_t count = 0, saving = 0; verdict == PROBE_AGAIN;
+         verdict = probe_verdict(saving, count, besides)) {
         uint32_t token = needle_token(count + threadIdx.x / WARP, token_starts[segments]);
         uint32_t segment = segment_of_token(token_starts, segments, token);
         Needle needle = needle_make(symbols, &notes->rules, segment, sequences + segment, segments,

@@ -66,10 +66,10 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4)
 }
 
 /* Eight lanes compare the bytes at each distance. */
-KERNEL_FN uint32_t glance(const Lookout *lookout, const MatchRules *rules) {
+KERNEL_FN uint32_t glance(const Lookout *lookout) {
     uint32_t lane = threadIdx.x % WARP;
     uint32_t distances[GLANCE_DISTANCES];
-    list_glance(lookout, rules, distances);
+    list_glance(lookout, distances);
     uint32_t distance = distances[0];
     UNROLL
     for (uint32_t k = 1; k < GLANCE_DISTANCES; k++)
@@ -96,8 +96,7 @@ KERNEL_FN void parse_stretches(const Search search, const Parse *parse) {
         Parser parser = parser_start(&search, stretch, phrases);
         while (parser.offset < parser.end) {
             Lookout lookout = parser_lookout(&parser, &search);
-            parser_step(&parser, &search, lookout,
-                        parser_glances(&parser, &search) ? glance(&lookout, search.rules) : 0);
+            parser_step(&parser, &search, lookout, parser_glances(&parser, &search) ? glance(&lookout) : 0);
         }
         parse->counts[stretch] = (uint32_t)(parser_finish(&parser) - phrases);
     }

@@ -33,12 +33,12 @@ KERNEL_FN uint32_t link_or(const Lookout *lookout, uint32_t distance, uint32_t o
     return other ^ ((distance ^ other) & (0U - (distance - 1 < lookout->link_reach)));
 }
 
-/* The run to the left, the near link, and the long key's last two places. The first stands in for any that
- * is missing. */
-KERNEL_FN void list_glance(const Lookout *lookout, const MatchRules *rules, uint32_t *distances) {
+/* For residuals: the run to the left, the near link, and the long key's last two places. The first stands in
+ * for any that is missing. */
+KERNEL_FN void list_glance(const Lookout *lookout, uint32_t *distances) {
     const Anchor *anchor = lookout->anchor;
     const Anchor *last = earlier_anchor(anchor);
-    distances[0] = rules->is_filtered ? 1 : rules->pixel_length;
+    distances[0] = 1;
     distances[1] = link_or(lookout, anchor->near, distances[0]);
     distances[2] = link_or(lookout, (uint32_t)(anchor->offset - last->offset), distances[0]);
     distances[3] = link_or(lookout, (uint32_t)(anchor->offset - earlier_anchor(last)->offset), distances[0]);

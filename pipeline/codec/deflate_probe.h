@@ -5,7 +5,7 @@
 #include "pipeline/codec/deflate_match.h"
 
 enum { NEEDLES_PER_ROUND = 8, MAX_NEEDLES = 32 };
-enum { WHOLE_SAVING = 64, ENOUGH_SAVING = 13, LARGE_SAVING = 38 };
+enum { WHOLE_SAVING = 64, ENOUGH_SAVING = 13, LARGE_SAVING = 38, LONG_MATCHES_SAVING = 3 };
 
 /* What the first pass leaves for the probe and the search. */
 typedef struct {
@@ -133,11 +133,13 @@ KERNEL_FN Verdict first_verdict(uint32_t saving_besides) {
 }
 
 /* After each round. A search takes several times as long as the first pass, so it must save a fifth. A
- * thorough one takes half as long again, and gains little unless the first pass wasted most of its bits. */
-KERNEL_FN Verdict probe_verdict(uint32_t saving, uint32_t needle_count) {
+ * thorough one takes longer still, so it must save three fifths, or have long matches and so few steps. */
+KERNEL_FN Verdict probe_verdict(uint32_t saving, uint32_t needle_count, uint32_t saving_besides) {
     uint32_t enough = ENOUGH_SAVING * needle_count;
     bool last = needle_count == MAX_NEEDLES;
     if (saving >= enough + (last ? 0 : 2 * WHOLE_SAVING))
-        return saving >= LARGE_SAVING * needle_count ? PROBE_SEARCH_THOROUGHLY : PROBE_SEARCH;
+        return saving >= LARGE_SAVING * needle_count || saving_besides >= LONG_MATCHES_SAVING
+                   ? PROBE_SEARCH_THOROUGHLY
+                   : PROBE_SEARCH;
     return last || saving + 5 * WHOLE_SAVING / 8 < enough ? PROBE_KEEP : PROBE_AGAIN;
 }

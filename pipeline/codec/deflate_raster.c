@@ -127,7 +127,8 @@ static uint32_t try_needle(const FirstPass *pass, const Prices *prices, uint32_t
 static Verdict probe(const FirstPass *pass, const Prices *prices, size_t nbytes) {
     uint32_t besides = segment_saving(pass->symbols, (uint32_t)nbytes);
     Verdict verdict = first_verdict(besides);
-    for (uint32_t count = 0, saving = 0; verdict == PROBE_AGAIN; verdict = probe_verdict(saving, count))
+    for (uint32_t count = 0, saving = 0; verdict == PROBE_AGAIN;
+         verdict = probe_verdict(saving, count, besides))
         for (uint32_t end = count + NEEDLES_PER_ROUND; count < end; count++)
             saving += besides + try_needle(pass, prices, count);
     return verdict;

@@ -7,11 +7,11 @@
 #include "pipeline/codec/phrase_coder.h"
 
 /* With no branch that depends on the bytes. */
-KERNEL_FN uint32_t glance(const Lookout *lookout, const MatchRules *rules, DifferingBytes *differ) {
+KERNEL_FN uint32_t glance(const Lookout *lookout, DifferingBytes *differ) {
     const uint8_t *bytes = lookout->bytes;
     uint32_t distances[GLANCE_DISTANCES];
     uint32_t best = 0;
-    list_glance(lookout, rules, distances);
+    list_glance(lookout, distances);
     if (__builtin_expect(lookout->most_nbytes <= GLANCE_NBYTES, 0)) {
         for (int k = 0; k < GLANCE_DISTANCES; k++) {
             Match match = {common_nbytes(bytes, bytes - distances[k], lookout->most_nbytes), distances[k]};
@@ -37,7 +37,7 @@ KERNEL_FN Phrase *parse_chunk(Search search, Phrase *phrases, DifferingBytes *di
         while (parser.offset < parser.end) {
             Lookout lookout = parser_lookout(&parser, &search);
             parser_step(&parser, &search, lookout,
-                        parser_glances(&parser, &search) ? glance(&lookout, &rules, differ) : 0);
+                        parser_glances(&parser, &search) ? glance(&lookout, differ) : 0);
         }
         phrases = parser_finish(&parser);
     }

@@ -7,10 +7,11 @@
 #include "pipeline/codec/deflate_phrase.h"
 #include "pipeline/codec/deflate_probe.h"
 
-/* Unfiltered 16-bit colour repeats sample by sample more than pixel by pixel, unless it is gray. The first
+/* Unfiltered rows mostly repeat where a glance does not look.
+ * Unfiltered 16-bit colour repeats sample by sample more than pixel by pixel, unless it is gray. The first
  * pass shows gray by its many matches of four bytes at gray_distance. */
 KERNEL_FN MatchRules search_rules(MatchRules rules, const Prices *prices, Verdict verdict) {
-    rules.is_thorough = verdict == PROBE_SEARCH_THOROUGHLY;
+    rules.is_thorough = verdict == PROBE_SEARCH_THOROUGHLY || !rules.is_filtered;
     if (rules.gray_distance && !rules.lead &&
         prices->bits[length_token(4).symbol] + prices->bits[distance_token(rules.gray_distance).symbol] > 6) {
         rules.step = 2;
@@ -27,6 +28,10 @@ typedef struct {
     const Anchor *anchors;
     uint32_t anchor_count;
 } Search;
+
+KERNEL_FN bool is_thorough(const Search *search) {
+    return search->symbols.text_offsets || search->rules->is_thorough;
+}
 
 /* The parse of one stretch. While `offset` is short of `end`, the caller takes a lookout, glances from it if
  * parser_glances, and gives the highest glance_rank to parser_step. */
@@ -68,10 +73,9 @@ KERNEL_FN Lookout parser_lookout(const Parser *parser, const Search *search) {
     return lookout;
 }
 
-/* Not in the first pixel, which has no run to its left. */
+/* Not at the first byte, which has no run to its left. */
 KERNEL_FN bool parser_glances(const Parser *parser, const Search *search) {
-    return !search->symbols.text_offsets && !parser->in_long_match &&
-           parser->offset + search->symbols.history >= (int32_t)search->rules->pixel_length;
+    return !is_thorough(search) && !parser->in_long_match && parser->offset + search->symbols.history > 0;
 }
 
 /* Goes on from `offset`, or in text from the next sample. */
@@ -95,7 +99,7 @@ KERNEL_FN void parser_move(Parser *parser, const Search *search, int32_t offset)
 /* From a place with no match. Among literals it tries every other pixel, since a match may reach back. */
 KERNEL_FN void parser_pass_on(Parser *parser, const Search *search) {
     int32_t step = (int32_t)search->rules->step;
-    int32_t stride = step << (!search->symbols.text_offsets && parser->offset - parser->covered >= 2 * step);
+    int32_t stride = step << (!is_thorough(search) && parser->offset - parser->covered >= 2 * step);
     int32_t anchor = parser->anchor->offset;
     parser_move(parser, search,
                 anchor <= parser->offset ? anchor + stride : MIN(parser->offset + stride, anchor));
@@ -132,14 +136,14 @@ KERNEL_FN Match best_match(const Parser *parser, const Search *search, const Loo
                            uint32_t rank) {
     enum { KNOWN_NBYTES = GLANCE_NBYTES / 8 * 8 };
     Match best = ranked_match(rank);
-    if (__builtin_expect(parser_glances(parser, search) && best.nbytes < GLANCE_NBYTES, 1))
-        return best;
-    best.nbytes = rank ? KNOWN_NBYTES + match_nbytes(lookout->bytes + KNOWN_NBYTES, best.distance,
-                                                     lookout->most_nbytes - KNOWN_NBYTES)
-                       : MIN_MATCH - 1;
-    if (!rank || search->rules->is_thorough)
+    if (!parser_glances(parser, search)) {
+        best.nbytes = MIN_MATCH - 1;
         look_thoroughly(&search->symbols, search->rules, search->anchors, lookout, parser->last_distance,
                         &best);
+    } else if (best.nbytes == GLANCE_NBYTES) {
+        best.nbytes = KNOWN_NBYTES + match_nbytes(lookout->bytes + KNOWN_NBYTES, best.distance,
+                                                  lookout->most_nbytes - KNOWN_NBYTES);
+    }
     return best;
 }
 
@@ -172,7 +176,7 @@ KERNEL_FN void parser_step(Parser *parser, const Search *search, Lookout lookout
     parser_move(parser, search, end);
     /* The anchor in which a match broke off would mostly give that match again. */
     int32_t anchor = parser->anchor->offset;
-    int32_t skips = (anchor < parser->offset) & !parser->in_long_match;
+    int32_t skips = (anchor < parser->offset) & !(parser->in_long_match | is_thorough(search));
     parser->offset += (anchor + step - parser->offset) & -skips;
     parser->anchor += skips;
 }

@@ -173,10 +173,10 @@ KERNEL_FN PngFilter png_chunk_filter(const ChunkTask *task, const FilterCosts *c
         return PNG_FILTER_NONE;
     uint32_t row_count = (uint32_t)(task->rows.bottom - task->rows.top);
     least = MIN(least, costs->matched_sum + least / row_count);
-    /* Close calls on a drawn image go to no filter, as it then needs no search. But a long match in the row
-     * above costs a bit per 16 bytes more than a run of zeros. */
+    /* Close calls on a drawn image go to no filter, as it then needs no search; a 16-bit ramp would pay too
+     * dearly. But a long match in the row above costs a bit per 16 bytes more than a run of zeros. */
     uint32_t unfiltered = costs->sums[PNG_FILTER_NONE];
-    unfiltered -= MIN(unfiltered / 2, sampled_nbytes * ONE_BIT / 4);
+    unfiltered -= favours_ramps ? 0 : MIN(unfiltered / 2, sampled_nbytes * ONE_BIT / 4);
     unfiltered += sampled_nbytes * ONE_BIT / 16 + 2 * costs->first_row_sum / row_count;
     return unfiltered < least ? PNG_FILTER_NONE : best;
 }

@@ -65,6 +65,15 @@ def test_files_are_within_one_and_a_half_of_libpng_and_zlib(render, width, heigh
             assert_near(path, len(gzip.compress(raw, 6)), len(raw))
 
 
+@pytest.mark.skipif(not shutil.which("pnmtopng"), reason="no netpbm")
+@pytest.mark.parametrize(("width", "height"), [(1920, 200), (1001, 333)])
+def test_a_narrow_16_bit_ramp_is_filtered(render, width, height):
+    ramp = f"op: gradient, size: [{width}, {height}], maxval: 65535, colors: [black, white], to: [{width}/9, {height}]"
+    out = render.job(f"version: 2\nops: [{{{ramp}}}]\nsinks: [{{path: a.png}}, {{path: a.ppm}}]")
+    theirs = subprocess.run(["pnmtopng", "-force", "-compression=6", out / "a.ppm"], capture_output=True, check=True)
+    assert_near(out / "a.png", len(theirs.stdout), (out / "a.ppm").stat().st_size)
+
+
 @pytest.mark.parametrize("kind", ["gray", "rgb"])
 def test_images_with_alpha_are_near_libpng_too(render, kind):
     job = looks_job(400, 240, f"type: {kind}, alpha: true", {"png": "", "npy": ""})
@@ -101,12 +110,12 @@ def test_frames_are_no_larger_than_under_encoder_1(render):
 
 
 FROZEN = {
-    (640, 300, "type: rgb"): "226b0ec171f89fd4",
-    (1100, 250, "type: gray"): "1b7ef331bcd9962b",
-    (210, 220, "maxval: 1023"): "bc364e2066e18695",
-    (150, 100, "maxval: 65535, alpha: true"): "dcbfff66f733168c",
-    (2100, 130, "type: bit"): "6e985cca729c6a9a",
-    (19, 11, "type: gray, alpha: true"): "7d16d63e68ded851",
+    (640, 300, "type: rgb"): "a251d4e8519874c2",
+    (1100, 250, "type: gray"): "b9e827d2c38f491e",
+    (210, 220, "maxval: 1023"): "65cddb12915c4510",
+    (150, 100, "maxval: 65535, alpha: true"): "f3107c7709298b1c",
+    (2100, 130, "type: bit"): "282a2616c5f7cb4f",
+    (19, 11, "type: gray, alpha: true"): "f0ab6c4a7d5fec57",
 }
 
 
