@@ -10,7 +10,7 @@ enum { WINDOW_COUNT = 4 };
 typedef struct {
     cudaStream_t stream;
     cudaEvent_t filled[WINDOW_COUNT];
-    PinnedMemory ring;
+    Memory ring;
     const uint8_t *source; /* on the device */
     size_t nbytes;         /* of this batch, or of the last one until download_begin */
     size_t guessed_nbytes;

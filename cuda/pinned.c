@@ -32,7 +32,7 @@ static uint8_t *allocate(size_t nbytes) {
     return bytes;
 }
 
-bool pinned_grow(PinnedMemory *memory, size_t nbytes, size_t spare_nbytes, Error *error) {
+bool pinned_grow(Memory *memory, size_t nbytes, size_t spare_nbytes, Error *error) {
     if (nbytes <= memory->capacity)
         return true;
     pinned_free(memory);
@@ -42,10 +42,10 @@ bool pinned_grow(PinnedMemory *memory, size_t nbytes, size_t spare_nbytes, Error
     return memory->bytes || fail(error, ERROR_DEVICE_MEMORY, "out of memory for copies to and from the GPU");
 }
 
-void pinned_free(PinnedMemory *memory) {
+void pinned_free(Memory *memory) {
     if (!memory->bytes)
         return;
     (void)cudaHostUnregister(memory->bytes);
     munmap(memory->bytes, memory->capacity);
-    *memory = (PinnedMemory){0};
+    *memory = (Memory){0};
 }

@@ -4,12 +4,12 @@
 #include "pipeline/base/error.h"
 #include "pipeline/base/portable.h"
 
-/* Zeroed at first. No copy may be under way when it grows or is freed. */
+/* On the host or the GPU. Zeroed at first. No copy may be under way when it grows or is freed. */
 typedef struct {
     uint8_t *bytes;
     size_t capacity;
-} PinnedMemory;
+} Memory;
 
 /* If it has to grow, it loses its content and takes some room to spare. */
-bool pinned_grow(PinnedMemory *memory, size_t nbytes, size_t spare_nbytes, Error *error);
-void pinned_free(PinnedMemory *memory);
+bool pinned_grow(Memory *memory, size_t nbytes, size_t spare_nbytes, Error *error);
+void pinned_free(Memory *memory);

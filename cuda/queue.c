@@ -9,11 +9,6 @@
 #include <stdlib.h>
 
 typedef struct {
-    uint8_t *bytes;
-    size_t capacity;
-} Memory;
-
-typedef struct {
     Track track;
     cudaStream_t stream;
     cudaEvent_t drained;
@@ -27,7 +22,7 @@ typedef struct {
     Stopwatch stopwatch;
     uint32_t stream_count, event_count;
     cudaEvent_t uploaded;
-    PinnedMemory pinned;
+    Memory pinned;
     Memory on_device;
     size_t work_nbytes;
     Piece *pieces, *device_pieces;

@@ -22,8 +22,9 @@ const Flag FLAGS[FLAG_KINDS] = {
     [FLAG_DEVICE] = {"device", "N", "which GPU, counted from 0"},
     [FLAG_THREADS] = {"threads", "N", "how many threads; one per core by default"},
     [FLAG_STREAMS] = {"streams", "N", "the most CUDA streams for one item"},
-    [FLAG_MEMORY] = {"memory", "SIZE",
-                     "for images in flight, as 512M or 2G; 192M on the CPU and 8G on a GPU by default"},
+    [FLAG_MEMORY] =
+        {"memory", "SIZE",
+         "for images in flight, as 512M or 2G; 192M on the CPU and 8G or 16G on a GPU by default"},
     [FLAG_NO_FUSE] = {"no-fuse", NULL, "give every op and repetition a launch of its own"},
     [FLAG_QUIET] = {"quiet", NULL, "print no progress and no summary"},
     [FLAG_JSON] = {"json", NULL, "print the result as one JSON object on standard output"},

@@ -1,6 +1,6 @@
 #include "pipeline/plan/estimate.h"
 
-#include "pipeline/codec/symbols.h"
+#include "pipeline/codec/deflate_links.h"
 
 /* Nanoseconds on a server core, from bench/ profiles. */
 #define PATTERN_NS_PER_PIXEL 0.6
@@ -93,8 +93,10 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
     cost->gpu_nbytes += piece_nbytes;
     if (raster->deflates)
         cost->gpu_nbytes += (raster_is_read_in_place(raster) ? 0 : raw_nbytes) + symbols * (text ? 10 : 1.4);
-    if (raster->deflates && raster->encoder >= 2) /* a search's anchors */
-        cost->gpu_nbytes += 8 * symbols / least_search_step(raster);
+    if (raster->deflates && raster->encoder >= 2) {
+        cost->may_search = true;
+        cost->gpu_nbytes += sizeof(Anchor) * symbols / least_search_step(raster);
+    }
     cost->uses_zlib = cost->uses_zlib || (file_is_compressed(output->file) && output->file.zlib_level);
 }
 

@@ -13,7 +13,7 @@ typedef struct {
     double tapeable_nbytes; /* the part that mark tapes can take over */
     double taped_nbytes;    /* and what it then comes to on the back end */
     double frame_nbytes;    /* that a thread holds while it writes frames of video, whatever the bands */
-    bool has_launch, uses_zlib;
+    bool has_launch, uses_zlib, may_search;
 } ItemCost;
 
 ItemCost estimate_item(const Item *item);

@@ -178,8 +178,9 @@ static void add_with_fills(Packing *packing, uint32_t place, Task task) {
     size_t mark_count = 0;
     size_t word_count = 0;
     for (uint32_t op = plan->nodes[place].first_op; op != NO_OP; op = plan->next_op[op]) {
-        mark_count += fill_for(scene, op).count;
-        word_count += fill_for(scene, op).word_count;
+        MarkFill fill = fill_for(scene, op);
+        mark_count += fill.count;
+        word_count += fill.word_count;
     }
     Mark *marks = (void *)work_at(packing, take_work(&packing->scratch_used, mark_count * sizeof(Mark)));
     uint64_t *args = (void *)work_at(packing, take_work(&packing->scratch_used, word_count * 8));

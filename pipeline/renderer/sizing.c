@@ -8,6 +8,8 @@
 #define CPU_BAND_NBYTES MIB(8)
 #define CPU_CEILING MIB(2048)
 #define GPU_MEMORY MIB(8192)
+/* Encoder 2 needs twice the room for an item, and its search is slow to fill a GPU with a small batch. */
+#define GPU_SEARCH_MEMORY MIB(16384)
 #define GPU_ALL_BANDS_NBYTES MIB(768)
 /* Tables go through pinned memory, which is slow to get. */
 #define GPU_TABLE_NBYTES MIB(16)
@@ -35,8 +37,8 @@ bool wants_gpu(const RendererOptions *options, const ItemCost *cost, double item
 Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t item_count, bool gpu,
                 size_t spare_nbytes) {
     Sizing sizing = {gpu, .core_count = core_count(options)};
-    size_t usual_memory =
-        gpu ? GPU_MEMORY : MAX(CPU_MEMORY, (size_t)sizing.core_count * CPU_MEMORY_PER_THREAD);
+    size_t usual_memory = gpu ? (cost->may_search ? GPU_SEARCH_MEMORY : GPU_MEMORY)
+                              : MAX(CPU_MEMORY, (size_t)sizing.core_count * CPU_MEMORY_PER_THREAD);
     sizing.memory = MIN(options->memory ? options->memory : usual_memory, spare_nbytes);
     sizing.ceiling = options->memory || gpu ? sizing.memory : MAX(sizing.memory, CPU_CEILING);
     /* A thread sleeps while its batch is on the GPU, so a few more than the cores keep those busy. */

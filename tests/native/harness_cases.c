@@ -294,6 +294,28 @@ static void run_branches(bool small, CaseRunner *run_case) {
     buffer_free(&text);
 }
 
+/* Cut-outs on a picture that covers the image, or that only seems to, under a blur that some items skip. */
+static const char PASTES[] =
+    "version: 2\n"
+    "ops:\n"
+    "  - {id: ground, op: gradient, size: [200, 100], kind: radial, colors: [navy, orange]}\n"
+    "  - {id: part, op: ellipse, size: [50, 40], alpha: true, center: [30, 20], radius: 24, color: gold}\n"
+    "  - {op: paste, size: [192, 90], source: ground, center: [95.5 + 3 * (index % 3), 44.5]}\n"
+    "  - {op: paste, source: part, repeat: 4, label: part, center: [randrange(192), randrange(90)],\n"
+    "     scale: 'uniform(0.2, 1)', angle: 'uniform(0, 360)'}\n"
+    "  - {op: blur, sigma: 1, when: index % 2 == 1}\n"
+    "sinks:\n"
+    "  - {path: \"{index}.png\"}\n"
+    "  - {path: \"{index}.mask.png\", field: objects}\n"
+    "  - {path: \"{index}.json\", labels: objects}\n";
+
+static void run_pastes(bool small, CaseRunner *run_case) {
+    Buffer text = {0};
+    buffer_printf(&text, "count: %d\n%s", small ? 4 : 60, PASTES);
+    run_case("pastes", buffer_text(&text));
+    buffer_free(&text);
+}
+
 static void write_inputs(void) {
     Draft draft = {0};
     Outcome outcome;
@@ -334,5 +356,6 @@ void for_each_case(bool small, CaseRunner *run_case) {
     }
     run_hostile_images(small, run_case);
     run_branches(small, run_case);
+    run_pastes(small, run_case);
     run_repeats(small, run_case);
 }

@@ -5,9 +5,9 @@ from random import Random
 
 import numpy as np
 import pytest
-from alpha_cases import images, premultiplied, random_image, save, seen_error
+from alpha_cases import images, load, premultiplied, random_image, save, seen_error
 from PIL import Image
-from pixel_cases import run_every_way
+from pixel_cases import job_of, run_every_way
 
 from reference import read_netpbm
 from reference.compositing import mapped, matrix_of, over, placed
@@ -169,6 +169,42 @@ def test_a_tiled_floor_averages_out_towards_its_horizon(render, form):
         assert abs(premultiplied(actual[:, 125:135]) - mean).max() <= 0.5 / 20
         assert abs(premultiplied(actual[:, :10]) - mean).max() > 20 / 255
         assert not actual[:, 141:].any()
+
+
+@pytest.mark.parametrize("gray", [False, True])
+def test_cut_outs_that_are_mostly_clear_or_solid(render, gray):
+    """Vectors skip the sums in such parts, which the portable way does not. The parts reach the picture's edges."""
+    random = Random(11)
+    image = random_image(7, [48, 32], gray=gray)
+    image[..., 3] = np.kron(np.random.default_rng(8).choice([0, 1, 1, 0.6], (4, 4)), np.ones((8, 12)))
+    paste = {"op": "paste", "size": SIZE, "alpha": True, "image": save(render, "in.pam", image, gray=gray)}
+    cases = []
+    for _ in range(30):
+        turn = {"scale": [random.uniform(0.15, 1.2), random.uniform(0.15, 1)], "angle": random.uniform(0, 360)}
+        cases.append([paste | turn | {"center": [random.uniform(0, 40), random.uniform(0, 30)]}])
+    sinks = [{"path": ".pam"}, {"path": ".pgm", "field": "instances"}]
+    out = run_every_way(render, job_of(cases, sinks) | {"version": 2})
+    for number in range(len(cases)):
+        alpha, mask = load(out / f"{number}.pam")[..., 3], read_netpbm(out / f"{number}.pgm").samples[..., 0]
+        assert mask[alpha > 0.51].all() and not mask[alpha < 0.49].any()
+
+
+@pytest.mark.parametrize(
+    ("change", "shows_ground"),
+    [
+        ({}, False),
+        ({"extent": SIZE, "fit": "cover"}, False),
+        ({"center": [20.5, 14.5]}, True),
+        ({"center": [19.5, 14.25]}, True),
+        ({"angle": 5}, True),
+        ({"opacity": 0.5}, True),
+        ({"transform": {"scale": 0.9}}, True),
+    ],
+)
+def test_a_background_hides_the_ground_only_if_it_covers_the_image(render, change, shows_ground):
+    paste = {"op": "paste", "image": save(render, "in.pam", smooth_image(SIZE), alpha=False)} | change
+    on_teal, on_red = images(render, [[GROUND, paste], [GROUND | {"color": "red"}, paste]])
+    assert (on_teal != on_red).any() == shows_ground
 
 
 def test_many_painted_shapes_hide_each_other_in_order(render):
