@@ -59,12 +59,15 @@ KERNEL_FN Anchor *find_in_binary(const Symbols symbols, const MatchRules rules, 
                 continue;
             }
             const uint8_t *bytes = symbols.bytes + at;
-            uint64_t found = pixels_with_any(&pixels, differ(bytes, bytes - rules.pixel_length));
-            if (rules.is_filtered)
-                found &= pixels_with_any(&pixels, differ(bytes, zeros));
-            if (row_end - at < SPAN_NBYTES)
-                found &= (UINT64_C(1) << (row_end - at)) - 1;
-            end = put_anchors(end, at, found);
+            uint64_t found = differ(bytes, bytes - rules.pixel_length);
+            if (found) {
+                found = pixels_with_any(&pixels, found);
+                if (rules.is_filtered)
+                    found &= pixels_with_any(&pixels, differ(bytes, zeros));
+                if (row_end - at < SPAN_NBYTES)
+                    found &= (UINT64_C(1) << (row_end - at)) - 1;
+                end = put_anchors(end, at, found);
+            }
             at += (int32_t)pixels.nbytes;
         }
     }

@@ -52,31 +52,34 @@ KERNEL_FN PackedToken *flatten(const uint8_t *bytes, const uint8_t *bytes_end, c
 }
 
 typedef struct {
-    uint16_t bits;
-    uint8_t length, with_extra;
-} SymbolCode;
+    uint64_t bits[ALL_SYMBOLS];
+    uint64_t extra_units[ALL_SYMBOLS]; /* 1 << the code's length */
+    uint32_t lengths[ALL_SYMBOLS];     /* with the extra bits */
+} SymbolCodes;
 
-KERNEL_FN uint64_t token_bits(const SymbolCode *codes, PackedToken token) {
-    return codes[token.symbol].bits | (uint64_t)token.extra << codes[token.symbol].length;
+KERNEL_FN uint64_t token_bits(const SymbolCodes *codes, const PackedToken *token) {
+    return codes->bits[token->symbol] + token->extra * codes->extra_units[token->symbol];
 }
 
 /* Two always fit in one write, and four nearly always. */
 KERNEL_FN BitWriter write_tokens(const PackedToken *tokens, const PackedToken *end, const DeflateBlock *block,
                                  BitWriter writer) {
-    SymbolCode codes[ALL_SYMBOLS];
+    SymbolCodes codes;
     for (uint32_t symbol = 0; symbol < ALL_SYMBOLS; symbol++) {
         uint32_t length = code_length(block->codes[symbol]);
-        codes[symbol] = (SymbolCode){(uint16_t)block->codes[symbol], (uint8_t)length,
-                                     (uint8_t)(length + symbol_extra_count(symbol))};
+        codes.bits[symbol] = block->codes[symbol] & 0xffff;
+        codes.extra_units[symbol] = 1U << length;
+        codes.lengths[symbol] = length + symbol_extra_count(symbol);
     }
     for (; end - tokens >= 4; tokens += 4) {
         uint64_t bits[2];
         uint32_t lengths[2];
         UNROLL
         for (ptrdiff_t i = 0; i < 2; i++) {
-            uint32_t first_length = codes[tokens[2 * i].symbol].with_extra;
-            bits[i] = token_bits(codes, tokens[2 * i]) | token_bits(codes, tokens[2 * i + 1]) << first_length;
-            lengths[i] = first_length + codes[tokens[2 * i + 1].symbol].with_extra;
+            const PackedToken *pair = tokens + 2 * i;
+            uint32_t first_length = codes.lengths[pair[0].symbol];
+            bits[i] = token_bits(&codes, pair) | token_bits(&codes, pair + 1) << first_length;
+            lengths[i] = first_length + codes.lengths[pair[1].symbol];
         }
         if (__builtin_expect(lengths[0] + lengths[1] <= MAX_HOST_PUT_BITS, 1)) {
             put_bits(&writer, bits[0] | bits[1] << lengths[0], lengths[0] + lengths[1]);
@@ -86,7 +89,7 @@ KERNEL_FN BitWriter write_tokens(const PackedToken *tokens, const PackedToken *e
         }
     }
     for (; tokens < end; tokens++)
-        put_bits(&writer, token_bits(codes, *tokens), codes[tokens->symbol].with_extra);
+        put_bits(&writer, token_bits(&codes, tokens), codes.lengths[tokens->symbol]);
     return writer;
 }
 
