@@ -16,7 +16,7 @@ enum { NUMBER_TEXT_NBYTES = 32 };
  */
 size_t number_text(double value, char *text);
 
-enum { SMALL_NUMBER_END = 10000 };
+#define SMALL_NUMBER_END 10000
 
 /* Labels are mostly small whole numbers, whose lengths a branch could not guess. Returns the end. */
 static inline char *put_small_number_text(char *text, uint32_t whole) {

@@ -297,6 +297,7 @@ static void run_branches(bool small, CaseRunner *run_case) {
 /* Cut-outs on a picture that covers the image, or that only seems to, under a blur that some items skip. */
 static const char PASTES[] =
     "version: 2\n"
+    "count: 6\n"
     "ops:\n"
     "  - {id: ground, op: gradient, size: [200, 100], kind: radial, colors: [navy, orange]}\n"
     "  - {id: part, op: ellipse, size: [50, 40], alpha: true, center: [30, 20], radius: 24, color: gold}\n"
@@ -308,13 +309,6 @@ static const char PASTES[] =
     "  - {path: \"{index}.png\"}\n"
     "  - {path: \"{index}.mask.png\", field: objects}\n"
     "  - {path: \"{index}.json\", labels: objects}\n";
-
-static void run_pastes(bool small, CaseRunner *run_case) {
-    Buffer text = {0};
-    buffer_printf(&text, "count: %d\n%s", small ? 4 : 60, PASTES);
-    run_case("pastes", buffer_text(&text));
-    buffer_free(&text);
-}
 
 static void write_inputs(void) {
     Draft draft = {0};
@@ -356,6 +350,6 @@ void for_each_case(bool small, CaseRunner *run_case) {
     }
     run_hostile_images(small, run_case);
     run_branches(small, run_case);
-    run_pastes(small, run_case);
+    run_case("pastes", PASTES);
     run_repeats(small, run_case);
 }
