@@ -8,7 +8,7 @@
 #include "ops/core/place_keys.h"
 
 /* In a narrow cluster, twice a crossing's place fits in 16 bits. */
-enum { SMALL_CLUSTER = 48, NARROW_CLUSTER = 32, NO_CROSSING = INT16_MAX };
+enum { SMALL_CLUSTER = 48, NARROW_CLUSTER = 32, NO_CROSSING = INT16_MAX, MAX_WAITING = 4 * NARROW_CLUSTER };
 
 #define EACH_LINE LANE_LOOP for (int16_t line = 0; line < (int16_t)SUBROWS; line++)
 
@@ -29,6 +29,11 @@ typedef struct {
     int32_t *cells;
 } Scratch;
 
+/* Pixels of one coverage. */
+typedef struct {
+    int32_t first, end, coverage;
+} Covered;
+
 typedef struct {
     Layer windings;
     int32_t winding_mask;
@@ -36,7 +41,27 @@ typedef struct {
     int64_t top;
     Interval window;
     Scratch scratch;
+    /* Painting branches on the coverage. It waits, so that the next cluster need not wait for this one's
+     * sums. */
+    Covered waiting[MAX_WAITING];
+    int32_t waiting_count;
 } RowScan;
+
+KERNEL_FN void paint_waiting(const Pen *pen, RowScan *scan, Isa isa) {
+    const Brush brush = pen->brush;
+    for (const Covered *next = scan->waiting, *end = next + scan->waiting_count; next < end; next++) {
+        uint32_t alpha = coverage_alpha(&brush, next->coverage);
+        if (next->end - next->first == 1)
+            brush_dot(&brush, next->first, alpha);
+        else if (alpha)
+            pen_span(pen, next->first, next->end, alpha, isa);
+    }
+    scan->waiting_count = 0;
+}
+
+KERNEL_FN void add_waiting(RowScan *scan, Covered covered) {
+    scan->waiting[scan->waiting_count++] = covered;
+}
 
 KERNEL_FN int32_t subrow_crossing(const RowScan *scan, const Edge *edge, int32_t subrow) {
     return place_within(edge_crossing(edge, scan->top + (int64_t)subrow * SUBROW_STEP), scan->window);
@@ -73,21 +98,42 @@ KERNEL_FN void find_crossings(const RowScan *scan, const RowEdge *piece, Interva
     }
 }
 
-/* Sorts each line's crossing down the layers, and returns how many layers there are then. */
-KERNEL_FN int32_t stack_crossings(Layer *restrict keys, Layer *restrict layers, int32_t depth) {
+/* Sorts each line's crossing down the layers. What is left over goes in one more. */
+KERNEL_FN void stack_crossings(const Layer *crossings, Layer *restrict layers, int32_t depth) {
+    Layer keys = *crossings;
     for (Layer *layer = layers; layer < layers + depth; layer++) {
         EACH_LINE {
-            int16_t lower = MIN(keys->lines[line], layer->lines[line]);
-            keys->lines[line] = MAX(keys->lines[line], layer->lines[line]);
+            int16_t lower = MIN(keys.lines[line], layer->lines[line]);
+            keys.lines[line] = MAX(keys.lines[line], layer->lines[line]);
             layer->lines[line] = lower;
         }
     }
+    layers[depth] = keys;
+}
+
+KERNEL_FN bool has_crossings(const Layer *layer) {
     int16_t least = NO_CROSSING;
-    EACH_LINE {
-        layers[depth].lines[line] = keys->lines[line];
-        least = MIN(least, keys->lines[line]);
+    EACH_LINE least = MIN(least, layer->lines[line]);
+    return least != NO_CROSSING;
+}
+
+/* has_crossings for the layer left over, without waiting for it: `taken` has a bit for each line of each
+ * layer. */
+KERNEL_FN bool takes_new_layer(Rows subrows, uint32_t *taken, int32_t depth) {
+    uint32_t lines = (uint32_t)((UINT64_C(1) << subrows.bottom) - (UINT64_C(1) << subrows.top));
+    for (int32_t layer = 0; layer < depth; layer++) {
+        uint32_t pushed = lines & taken[layer];
+        taken[layer] |= lines;
+        lines = pushed;
     }
-    return depth + (least != NO_CROSSING);
+    taken[depth] = lines;
+    return lines != 0;
+}
+
+KERNEL_FN int32_t sum_of_lines(const Layer *layer) {
+    int16_t sum = 0;
+    EACH_LINE sum = (int16_t)(sum + layer->lines[line]);
+    return sum;
 }
 
 /* Turns the layers' keys into places, with 1 in `signs` where a line enters the shape and -1 where it leaves.
@@ -95,7 +141,7 @@ KERNEL_FN int32_t stack_crossings(Layer *restrict keys, Layer *restrict layers, 
 KERNEL_FN int32_t follow_windings(RowScan *restrict scan, Layer *restrict layers, int32_t depth,
                                   Layer *restrict signs) {
     int16_t mask = (int16_t)scan->winding_mask;
-    int16_t entered = 0;
+    Layer entered = {0};
     for (int32_t layer = 0; layer < depth; layer++) {
         EACH_LINE {
             int16_t key = layers[layer].lines[line];
@@ -105,29 +151,29 @@ KERNEL_FN int32_t follow_windings(RowScan *restrict scan, Layer *restrict layers
             scan->windings.lines[line] = after;
             layers[layer].lines[line] = (int16_t)(key >> 1);
             signs[layer].lines[line] = sign;
-            entered = (int16_t)(entered + sign);
+            entered.lines[line] = (int16_t)(entered.lines[line] + sign);
         }
     }
-    return entered;
+    return sum_of_lines(&entered);
 }
 
-KERNEL_FN void paint_layers(const Pen *pen, RowScan *scan, Layer *layers, int32_t depth, int32_t first,
-                            int32_t end) {
+/* Leaves the pixels waiting. */
+KERNEL_FN void cover_layers(RowScan *scan, Layer *layers, int32_t depth, int32_t first, int32_t end) {
     Layer signs[SMALL_CLUSTER];
     int32_t base = scan->inside_count * SUBPIXELS;
     scan->inside_count += follow_windings(scan, layers, depth, signs);
     for (int32_t x = first; x < end; x++) {
         int16_t right_side = (int16_t)((x - first + 1) * SUBPIXELS);
-        int16_t change = 0;
+        Layer change = {0};
         for (int32_t layer = 0; layer < depth; layer++) {
             EACH_LINE {
                 int16_t reach = (int16_t)(right_side - layers[layer].lines[line]);
                 reach = MAX(reach, (int16_t)0);
                 reach = MIN(reach, (int16_t)SUBPIXELS);
-                change = (int16_t)(change + reach * signs[layer].lines[line]);
+                change.lines[line] = (int16_t)(change.lines[line] + reach * signs[layer].lines[line]);
             }
         }
-        brush_dot(&pen->brush, x, coverage_alpha(&pen->brush, base + change));
+        add_waiting(scan, (Covered){x, x + 1, base + sum_of_lines(&change)});
     }
 }
 
@@ -139,18 +185,20 @@ KERNEL_FN int64_t left_side(const RowScan *scan, int32_t x) {
     return scan->window.start + (int64_t)x * SUBPIXELS;
 }
 
-KERNEL_FN void paint_at_once(const Pen *pen, RowScan *scan, const uint64_t *cluster, uint32_t count,
-                             int32_t end) {
+KERNEL_FN void cover_at_once(RowScan *scan, const uint64_t *cluster, uint32_t count, int32_t end) {
     Layer layers[SMALL_CLUSTER];
+    uint32_t taken[SMALL_CLUSTER];
     int32_t first = key_place(cluster[0]);
     Interval pixels = interval_make(left_side(scan, first), left_side(scan, end));
     int32_t depth = 0;
     for (uint32_t i = 0; i < count; i++) {
         Layer keys;
-        find_crossings(scan, edge_of_key(scan, cluster[i]), pixels, &keys);
-        depth = stack_crossings(&keys, layers, depth);
+        const RowEdge *piece = edge_of_key(scan, cluster[i]);
+        find_crossings(scan, piece, pixels, &keys);
+        stack_crossings(&keys, layers, depth);
+        depth += takes_new_layer(piece->subrows, taken, depth);
     }
-    paint_layers(pen, scan, layers, depth, first, end);
+    cover_layers(scan, layers, depth, first, end);
 }
 
 /* Only those in the pixel. The row's first pixel takes all that lie left of it too. */
@@ -216,9 +264,12 @@ KERNEL_FN void paint_pixel_by_pixel(const Pen *pen, RowScan *scan, const uint64_
             for (uint32_t i = 0; i < active_count; i++) {
                 Layer keys;
                 find_pixel_crossings(scan, active[i], x, &keys);
-                depth = stack_crossings(&keys, layers, depth);
+                stack_crossings(&keys, layers, depth);
+                depth += has_crossings(&layers[depth]);
             }
-            paint_layers(pen, scan, layers, depth, x, x + 1);
+            cover_layers(scan, layers, depth, x, x + 1);
+            brush_dot(&pen->brush, x,
+                      coverage_alpha(&pen->brush, scan->waiting[--scan->waiting_count].coverage));
         }
         uint32_t kept = 0;
         for (uint32_t i = 0; i < active_count; i++) {
@@ -277,7 +328,7 @@ KERNEL_FN void paint_cluster(const Pen *pen, RowScan *scan, const uint64_t *clus
     int32_t width = end - key_place(cluster[0]);
     /* Of up to UINT16_MAX edges, a winding is 0 just where its low 16 bits are. */
     if (count <= SMALL_CLUSTER && width <= NARROW_CLUSTER)
-        paint_at_once(pen, scan, cluster, count, end);
+        cover_at_once(scan, cluster, count, end);
     else if (width && count <= UINT16_MAX && is_steep(scan, cluster, count))
         paint_pixel_by_pixel(pen, scan, cluster, count, end);
     else

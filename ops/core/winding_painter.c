@@ -5,6 +5,7 @@
 #include "ops/core/edge_clusters.h"
 #include "ops/core/op.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 enum { STACK_EDGES = SMALL_SORT, STACK_CELLS = 1024 };
@@ -35,12 +36,12 @@ KERNEL_FN uint32_t gather_row_edges(const RowScan *scan, EdgeSet set, int32_t wi
             continue;
         Rows subrows = edge_subrows(edge, scan->top);
         /* The pixels need only hold the crossings, so estimates with a margin do. */
-        double x = (double)(edge->x - scan->window.start);
-        double down = (double)(scan->top - edge->top);
-        double upper = x + (down + subrows.top * SUBROW_STEP) * edge->slope;
-        double lower = x + (down + (subrows.bottom - 1) * SUBROW_STEP) * edge->slope;
-        double least = (MIN(upper, lower) - 1) / SUBPIXELS;
-        double most = (MAX(upper, lower) + 1) / SUBPIXELS + 1;
+        double down =
+            (double)(scan->top - edge->top) + (subrows.top + subrows.bottom - 1) * (SUBROW_STEP / 2.0);
+        double middle = (double)(edge->x - scan->window.start) + down * edge->slope;
+        double half = (subrows.bottom - 1 - subrows.top) * (SUBROW_STEP / 2.0) * fabs(edge->slope) + 1;
+        double least = (middle - half) / SUBPIXELS;
+        double most = (middle + half) / SUBPIXELS + 1;
         scan->scratch.edges[count] = (RowEdge){edge, subrows, pixel_within(most, width)};
         scan->scratch.keys[count] = make_key(pixel_within(least, width), count);
         count += subrows.top < subrows.bottom;
@@ -57,11 +58,11 @@ KERNEL_FN void paint_smooth_row(const Pen *pen, RowScan *scan, EdgeSet set, Isa 
     scan->inside_count = 0;
     int32_t end = 0;
     for (uint32_t first = 0, next = 0; first < count; first = next) {
-        if (scan->inside_count)
-            pen_span(pen, end, key_place(keys[first]),
-                     coverage_alpha(&pen->brush, scan->inside_count * SUBPIXELS), isa);
+        if (scan->waiting_count + 1 + NARROW_CLUSTER > MAX_WAITING)
+            paint_waiting(pen, scan, isa);
+        add_waiting(scan, (Covered){end, key_place(keys[first]), scan->inside_count * SUBPIXELS});
         if (key_place(keys[first]) == width)
-            return;
+            break;
         /* Where the windings between clusters might not fit in 16 bits, the row is one cluster. */
         do {
             int32_t own_end = scan->scratch.edges[(uint32_t)keys[next++]].end_pixel;
@@ -69,6 +70,7 @@ KERNEL_FN void paint_smooth_row(const Pen *pen, RowScan *scan, EdgeSet set, Isa 
         } while (next < count && (key_place(keys[next]) < end || count > INT16_MAX));
         paint_cluster(pen, scan, keys + first, next - first, end);
     }
+    paint_waiting(pen, scan, isa);
 }
 
 KERNEL_FN void paint_rows(const EdgeList *list, const Brush *brush, int32_t bottom, ptrdiff_t pitch,

@@ -84,6 +84,8 @@ void unflatten_tokens(const FlatToken *tokens, size_t count, Sequence *sequences
     Sequence *next = sequences;
     uint32_t literals = 0;
     for (size_t i = 0; i < count; i++) {
+        for (; i + 4 < count && !(load_eight((const uint8_t *)(tokens + i)) & 0xff00ff00ff00ff00); i += 4)
+            literals += 4;
         if (tokens[i] < FLAT_FIRST_LENGTH + MIN_MATCH) {
             literals++;
             continue;

@@ -3,10 +3,25 @@
 #include "pipeline/codec/byte_runs.h"
 #include "pipeline/codec/mask_runs.h"
 
-static int32_t run_end(const uint16_t *row, int32_t x, int32_t end) {
-    const uint8_t *bytes = (const uint8_t *)(row + x);
-    return x + 1 +
-           (int32_t)common_span_nbytes(bytes, bytes + 2, 2 * (uint32_t)(end - x - 1), differing_bytes) / 2;
+enum { SPAN = 32 };
+
+/* The columns from `left` up to `end` are in one segment. Returns the runs' new end. */
+static MaskRun *put_runs(MaskRun *run, const uint16_t *row, int32_t left, int32_t end) {
+    *run++ = (MaskRun){(uint16_t)left, row[left]};
+    int32_t x = left + 1;
+    for (; x + SPAN <= end; x += SPAN) {
+        uint64_t bytes = differing_bytes((const uint8_t *)(row + x), (const uint8_t *)(row + x - 1));
+        for (uint64_t starts = (bytes | bytes >> 1) & 0x5555555555555555; starts; starts &= starts - 1) {
+            int32_t start = x + (int32_t)lowest_bit64(starts) / 2;
+            *run++ = (MaskRun){(uint16_t)start, row[start]};
+        }
+    }
+    for (; x < end && memcmp(row + x, row + x - 1, (size_t)(end - x) * sizeof *row) != 0; x++) {
+        while (row[x] == row[x - 1])
+            x++;
+        *run++ = (MaskRun){(uint16_t)x, row[x]};
+    }
+    return run;
 }
 
 Piece cpu_find_runs(const ChunkTask *chunk, const ObjectTally *tally) {
@@ -17,8 +32,8 @@ Piece cpu_find_runs(const ChunkTask *chunk, const ObjectTally *tally) {
     int32_t width = chunk->source.format.width;
     for (int32_t y = chunk->rows.top; y < chunk->rows.bottom; y++) {
         const uint16_t *row = (const uint16_t *)(const void *)surface_row(&chunk->source, y);
-        for (int32_t x = 0; x < width; x = run_end(row, x, MIN((x | (RUN_SEGMENT - 1)) + 1, width)))
-            *run++ = (MaskRun){(uint16_t)x, row[x]};
+        for (int32_t x = 0; x < width; x += RUN_SEGMENT)
+            run = put_runs(run, row, x, MIN(x + RUN_SEGMENT, width));
     }
     uint32_t nbytes = (uint32_t)((uint8_t *)run - chunk->scratch);
     return (Piece){nbytes, nbytes};
