@@ -33,8 +33,8 @@ KERNEL_FN bool has_whole_keys(const Symbols *symbols, int32_t offset) {
     return offset + LONG_KEY <= symbol_offset(symbols, symbols->length);
 }
 
-/* Every sample of text is an anchor. A pixel is one unless it repeats the one to its left, or is a residual
- * of zero: a chain through a run would never get to the run's start. */
+/* In text, which is not asked, every sample is an anchor. A pixel is one unless it repeats the one to its
+ * left, or is a residual of zero: a chain through a run would never get to the run's start. */
 KERNEL_FN bool is_anchor(const Symbols *symbols, const MatchRules *rules, int32_t offset) {
     bool is_whole = has_whole_keys(symbols, offset);
     bool is_first = offset + symbols->history < (int32_t)rules->pixel_length;

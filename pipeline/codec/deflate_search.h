@@ -7,9 +7,9 @@
 #include "pipeline/codec/deflate_phrase.h"
 #include "pipeline/codec/deflate_probe.h"
 
-/* Unfiltered rows mostly repeat where a glance does not look.
- * Unfiltered 16-bit colour repeats sample by sample more than pixel by pixel, unless it is gray. The first
- * pass shows gray by its many matches of four bytes at gray_distance. */
+/* Unfiltered rows mostly repeat where a glance does not look. In 16-bit colour they repeat sample by sample
+ * more than pixel by pixel, unless they are gray. The first pass shows gray by its many matches of four bytes
+ * at gray_distance. */
 KERNEL_FN MatchRules search_rules(MatchRules rules, const Prices *prices, Verdict verdict) {
     rules.is_thorough = verdict == PROBE_SEARCH_THOROUGHLY || !rules.is_filtered;
     if (rules.gray_distance && !rules.lead &&

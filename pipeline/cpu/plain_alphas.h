@@ -5,7 +5,7 @@
 #include "ops/core/picture_paint.h"
 #include "pipeline/base/buffer.h"
 
-/* A tent that has both is neither. */
+/* A tent's kind. With only the first it is solid, and with only the second clear. */
 enum { HAS_SHOWN_TAP = 1, HAS_SEE_THROUGH_TAP = 2 };
 
 enum { KIND_BLOCK = 16 };

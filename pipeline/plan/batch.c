@@ -156,7 +156,7 @@ static void place_files(Packing *packing) {
 static bool is_round_trip(const Packing *packing, uint32_t back) {
     const Plan *plan = packing->builder->plan;
     const Surface *windows = packing->builder->windows;
-    if (!back || back == plan->node_count)
+    if (!back || back == plan->node_count || !plan->job->ops[plan->nodes[back].last_op].spec->first_pass)
         return false;
     for (const Node *node = &plan->nodes[back - 1]; node <= &plan->nodes[back]; node++)
         if (node->kind != NODE_FILTER || node->input_count != 1 ||

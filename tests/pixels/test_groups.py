@@ -199,6 +199,23 @@ def test_a_groups_box_holds_its_members_and_a_failed_try_leaves_nothing(render):
     assert np.min(moves) >= 1 and np.max(moves) <= 88
 
 
+def test_skipped_filters_leave_what_the_others_made(render):
+    filters = [
+        {"op": "blur", "sigma": 1},
+        {"op": "warp", "transform": {"angle": 5}},
+        {"op": "resize", "to": [40, 30], "filter": "bilinear"},
+    ]
+    ground = {"op": "gradient", "size": [40, 30], "kind": "radial", "to": ["20 + 0 * index", 0]}
+    for chain in ([0, 1, 0], [0, 0, 1], [1, 0, 2], [2, 2, 0]):
+        ops = [filters[kind] | {"when": f"index // {2**place} % 2 == 1"} for place, kind in enumerate(chain)]
+        job = {"version": 2, "count": 8, "ops": [ground, *ops], "sinks": [{"path": "{index}.ppm"}]}
+        out = run_every_way(render, job)
+        for index in range(8):
+            kept = [filters[kind] for place, kind in enumerate(chain) if index >> place & 1]
+            alone = render.job({"version": 2, "ops": [ground, *kept], "sinks": [{"path": "a.ppm"}]}, out="alone")
+            assert (out / f"{index}.ppm").read_bytes() == (alone / "a.ppm").read_bytes(), (chain, index)
+
+
 def test_explain_and_plan_know_groups(render):
     job = render.write("""
         ops:

@@ -207,6 +207,12 @@ def test_a_background_hides_the_ground_only_if_it_covers_the_image(render, chang
     assert (on_teal != on_red).any() == shows_ground
 
 
+def test_a_background_in_a_moved_group_shows_the_ground(render):
+    paste = {"op": "paste", "image": save(render, "in.pam", smooth_image(SIZE), alpha=False)}
+    (moved,) = images(render, [[GROUND, {"op": "group", "transform": {"scale": 0.5}, "ops": [paste]}]])
+    assert (moved[-1, -1] == TEAL[0, 0]).all()
+
+
 def test_many_painted_shapes_hide_each_other_in_order(render):
     colors = np.array([[1, 0, 0, 1], [0, 0.2, 1, 1], [1, 1, 0, 1]])
     for number, color in enumerate(colors):
