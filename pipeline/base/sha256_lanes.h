@@ -4,8 +4,10 @@
 
 #include "pipeline/base/io.h"
 #include "pipeline/base/sha256.h"
+#include "pipeline/base/sha256_blocks.h"
 
-enum { HASH_LANES = 16 };
+/* Fewer messages are quicker one by one. */
+enum { LEAST_HASH_LANES = 6 };
 
 typedef struct {
     Hasher *hasher;
