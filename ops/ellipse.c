@@ -155,10 +155,8 @@ static bool prepare(OpContext *context) {
     return prepare_disc(context, fields[ELLIPSE_CENTER].point, fields[ELLIPSE_RADIUS].point.x);
 }
 
-enum { DISC_BLOCK = 64 };
-
 typedef struct {
-    double x[DISC_BLOCK], y[DISC_BLOCK], radius[DISC_BLOCK];
+    double x[RUN_BLOCK], y[RUN_BLOCK], radius[RUN_BLOCK];
 } DiscBlock;
 
 /* pixel_within for a finite coordinate, as vectors do it best. */
@@ -173,8 +171,8 @@ KERNEL_FN uint64_t two_pixels_within(double x, double y, Format format) {
 /* prepare_disc for a block. */
 KERNEL_FN void place_discs_body(const DiscBlock *restrict block, size_t count, Format format,
                                 DiscArgs *restrict discs, Mark *marks) {
-    uint64_t corners[DISC_BLOCK][2];
-    uint64_t words[DISC_BLOCK][3];
+    uint64_t corners[RUN_BLOCK][2];
+    uint64_t words[RUN_BLOCK][3];
     for (size_t i = 0; i < count; i++) {
         double x = block->x[i];
         double y = block->y[i];
@@ -193,27 +191,17 @@ KERNEL_FN void place_discs_body(const DiscBlock *restrict block, size_t count, F
 ISA_CLONES(place_discs, (const DiscBlock *block, size_t count, Format format, DiscArgs *discs, Mark *marks),
            (block, count, format, discs, marks))
 
-static void take_values(double *block, const double *series, double constant, size_t first, size_t count) {
-    if (series)
-        memcpy(block, series + first, count * sizeof *block);
-    for (size_t i = 0; !series && i < count; i++)
-        block[i] = constant;
-}
-
 static bool prepare_run(OpContext *context, const FieldSeries *series, uint32_t count, Mark *marks) {
     const FieldValue *fields = context->fields;
     if (fields[ELLIPSE_WIDTH].given || series[ELLIPSE_RADIUS].x != series[ELLIPSE_RADIUS].y ||
         fields[ELLIPSE_RADIUS].point.x != fields[ELLIPSE_RADIUS].point.y)
         return false;
     DiscArgs *discs = buffer_extend(context->args, count * sizeof *discs);
-    for (size_t first = 0; discs && first < count; first += DISC_BLOCK) {
-        DiscBlock block;
-        size_t length = MIN(count - first, DISC_BLOCK);
-        take_values(block.x, series[ELLIPSE_CENTER].x, fields[ELLIPSE_CENTER].point.x, first, length);
-        take_values(block.y, series[ELLIPSE_CENTER].y, fields[ELLIPSE_CENTER].point.y, first, length);
-        take_values(block.radius, series[ELLIPSE_RADIUS].x, fields[ELLIPSE_RADIUS].point.x, first, length);
-        place_discs(&block, length, context->format, discs + first, marks + first);
-    }
+    DiscBlock block;
+    series_spread(series[ELLIPSE_CENTER], fields[ELLIPSE_CENTER].point, count, block.x, block.y);
+    series_spread(series[ELLIPSE_RADIUS], fields[ELLIPSE_RADIUS].point, count, block.radius, block.radius);
+    if (discs)
+        place_discs(&block, count, context->format, discs, marks);
     return discs != NULL;
 }
 

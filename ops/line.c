@@ -72,9 +72,60 @@ static bool prepare(OpContext *context) {
         prepare_slope(context, line, ends[0], ends[1]);
     else
         prepare_midpoint(context, line, ends[0], ends[1]);
-    context->steps = line->end - line->first;
     context->mark->flags |= MARK_STEPWISE;
     return true;
+}
+
+typedef struct {
+    double from_x[RUN_BLOCK], from_y[RUN_BLOCK], to_x[RUN_BLOCK], to_y[RUN_BLOCK];
+} LineBlock;
+
+/* prepare_midpoint for a block. The first loop keeps each number in a row of its own, so it vectorises. */
+KERNEL_FN void place_lines_body(const LineBlock *restrict block, size_t count, Format format,
+                                LineArgs *restrict lines, Mark *restrict marks) {
+    int32_t form[RUN_BLOCK], first[RUN_BLOCK], end[RUN_BLOCK], m0[RUN_BLOCK], n0[RUN_BLOCK], dm[RUN_BLOCK],
+        dn[RUN_BLOCK];
+    Box bounds[RUN_BLOCK];
+    for (size_t i = 0; i < count; i++) {
+        Point corners[2];
+        LineArgs line = midpoint_line((Point){block->from_x[i], block->from_y[i]},
+                                      (Point){block->to_x[i], block->to_y[i]}, format, corners);
+        form[i] = line.form;
+        first[i] = line.first;
+        end[i] = line.end;
+        m0[i] = line.m0;
+        n0[i] = line.n0;
+        dm[i] = line.dm;
+        dn[i] = line.dn;
+        bounds[i] = bounds_between(corners[0], corners[1], format);
+    }
+    for (size_t i = 0; i < count; i++) {
+        lines[i] = (LineArgs){form[i], first[i], end[i], m0[i], n0[i], dm[i], dn[i]};
+        marks[i].bounds = bounds[i];
+    }
+}
+
+ISA_CLONES(place_lines, (const LineBlock *block, size_t count, Format format, LineArgs *lines, Mark *marks),
+           (block, count, format, lines, marks))
+
+static bool prepare_run(OpContext *context, const FieldSeries *series, uint32_t count, Mark *marks) {
+    const FieldValue *fields = context->fields;
+    if (series[LINE_WIDTH].x || fields[LINE_ALGORITHM].choice == SLOPE ||
+        !line_is_thin(fields[LINE_WIDTH].number, context->mark->flags & MARK_ANTIALIAS))
+        return false;
+    LineArgs *lines = op_args(context, count * sizeof *lines);
+    LineBlock block;
+    series_spread(series[LINE_FROM], fields[LINE_FROM].point, count, block.from_x, block.from_y);
+    series_spread(series[LINE_TO], fields[LINE_TO].point, count, block.to_x, block.to_y);
+    if (lines)
+        place_lines(&block, count, context->format, lines, marks);
+    context->mark->flags |= MARK_STEPWISE;
+    return lines != NULL;
+}
+
+static uint32_t step_count(const void *args) {
+    const LineArgs *line = args;
+    return (uint32_t)(line->end - line->first);
 }
 
 static uint32_t taped_words(const TapedField *fields, bool antialias) {
@@ -138,6 +189,8 @@ const OpSpec line_op = {
     .example = "{op: line, size: [320, 200], from: [20, 180], to: [300, 20], width: 6, antialias: true}",
     .fields = FIELDS,
     .prepare = prepare,
+    .prepare_run = prepare_run,
+    .step_count = step_count,
     .taped_words = taped_words,
     .paint = line_paint,
 };

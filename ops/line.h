@@ -17,26 +17,33 @@ typedef struct {
 
 /* `corners` gets the low and the high one of the box round its end pixels. */
 KERNEL_FN LineArgs midpoint_line(Point from, Point to, Format format, Point *corners) {
-    Point a = {round_half_up(from.x), round_half_up(from.y)};
-    Point b = {round_half_up(to.x), round_half_up(to.y)};
-    Point low = {MIN(a.x, b.x), MIN(a.y, b.y)};
-    Point high = {MAX(a.x, b.x), MAX(a.y, b.y)};
-    corners[0] = low;
-    corners[1] = high;
-    bool along_x = high.x - low.x >= high.y - low.y;
-    bool in_order = along_x ? a.x <= b.x : a.y <= b.y;
-    double m0 = along_x ? low.x : low.y;
-    double m1 = along_x ? high.x : high.y;
-    double n0 = along_x ? (in_order ? a.y : b.y) : (in_order ? a.x : b.x);
-    double n1 = (along_x ? a.y + b.y : a.x + b.x) - n0;
-    int32_t side = along_x ? format.width : format.height;
-    LineArgs line = {along_x ? LINE_ALONG_X : LINE_ALONG_Y,
-                     pixel_within(m0, side),
-                     pixel_within(m1 + 1, side),
-                     (int32_t)m0,
-                     (int32_t)n0,
-                     (int32_t)(m1 - m0),
-                     (int32_t)(n1 - n0),
+    int32_t ax = (int32_t)round_half_up(from.x);
+    int32_t ay = (int32_t)round_half_up(from.y);
+    int32_t bx = (int32_t)round_half_up(to.x);
+    int32_t by = (int32_t)round_half_up(to.y);
+    Box box = {MIN(ax, bx), MIN(ay, by), MAX(ax, bx), MAX(ay, by)};
+    corners[0].x = box.left;
+    corners[0].y = box.top;
+    corners[1].x = box.right;
+    corners[1].y = box.bottom;
+    /* Masks, since no branch could guess these. */
+    int32_t along_y = -(int32_t)(box.right - box.left < box.bottom - box.top);
+    int32_t swap_a = (ax ^ ay) & along_y;
+    int32_t swap_b = (bx ^ by) & along_y;
+    int32_t m0 = MIN(ax ^ swap_a, bx ^ swap_b);
+    int32_t m1 = MAX(ax ^ swap_a, bx ^ swap_b);
+    int32_t backwards = -(int32_t)((ax ^ swap_a) != m0);
+    int32_t swap_ends = (ay ^ swap_a ^ by ^ swap_b) & backwards;
+    int32_t n0 = ay ^ swap_a ^ swap_ends;
+    int32_t n1 = by ^ swap_b ^ swap_ends;
+    int32_t side = format.width ^ ((format.width ^ format.height) & along_y);
+    LineArgs line = {LINE_ALONG_Y & along_y,
+                     CLAMP(m0, 0, side),
+                     CLAMP(m1 + 1, 0, side),
+                     m0,
+                     n0,
+                     m1 - m0,
+                     n1 - n0,
                      0,
                      0,
                      0,

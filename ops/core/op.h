@@ -127,7 +127,6 @@ typedef struct {
     Transform from_picture;            /* to the shape's coordinates; an op with OP_PASTES sets this */
     uint32_t first_member, end_member; /* those that a group paints this time; all unless it narrows them */
     Mark *mark;                        /* starts out covering the image */
-    int64_t steps;                     /* of a stepwise mark */
     const struct Tape *tape;           /* of an op with a formula */
     Buffer *args;
     struct InputLog *files; /* the item's, for an op that the loader marks with `reads_files` */
@@ -141,6 +140,20 @@ typedef struct {
 typedef struct {
     const double *x, *y;
 } FieldSeries;
+
+enum { RUN_BLOCK = 64 }; /* the most repetitions in a run */
+
+/* Gives each repetition its value. */
+static inline void series_spread(FieldSeries series, Point constant, size_t count, double *x, double *y) {
+    if (series.x) {
+        memcpy(x, series.x, count * sizeof *x);
+        memcpy(y, series.y, count * sizeof *y);
+    }
+    for (size_t i = 0; !series.x && i < count; i++) {
+        x[i] = constant.x;
+        y[i] = constant.y;
+    }
+}
 
 /* What holds of a field in all repetitions. */
 typedef struct {
@@ -165,11 +178,14 @@ typedef struct OpSpec {
     const FieldSpec *fields;
     bool (*prepare)(OpContext *context);
     /* May be NULL. The same for a run of untransformed shapes at once, in vectors: sets their bounds, and
-     * adds arguments of one size. False, with nothing done, leaves the run to `prepare`. */
+     * adds arguments of one size. The context's mark stands for the rest of each. False, with nothing done,
+     * leaves the run to `prepare`. */
     bool (*prepare_run)(OpContext *context, const FieldSeries *fields, uint32_t count, Mark *marks);
     /* May be NULL. The most words of arguments that a mark has if place_shape (mark_tape_run.h) can lay the
      * shape out, or else 0. */
     uint32_t (*taped_words)(const TapedField *fields, bool antialias);
+    /* Of a mark with MARK_STEPWISE. */
+    uint32_t (*step_count)(const void *args);
     /* The CPU's way to run the kernel body; see cpu_kernel.h. */
     MarkPainter *paint;
     RowFilter *filter;

@@ -30,6 +30,11 @@ static inline char *put_small_number_text(char *text, uint32_t whole) {
     return text + (sizeof digits - zero_count);
 }
 
+static inline char *put_sample_text(char *text, int32_t sample) {
+    return (uint32_t)sample < SMALL_NUMBER_END ? put_small_number_text(text, (uint32_t)sample)
+                                               : text + number_text(sample, text);
+}
+
 /* As number_text, but it returns the end. */
 static inline char *put_number_text(char *text, double value) {
     if (value >= 0 && value < SMALL_NUMBER_END && (int32_t)value == value)

@@ -32,7 +32,8 @@ static bool put_item(Buffer *out, const Job *job, const Sink *sink, const Value 
         const SceneOp *op = &scene->ops[sink->shapes.items[i]];
         for (size_t at = op->labels_start; at < op->labels_end; is_first = false) {
             buffer_append(out, ", ", is_first ? 0 : 2);
-            at += shape_record_put_json(out, scene->labels.bytes + at, op->format.layout);
+            at += shape_records_put_json(out, scene->labels.bytes + at, scene->labels.bytes + op->labels_end,
+                                         op->format.layout);
             if (writer && out->size > PART_NBYTES && !writer_put_buffer(*writer, out, error))
                 return false;
         }

@@ -1,8 +1,9 @@
 #include "pipeline/item/launch.h"
 
 Work mark_work(const Scene *scene, uint32_t mark, Format format) {
+    const uint64_t *args = scene_args(scene) + scene_mark(scene, mark)->args;
     if (scene_mark(scene, mark)->flags & MARK_STEPWISE)
-        return (Work){true, scene_note(scene, mark)->steps, 1};
+        return (Work){true, scene_note(scene, mark)->shape->spec->step_count(args), 1};
     return (Work){false, (uint64_t)format.width, (uint64_t)format.height};
 }
 

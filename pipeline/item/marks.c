@@ -73,11 +73,7 @@ bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repet
         finish_picture(context, op, style);
     if (!is_shape)
         mark->bounds = (Box){0, 0, context->format.width, context->format.height};
-    MarkNote note = {op,
-                     (uint32_t)(scene->args.size / 8) - first_word,
-                     (uint32_t)context->steps,
-                     repetition,
-                     maker->object,
+    MarkNote note = {op, (uint32_t)(scene->args.size / 8) - first_word, repetition, maker->object,
                      (mark->flags & MARK_PICTURE) && style->picture_format.layout.alpha};
     scene_add_note(scene, note, 1);
     /* The scenes of a batch outgrow the cache. */
@@ -92,6 +88,8 @@ bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repet
     return !result->launch.block_x || launch_check(maker->op, result->launch, maker->allows_partial,
                                                    mark_work(scene, number, context->format), context->error);
 }
+
+_Static_assert((int)COLUMN_LENGTH <= (int)RUN_BLOCK, "a column is one run");
 
 /* A mark's colour, kernel and flags are one word, which vectors can put together. */
 _Static_assert(offsetof(Mark, flags) == offsetof(Mark, color) + 7, "a mark ends in one word");
@@ -128,23 +126,28 @@ bool add_mark_run(MarkMaker *maker, const Op *op, const Style *style, const Shap
     SceneExtent before = scene_extent(scene);
     if (style->has_transform || style->picture != NO_PICTURE ||
         style->color.a < context->format.layout.maxval || maker->result->launch.block_x ||
-        (maker->op->labelled && !scene->skips_labels) || before.args / 8 > UINT32_MAX / 4 ||
-        before.mark_count > UINT32_MAX / 4 || maker->result->mark_count + run->count > MAX_REPEAT)
+        before.args / 8 > UINT32_MAX / 4 || before.mark_count > UINT32_MAX / 4 ||
+        maker->result->mark_count + run->count > MAX_REPEAT)
         return false;
+    Mark like = {.args = (uint32_t)(before.args / 8), .kernel = (uint8_t)op->kind};
+    start_shape(&like, op, style, context->format.layout);
+    context->mark = &like;
     Mark *marks = buffer_extend(&scene->marks, run->count * sizeof(Mark));
-    if (!marks || !op->spec->prepare_run(context, run->fields, run->count, marks)) {
+    bool is_prepared = marks && op->spec->prepare_run(context, run->fields, run->count, marks);
+    context->mark = NULL;
+    if (!is_prepared) {
         scene_shrink(scene, before);
         return false;
     }
     uint32_t args_words = (uint32_t)((scene->args.size - before.args) / 8 / run->count);
-    Mark like = {.args = (uint32_t)(before.args / 8), .kernel = (uint8_t)op->kind};
-    start_shape(&like, op, style, context->format.layout);
     /* The next run's room is fetched while its numbers are drawn. */
     buffer_fetch_room(&scene->args, scene->args.size - before.args);
     paint_run(marks, like, args_words, run);
     buffer_fetch_room(&scene->marks, run->count * sizeof(Mark));
-    scene_add_note(scene, (MarkNote){op, args_words, 0, run->first_repetition, maker->object}, run->count);
-    if (scene->notes.failed) {
+    scene_add_note(scene, (MarkNote){op, args_words, run->first_repetition, maker->object}, run->count);
+    if (maker->op->labelled && !scene->skips_labels)
+        shape_records_add_run(&scene->labels, op, context->fields, style, like.flags & MARK_ANTIALIAS, run);
+    if (scene->notes.failed || scene->labels.failed) {
         scene_shrink(scene, before);
         return false;
     }

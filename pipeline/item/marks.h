@@ -1,7 +1,7 @@
 /* The last step from an op to the display list: one repetition's fields become a mark. */
 #pragma once
 
-#include "pipeline/item/style.h"
+#include "pipeline/item/shape_record.h"
 
 /* One op of the job, with all its members, on its way into the scene. */
 typedef struct {
@@ -16,13 +16,6 @@ typedef struct {
 /* `op` is the maker's own or one of its members, and the context has its fields. */
 bool add_mark(MarkMaker *maker, const Op *op, const Style *style, uint32_t repetition);
 
-/* A column of repetitions whose only differences are in these. */
-typedef struct {
-    FieldSeries fields[MAX_OP_FIELDS];
-    const double *samples[3], *opacities; /* NULL where the style's hold for all */
-    uint32_t first_repetition, count;
-} ShapeRun;
-
-/* add_mark for all of them at once. False, with nothing added, if they must go one by one, which also finds
+/* add_mark for a whole run at once. False, with nothing added, if they must go one by one, which also finds
  * any fault. */
 bool add_mark_run(MarkMaker *maker, const Op *op, const Style *style, const ShapeRun *run);

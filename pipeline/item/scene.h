@@ -32,7 +32,6 @@ typedef struct {
 typedef struct {
     const Op *shape; /* the op that drew it, which may be a group's member */
     uint32_t args_words;
-    uint32_t steps;
     uint32_t repetition; /* the first mark's `i` */
     uint32_t object;     /* 1 + a place in the scene's objects, or 0 */
     bool picture_has_alpha;

@@ -1,6 +1,7 @@
 /* A shape record as JSON. A set may have a billion, so most of the text goes through a bare cursor. */
 #include "pipeline/base/number_text.h"
 #include "pipeline/item/shape_record_form.h"
+#include "pipeline/item/shape_stencil.h"
 
 /* For a key with one entry, or for a transform. Keys and choices are our own short words. */
 enum { ROOM_NBYTES = 512 };
@@ -10,6 +11,8 @@ typedef struct {
     Buffer *out;
     Layout layout;
     char *spare; /* is written to once the buffer has failed */
+    Stencil *stencil;
+    bool makes_holes; /* for the numbers at hand */
 } Unpacking;
 
 KERNEL_FN char *open_room(const Unpacking *record) {
@@ -42,27 +45,30 @@ KERNEL_FN char *put_key(char *to, const char *name) {
     return put_literal(put_word(put_literal(to, ", \""), name), "\": ");
 }
 
-KERNEL_FN char *put_numbers(char *to, const double *numbers, size_t count) {
-    *to++ = '[';
-    for (size_t i = 0; i < count; i++)
-        to = put_literal(put_number_text(to, numbers[i]), ", ");
-    to[-2] = ']';
-    return to - 1;
+/* Any other number is part of the stencil, so it only fits records that have the same. */
+KERNEL_FN char *put_stored(char *to, const Unpacking *record, const uint8_t *stored, size_t nbytes) {
+    Stencil *stencil = record->stencil;
+    char *end = put_stored_number(to, stored, nbytes);
+    if (record->makes_holes && stencil->hole_count < MAX_STENCIL_HOLES && !record->out->failed) {
+        const char *text = (const char *)record->out->bytes + stencil->text_start;
+        stencil->holes[stencil->hole_count++] =
+            (StencilHole){(uint32_t)(stored - stencil->record), (uint32_t)nbytes, (uint32_t)(to - text),
+                          (uint32_t)(end - text)};
+    }
+    return end;
 }
 
-KERNEL_FN char *put_sample(char *to, int32_t sample) {
-    return (uint32_t)sample < SMALL_NUMBER_END ? put_small_number_text(to, (uint32_t)sample)
-                                               : to + number_text(sample, to);
-}
-
-KERNEL_FN char *put_color(char *to, Color color, Layout layout) {
-    bool solid = color.a >= layout.maxval;
-    if (layout.type != IMAGE_RGB && solid)
-        return put_sample(to, color.r);
-    to = put_sample(put_literal(to, "["), color.r);
-    if (layout.type == IMAGE_RGB)
-        to = put_sample(put_literal(put_sample(put_literal(to, ", "), color.g), ", "), color.b);
-    return put_literal(solid ? to : put_sample(put_literal(to, ", "), color.a), "]");
+KERNEL_FN char *put_color(char *to, const Unpacking *record, const uint8_t *stored) {
+    Color color;
+    memcpy(&color, stored, sizeof color);
+    bool solid = color.a >= record->layout.maxval;
+    bool is_rgb = record->layout.type == IMAGE_RGB;
+    if (!is_rgb && solid)
+        return put_stored(to, record, stored, 3 * sizeof color.r);
+    to = put_stored(put_literal(to, "["), record, stored, (is_rgb ? 1 : 3) * sizeof color.r);
+    for (size_t channel = 1; is_rgb && channel < 3; channel++)
+        to = put_stored(put_literal(to, ", "), record, stored + channel * sizeof color.r, sizeof color.r);
+    return put_literal(solid ? to : put_sample_text(put_literal(to, ", "), color.a), "]");
 }
 
 /* Users' text may be of any length. */
@@ -76,23 +82,25 @@ static char *put_text(Unpacking *record, const char *to) {
 
 KERNEL_FN char *put_entry(char *to, Unpacking *record, const FieldSpec *spec) {
     size_t nbytes = 0;
-    FieldValue value;
-    switch (entry_type(spec->type, &nbytes)) {
+    FieldType type = entry_type(spec->type, &nbytes);
+    const uint8_t *stored = record->at;
+    record->at += nbytes;
+    int choice = 0;
+    switch (type) {
     case FIELD_NUMBER:
-        take(record, &value.number, sizeof value.number);
-        return put_number_text(to, value.number);
+        return put_stored(to, record, stored, sizeof(double));
     case FIELD_POINT:
-        take(record, &value.point, sizeof value.point);
-        return put_numbers(to, (const double[]){value.point.x, value.point.y}, 2);
+        to = put_stored(put_literal(to, "["), record, stored, sizeof(double));
+        return put_literal(put_stored(put_literal(to, ", "), record, stored + sizeof(double), sizeof(double)),
+                           "]");
     case FIELD_COLOR:
-        take(record, &value.color, sizeof value.color);
-        return put_color(to, value.color, record->layout);
+        return put_color(to, record, stored);
     case FIELD_BOOLEAN:
-        take(record, &value.choice, sizeof value.choice);
-        return put_word(to, value.choice ? "true" : "false");
+        memcpy(&choice, stored, sizeof choice);
+        return put_word(to, choice ? "true" : "false");
     case FIELD_CHOICE:
-        take(record, &value.choice, sizeof value.choice);
-        return put_literal(put_word(put_literal(to, "\""), spec->choices[value.choice]), "\"");
+        memcpy(&choice, stored, sizeof choice);
+        return put_literal(put_word(put_literal(to, "\""), spec->choices[choice]), "\"");
     default:
         return put_text(record, to);
     }
@@ -121,16 +129,24 @@ static void put_transform(Unpacking *record) {
     take(record, &transform, sizeof transform);
     char *to = put_key(open_room(record), "transform");
     for (int row = 0; row < (transform_is_affine(&transform) ? 2 : 3); row++) {
-        const double *m = transform.m[row];
-        to = put_numbers(put_word(to, row ? ", " : "{\"matrix\": ["),
-                         (const double[]){m[0] + 0.0, m[1] + 0.0, m[2] + 0.0}, 3);
+        to = put_word(to, row ? "], [" : "{\"matrix\": [[");
+        for (int column = 0; column < 3; column++)
+            to = put_number_text(put_word(to, column ? ", " : ""), transform.m[row][column] + 0.0);
     }
-    close_room(record, put_literal(to, "]}"));
+    close_room(record, put_literal(to, "]]}"));
 }
 
-size_t shape_record_put_json(Buffer *out, const uint8_t *bytes, Layout layout) {
+static bool may_vary(Setting setting) {
+    return setting.expr && setting.expr->kind != EXPR_CONSTANT;
+}
+
+size_t shape_records_put_json(Buffer *out, const uint8_t *bytes, const uint8_t *end, Layout layout) {
     char spare[ROOM_NBYTES];
-    Unpacking record = {bytes, out, layout, spare};
+    Stencil stencil;
+    stencil.record = bytes;
+    stencil.text_start = out->size;
+    stencil.hole_count = 0;
+    Unpacking record = {bytes, out, layout, spare, &stencil};
     RecordHead head;
     take(&record, &head, sizeof head);
     const OpSpec *spec = head.op->spec;
@@ -140,16 +156,24 @@ size_t shape_record_put_json(Buffer *out, const uint8_t *bytes, Layout layout) {
         buffer_put_json_string(out, head.op->id);
     else
         buffer_puts(out, "null");
-    for (uint32_t given = head.given; given; given &= given - 1)
+    for (uint32_t given = head.given; given; given &= given - 1) {
+        record.makes_holes = may_vary(head.op->fields[lowest_bit(given)]);
         put_field(&record, &spec->fields[lowest_bit(given)]);
+    }
     to = put_key(open_room(&record), COMMON_FIELDS[head.paint].name);
-    to = head.paint == COMMON_COLOR ? put_color(to, head.color, layout) : put_text(&record, to);
-    to = put_literal(put_number_text(put_literal(to, ", \"opacity\": "), head.opacity), ", \"antialias\": ");
+    record.makes_holes = true;
+    to = head.paint == COMMON_COLOR ? put_color(to, &record, bytes + offsetof(RecordHead, color))
+                                    : put_text(&record, to);
+    record.makes_holes = head.opacity != 1;
+    to = put_stored(put_literal(to, ", \"opacity\": "), &record, bytes + offsetof(RecordHead, opacity),
+                    sizeof(double));
+    to = put_literal(to, ", \"antialias\": ");
     to = head.antialias ? put_literal(to, "true") : put_literal(to, "false");
     close_room(&record,
                head.has_label ? put_text(&record, put_key(to, COMMON_FIELDS[COMMON_LABEL].name)) : to);
     if (head.has_transform)
         put_transform(&record);
     buffer_putc(out, '}');
-    return (size_t)(record.at - bytes);
+    stencil.record_nbytes = (size_t)(record.at - bytes);
+    return stencil.record_nbytes + stencil_put_followers(&stencil, end, out);
 }

@@ -12,6 +12,7 @@ typedef struct {
     uint16_t given; /* a bit for each of the op's own fields */
     bool antialias, has_label, has_transform;
     uint8_t paint; /* COMMON_COLOR, COMMON_IMAGE or COMMON_SOURCE */
+    uint16_t zero; /* in place of padding, so that records compare as bytes */
 } RecordHead;
 
 static inline bool is_list(FieldType type) {
