@@ -3,9 +3,11 @@
 #include "pipeline/cli/timings_print.h"
 #include "pipeline/item/preflight.h"
 #include "pipeline/output/merge.h"
+#include "pipeline/plan/estimate.h"
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static bool writes_to_stdout(const Job *job) {
     for (uint32_t sink = 0; sink < job->sink_count; sink++)
@@ -63,6 +65,14 @@ static int print_json(Command *command, const LoadedJob *loaded, const RunStatus
     return command_print(command, &text, exit_status);
 }
 
+/* CUDA takes a while to open and close each of its eight queues to the GPU. Half of them will do, but for the
+ * search's long kernels, which would hold up others, and for a job that is about its streams. */
+static void spare_cuda_connections(const LoadedJob *loaded) {
+    ItemCost cost = estimate_item(&loaded->sample);
+    if (!cost.may_search && !cost.has_launch && !loaded->options.renderer.streams)
+        setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
+}
+
 static int run_loaded(Command *command, LoadedJob *loaded, RunStatus *status, Timings *timings) {
     Error error;
     if (command->flags[FLAG_JSON] && writes_to_stdout(&loaded->job))
@@ -82,6 +92,7 @@ static int run_loaded(Command *command, LoadedJob *loaded, RunStatus *status, Ti
         if (!loaded->options.trace)
             return command_fail(command, &error);
     }
+    spare_cuda_connections(loaded);
     int exit_status = run_monitored(command, loaded, status);
     return trace_close(loaded->options.trace, &error) ? exit_status : command_fail(command, &error);
 }
