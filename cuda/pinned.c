@@ -6,18 +6,16 @@
 #include <string.h>
 #include <sys/mman.h>
 
-#define PINNED_UNIT_NBYTES MIB(2)
-
 /* A huge page must lie on a multiple of its size. */
 static uint8_t *map_aligned(size_t nbytes) {
     uint8_t *mapped =
-        mmap(NULL, nbytes + PINNED_UNIT_NBYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+        mmap(NULL, nbytes + HUGE_PAGE_NBYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapped == MAP_FAILED)
         return NULL;
-    size_t before = (0 - (uintptr_t)mapped) % PINNED_UNIT_NBYTES;
+    size_t before = (0 - (uintptr_t)mapped) % HUGE_PAGE_NBYTES;
     if (before)
         munmap(mapped, before);
-    munmap(mapped + before + nbytes, PINNED_UNIT_NBYTES - before);
+    munmap(mapped + before + nbytes, HUGE_PAGE_NBYTES - before);
     return mapped + before;
 }
 
@@ -36,7 +34,7 @@ bool pinned_grow(Memory *memory, size_t nbytes, size_t spare_nbytes, Error *erro
     if (nbytes <= memory->capacity)
         return true;
     pinned_free(memory);
-    nbytes = round_up(nbytes + spare_nbytes, PINNED_UNIT_NBYTES);
+    nbytes = round_up(nbytes + spare_nbytes, HUGE_PAGE_NBYTES);
     memory->bytes = allocate(nbytes);
     memory->capacity = memory->bytes ? nbytes : 0;
     return memory->bytes || fail(error, ERROR_DEVICE_MEMORY, "out of memory for copies to and from the GPU");

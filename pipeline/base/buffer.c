@@ -6,8 +6,17 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 
 static const char HEX_DIGITS[] = "0123456789abcdef";
+
+Buffer buffer_in_huge_pages(size_t capacity) {
+    void *bytes = NULL;
+    if (capacity < HUGE_PAGE_NBYTES || posix_memalign(&bytes, HUGE_PAGE_NBYTES, capacity) != 0)
+        return (Buffer){0};
+    madvise(bytes, capacity, MADV_HUGEPAGE);
+    return (Buffer){bytes, 0, capacity};
+}
 
 /* One spare byte always stays, for buffer_text's terminator. */
 bool buffer_grow(Buffer *buffer, size_t extra_nbytes) {

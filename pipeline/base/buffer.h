@@ -12,6 +12,8 @@ typedef struct {
     bool failed;
 } Buffer;
 
+/* An empty one with that much room, or with none if memory is short. */
+Buffer buffer_in_huge_pages(size_t capacity);
 bool buffer_grow(Buffer *buffer, size_t extra_nbytes);
 
 /* Adds uninitialised bytes and returns them, or NULL. Earlier pointers into the buffer lapse. */

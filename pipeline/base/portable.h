@@ -26,6 +26,7 @@
 #define MAX(a, b) ((a) > (b) ? (a) : (b))
 #define CLAMP(value, low, high) MIN(MAX(value, low), high)
 #define MIB(count) ((size_t)(count) << 20)
+#define HUGE_PAGE_NBYTES MIB(2)
 
 KERNEL_FN size_t round_up(size_t value, size_t multiple) {
     return (value + multiple - 1) / multiple * multiple;

@@ -13,6 +13,11 @@
 
 enum { MAX_SHOWN_LIST_NBYTES = 60 };
 
+static void fetch_for_reading(const void *start, size_t nbytes) {
+    for (size_t at = 0; at < nbytes; at += 64)
+        __builtin_prefetch((const uint8_t *)start + at, 0, 2);
+}
+
 Scope item_scope(Item *item) {
     return (Scope){.values = item->values,
                    .first_let = item->job->first_let,
@@ -234,6 +239,13 @@ bool item_prepare(Item *item, const Reporter *reporter, Error *error) {
     }
     item->prepared_count = ok ? job->op_count : 0;
     return ok;
+}
+
+void item_fetch(const Item *item) {
+    enum { HEAD_NBYTES = 512, LABELS_NBYTES = 4096 };
+    fetch_for_reading(item->values, HEAD_NBYTES); /* the outputs and their paths follow */
+    fetch_for_reading(item->scene.ops, HEAD_NBYTES);
+    fetch_for_reading(item->scene.labels.bytes, MIN(item->scene.labels.size, LABELS_NBYTES));
 }
 
 void item_release_inputs(Item *item) {

@@ -35,6 +35,8 @@ bool item_find_recipes(Item *item, Error *error);
 bool item_prepare(Item *item, const Reporter *reporter, Error *error);
 /* Once it is rendered, lets go of its decoded inputs. */
 void item_release_inputs(Item *item);
+/* Asks the cache for what writing its files will read. The items of a GPU's batch outgrow it. */
+void item_fetch(const Item *item);
 void item_free(Item *item);
 
 /* For expressions outside any repetition. */

@@ -62,17 +62,21 @@ bool out_file_start(OutFile *file, Folder *folder, const char *path, Error *erro
     return !folder || file->in_memory || start_temp(file, error);
 }
 
-static bool write_through(void *context, const void *bytes, size_t nbytes, Error *error) {
-    OutFile *file = context;
+static bool write_out(OutFile *file, const uint8_t *bytes, size_t nbytes, bool hashes, Error *error) {
     if ((file->in_memory && !start_temp(file, error)) || (file->folder && !reopen(file, error)))
         return false;
     for (size_t done = 0; done < nbytes; done += STEP_NBYTES) {
         size_t step = MIN(nbytes - done, STEP_NBYTES);
-        hasher_add(&file->hasher, (const uint8_t *)bytes + done, step);
-        if (file->folder && !write_fully(file->descriptor, (const uint8_t *)bytes + done, step))
+        if (hashes)
+            hasher_add(&file->hasher, bytes + done, step);
+        if (file->folder && !write_fully(file->descriptor, bytes + done, step))
             return cannot_write(file, error);
     }
     return !file->folder || close_if_crowded(file, error);
+}
+
+static bool write_through(void *context, const void *bytes, size_t nbytes, Error *error) {
+    return write_out(context, bytes, nbytes, true, error);
 }
 
 static bool flush(OutFile *file, Error *error) {
@@ -90,6 +94,12 @@ static bool write_bytes(void *context, const void *bytes, size_t nbytes, Error *
 
 Writer out_file_writer(OutFile *file) {
     return (Writer){write_bytes, file};
+}
+
+bool out_file_write_unhashed(OutFile *file, const Buffer *bytes, Error *error) {
+    file->nbytes += bytes->size;
+    return (!file->held.size || flush(file, error)) &&
+           write_out(file, bytes->bytes, bytes->size, false, error);
 }
 
 void out_file_set_whole(OutFile *file, Parts parts, const Hasher *hasher) {

@@ -23,6 +23,8 @@ typedef struct {
 /* `path` is for messages, and must last until the file is moved or dropped. */
 bool out_file_start(OutFile *file, Folder *folder, const char *path, Error *error);
 Writer out_file_writer(OutFile *file);
+/* For bytes that the caller adds to `hasher`, before it uses the writer again or closes the file. */
+bool out_file_write_unhashed(OutFile *file, const Buffer *bytes, Error *error);
 /* In place of the writer: all its bytes, already hashed. They must last until the file is moved or dropped.
  */
 void out_file_set_whole(OutFile *file, Parts parts, const Hasher *hasher);

@@ -34,7 +34,7 @@ static bool put_header(Writer out, const char *path, uint64_t nbytes, char type,
     put_octal(header.size, 11, nbytes > MAX_OCTAL_SIZE ? 0 : nbytes);
     memset(header.checksum, ' ', sizeof header.checksum);
     uint32_t sum = 0;
-    for (size_t i = 0; i < sizeof header; i++)
+    for (size_t i = 0; i < round_up(offsetof(Header, rest), 16); i++)
         sum += ((const uint8_t *)&header)[i];
     put_octal(header.checksum, 6, sum);
     header.checksum[6] = 0;

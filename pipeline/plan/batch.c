@@ -169,7 +169,7 @@ static bool is_round_trip(const Packing *packing, uint32_t back) {
            same_format(to->format, from->format) && same_format(to->format, windows[back - 1].format);
 }
 
-static Task start_task(Packing *packing, uint32_t place) {
+static void add_tasks(Packing *packing, uint32_t place) {
     const Node *node = &packing->builder->plan->nodes[place];
     const Surface *windows = packing->builder->windows;
     const Item *item = packing->slice->item;
@@ -185,7 +185,7 @@ static Task start_task(Packing *packing, uint32_t place) {
     else if (op_direct_count(op) && same_format(before->format, task.target.format))
         task.base =
             is_round_trip(packing, place) || is_round_trip(packing, place + 1) ? task.target : *before;
-    return task;
+    add_tasks_with_marks(packing, place, &task);
 }
 
 /* The sinks of one mask have the same chunks, so in a band they have the same rows, or none. */
@@ -289,7 +289,7 @@ static void pack_slices(Packing *packing, const Slice *slices, size_t count) {
             if (runs_now(packing, place) && plan->nodes[place].kind == NODE_COPY)
                 add_copy(packing, place);
             else if (runs_now(packing, place) && plan->nodes[place].kind != NODE_ENCODE)
-                add_tasks_with_marks(packing, place, start_task(packing, place));
+                add_tasks(packing, place);
         }
         const Rows *sink_rows = packing->slice->arrays ? NULL : packing->slice->rows;
         for (uint32_t sink = 0; sink_rows && sink < plan->output_count; sink++)

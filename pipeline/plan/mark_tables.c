@@ -102,18 +102,18 @@ static uint32_t run_args_words(const MarkRuns *runs) {
 }
 
 /* Copies the marks in paint order, each with its arguments. */
-static void add_with_own_marks(Packing *packing, uint32_t place, Task task) {
+static void add_with_own_marks(Packing *packing, uint32_t place, Task *task) {
     const Node *node = &packing->builder->plan->nodes[place];
     const Scene *scene = &packing->slice->item->scene;
     uint32_t count = 0;
     size_t word_count = 0;
-    for (MarkRuns runs = start_mark_runs(packing, node, &task.target); next_mark_run(&runs);) {
+    for (MarkRuns runs = start_mark_runs(packing, node, &task->target); next_mark_run(&runs);) {
         count += runs.end - runs.first;
         word_count += run_args_words(&runs);
     }
     size_t marks_offset = take_table(packing, count * sizeof(Mark));
     size_t args_offset = take_table(packing, word_count * 8);
-    task.tally = add_tally(packing, place, count);
+    task->tally = add_tally(packing, place, count);
     bool literal = node->kind == NODE_LITERAL && count;
     if (!packing->memory.staging) {
         packing->builder->filled[place] += literal ? count : 1;
@@ -122,23 +122,23 @@ static void add_with_own_marks(Packing *packing, uint32_t place, Task task) {
     }
     Mark *marks = (Mark *)(void *)(packing->memory.staging + marks_offset);
     uint64_t *args = (uint64_t *)(void *)(packing->memory.staging + args_offset);
-    task.marks = (const Mark *)(void *)(packing->memory.tables + marks_offset);
-    task.args = (const uint64_t *)(void *)(packing->memory.tables + args_offset);
+    task->marks = (const Mark *)(void *)(packing->memory.tables + marks_offset);
+    task->args = (const uint64_t *)(void *)(packing->memory.tables + args_offset);
     uint32_t used_words = 0;
-    for (MarkRuns runs = start_mark_runs(packing, node, &task.target); next_mark_run(&runs);) {
+    for (MarkRuns runs = start_mark_runs(packing, node, &task->target); next_mark_run(&runs);) {
         uint32_t first_word = mark_first_word(scene_mark(scene, runs.first));
         memcpy(args + used_words, scene_args(scene) + first_word, (size_t)run_args_words(&runs) * 8);
         memcpy(marks, scene_mark(scene, runs.first), (runs.end - runs.first) * sizeof(Mark));
         for (uint32_t i = 0; used_words != first_word && i < runs.end - runs.first; i++)
             marks[i].args += used_words - first_word;
-        for (uint32_t i = runs.first; literal && i < runs.end; i++, task.marks++)
-            add_launch(packing, place, &task, runs.op, i, marks + (i - runs.first));
+        for (uint32_t i = runs.first; literal && i < runs.end; i++, task->marks++)
+            add_launch(packing, place, task, runs.op, i, marks + (i - runs.first));
         marks += runs.end - runs.first;
         used_words += run_args_words(&runs);
     }
-    task.mark_count = count;
+    task->mark_count = count;
     if (!literal)
-        add_task(packing, place, &task);
+        add_task(packing, place, task);
 }
 
 /* Without its places. */
@@ -172,7 +172,7 @@ static void add_fill(Packing *packing, MarkFill fill) {
     packing->max_fill_marks = MAX(packing->max_fill_marks, fill.count);
 }
 
-static void add_with_fills(Packing *packing, uint32_t place, Task task) {
+static void add_with_fills(Packing *packing, uint32_t place, Task *task) {
     const Plan *plan = packing->builder->plan;
     const Scene *scene = &packing->slice->item->scene;
     size_t mark_count = 0;
@@ -184,22 +184,22 @@ static void add_with_fills(Packing *packing, uint32_t place, Task task) {
     }
     Mark *marks = (void *)work_at(packing, take_work(&packing->scratch_used, mark_count * sizeof(Mark)));
     uint64_t *args = (void *)work_at(packing, take_work(&packing->scratch_used, word_count * 8));
-    task.marks = marks;
-    task.args = args;
+    task->marks = marks;
+    task->args = args;
     for (uint32_t op = plan->nodes[place].first_op, used_words = 0; op != NO_OP; op = plan->next_op[op]) {
         MarkFill fill = fill_for(scene, op);
-        fill.marks = marks ? marks + task.mark_count : NULL;
+        fill.marks = marks ? marks + task->mark_count : NULL;
         fill.args = args;
         fill.first_word = used_words;
         if (fill.count)
             add_fill(packing, fill);
-        task.mark_count += fill.count;
+        task->mark_count += fill.count;
         used_words += fill.word_count;
     }
-    add_task(packing, place, &task);
+    add_task(packing, place, task);
 }
 
-void add_tasks_with_marks(Packing *packing, uint32_t place, Task task) {
+void add_tasks_with_marks(Packing *packing, uint32_t place, Task *task) {
     const Plan *plan = packing->builder->plan;
     uint32_t op = plan->nodes[place].first_op;
     while (op != NO_OP && !packing->slice->item->scene.ops[op].is_taped)

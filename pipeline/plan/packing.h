@@ -63,6 +63,6 @@ static inline void add_task(Packing *packing, uint32_t place, const Task *task) 
 }
 
 /* mark_tables.c: gives the task its node's marks and adds it, or a copy for each launch. */
-void add_tasks_with_marks(Packing *packing, uint32_t place, Task task);
+void add_tasks_with_marks(Packing *packing, uint32_t place, Task *task);
 /* batch.c */
 const ObjectTally *add_tally(Packing *packing, uint32_t place, uint32_t mark_count);

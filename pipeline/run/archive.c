@@ -13,6 +13,7 @@ struct Archive {
     Record record;
     Turnstile turn; /* for the rest */
     OutFile file;
+    BackloggedFile unhashed;
     Hasher recipe; /* of the items so far */
     uint64_t item_count;
     Spool entries; /* for gathered files, which take them after those of earlier archives */
@@ -27,9 +28,10 @@ Archive *archive_create(uint64_t ordinal) {
     return archive;
 }
 
-void archive_free(Archive *archive) {
+void archive_free(Run *run, Archive *archive) {
     if (!archive)
         return;
+    hash_backlog_settle(&run->backlog, &archive->unhashed);
     out_file_free(&archive->file);
     buffer_free(&archive->path);
     spool_free(&archive->entries);
@@ -75,6 +77,7 @@ static bool decide(Worker *worker, Archive *archive, Error *error) {
     if (found == FOUND_INTACT)
         return ledger_note(&run->ledger, gathered_count(run) + archive->ordinal, &archive->record, 1, error);
     archive->replaces = found == FOUND_OTHER;
+    archive->unhashed.hasher = &archive->file.hasher;
     archive->wanted = out_file_start(&archive->file, run->folder, path, error);
     return archive->wanted;
 }
@@ -111,6 +114,16 @@ static void add_recipes(const Worker *worker, Archive *archive) {
             hasher_add_whole(&archive->recipe, worker->records[i].recipe);
 }
 
+static bool add_members(Worker *worker, Archive *archive, Error *error) {
+    HashBacklog *backlog = &worker->run->backlog;
+    Spool *members = &worker->ordered;
+    if (backlog->most_nbytes && !members->spilled_nbytes && !worker->claim.ends_archive)
+        return out_file_write_unhashed(&archive->file, &members->held, error) &&
+               hash_backlog_add(backlog, &archive->unhashed, &members->held, error);
+    hash_backlog_settle(backlog, &archive->unhashed);
+    return spool_drain(members, out_file_writer(&archive->file), error);
+}
+
 void archive_take_claim(Worker *worker) {
     const Claim *claim = &worker->claim;
     Archive *archive = claim->archive;
@@ -122,7 +135,7 @@ void archive_take_claim(Worker *worker) {
     if (worker->ordered_broken)
         archive->broken = true;
     if (archive->wanted && !archive->broken &&
-        !(spool_drain(&worker->ordered, out_file_writer(&archive->file), &error) &&
+        !(add_members(worker, archive, &error) &&
           (!claim->ends_archive || finish(worker, archive, &error)))) {
         archive->broken = true;
         run_fail(worker->run, &error, 1);
@@ -134,9 +147,11 @@ void archive_take_claim(Worker *worker) {
         run_abort(worker->run, &error);
     }
     turnstile_leave(&archive->turn);
-    if (!claim->ends_archive)
+    if (!claim->ends_archive) {
+        hash_backlog_work(&worker->run->backlog);
         return;
+    }
     if (worker->run->gathering)
         gathering_hand_in(worker->run, archive->ordinal, &archive->entries, claim->end);
-    archive_free(archive);
+    archive_free(worker->run, archive);
 }

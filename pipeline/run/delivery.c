@@ -167,7 +167,8 @@ static bool deliver(Worker *worker, Pending *pending, uint32_t sink, Rows rows, 
                     Error *error) {
     Delivery *delivery = &worker->deliveries[rendered->band_count > 1 ? sink : 0];
     const bool *wanted = &pending->needs[sink].wanted;
-    bool hashes_together = rendered->band_count == 1 && rendered->count >= HASH_LANES / 2 && hash_lanes_pay();
+    bool hashes_together =
+        rendered->band_count == 1 && rendered->count >= LEAST_HASH_LANES && hash_lanes_pay();
     ByteRange lent = hashes_together ? rendered_lent(rendered) : (ByteRange){0};
     if (*wanted && !rendered->band && !begin(worker, delivery, &pending->item, sink, lent, error))
         fail_delivery(worker, delivery, pending, sink, error);
@@ -206,6 +207,8 @@ static bool receive(void *context, Rendered *rendered, Error *error) {
     bool ok = true;
     for (size_t i = 0; ok && i < rendered->count; i++) {
         Pending *pending = &worker->pending[rendered->first + i];
+        if (i + 1 < rendered->count)
+            item_fetch(&pending[1].item);
         for (uint32_t sink = 0; ok && sink < run->job->sink_count; sink++)
             ok = deliver(worker, pending, sink, rendered->slices[i].rows[sink], rendered, error);
     }

@@ -5,6 +5,7 @@
 #include "pipeline/codec/container.h"
 #include "pipeline/codec/dump_table.h"
 #include "pipeline/item/regions.h"
+#include "pipeline/output/hash_backlog.h"
 #include "pipeline/output/ledger.h"
 #include "pipeline/output/spool.h"
 #include "pipeline/renderer/renderer.h"
@@ -59,6 +60,7 @@ typedef struct {
     uint64_t claims_made, claim_count;
     uint64_t archives_at_once, claims_per_archive;
     Archive **open_archives;
+    HashBacklog backlog; /* of the archives; it has no room if they are hashed as they are written */
 
     Turnstile stdout_turn;
     bool stdout_cut; /* guarded by the turnstile */
@@ -174,4 +176,4 @@ Archive *archive_create(uint64_t ordinal);
 /* False if the archive is intact, or has failed. */
 bool archive_wants_items(Worker *worker);
 void archive_take_claim(Worker *worker);
-void archive_free(Archive *archive);
+void archive_free(Run *run, Archive *archive);

@@ -34,6 +34,7 @@ static void worker_end(Worker *worker) {
     for (size_t i = 0; worker->deliveries && i < run->job->sink_count; i++)
         delivery_free(&worker->deliveries[i]);
     publishing_free(worker);
+    hash_backlog_trim(&run->backlog); /* so that all threads share the work */
     spool_free(&worker->ordered);
     spool_free(&worker->entries);
     parent_cache_free(&worker->parent);

@@ -42,3 +42,28 @@ def test_a_held_file_that_cannot_be_placed_fails_alone(emulated):
     done = emulated(emulated.write(JOB), "--out", out, *ON_GPU, "--keep-going", status=1, **OPTIONS)
     assert "97 failed" in done.stderr
     assert len(list(out.glob("*.ppm"))) == 97
+
+
+# Enough archives to fill the lanes of a vector, and several batches to each.
+ARCHIVED = {
+    "count": 290,
+    "archive": {"path": "{shard}.tar", "items": 11},
+    "ops": [{"op": "noise", "size": ["4 + index * 37 % 30", 6]}],
+    "sinks": [{"path": "{index}.ppm"}, {"path": "{index}.json"}],
+}
+IN_SMALL_BATCHES = ("--backend", "cuda", "--threads", 12)
+
+
+def test_archives_that_are_hashed_late_have_their_own_sums(render, emulated):
+    out = emulated.job(ARCHIVED, *IN_SMALL_BATCHES, **OPTIONS)
+    assert snapshot(out) == snapshot(render.job(ARCHIVED, "--backend", "cpu", out="cpu"))
+    assert len(manifest(out)[1]) == 27
+    for entry in manifest(out)[1]:
+        assert entry["sha256"] == hashlib.sha256((out / entry["path"]).read_bytes()).hexdigest()
+
+
+def test_a_fault_among_archives_that_are_hashed_late(render, emulated):
+    job = ARCHIVED | {"ops": [{"op": "noise", "size": ["0 if index == 183 else 9", 6]}]}
+    assert "item 183" in emulated(emulated.write(job), "--out", "out", *IN_SMALL_BATCHES, status=1, **OPTIONS).stderr
+    out = emulated.job(job, *IN_SMALL_BATCHES, "--keep-going", status=1, **OPTIONS)
+    assert snapshot(out) == snapshot(render.job(job, "--backend", "cpu", "--keep-going", out="cpu", status=1))
