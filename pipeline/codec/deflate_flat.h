@@ -11,18 +11,23 @@ enum {
     FLAT_FIRST_LENGTH = 256 - MIN_MATCH,
     FLAT_FIRST_CANDIDATE = FLAT_FIRST_LENGTH + MAX_MATCH + 1,
     FLAT_TOKEN_KINDS = FLAT_FIRST_CANDIDATE + CANDIDATE_COUNT,
-    FLAT_TOKEN_SLACK = 16, /* a list needs room for a token per byte, and this many more */
+    FLAT_TOKEN_SLACK = 128, /* a list needs room for a token per byte, and this many more */
 };
 
-/* Appends at `end`, and returns the new end. */
-KERNEL_FN FlatToken *put_flat_match(FlatToken *end, uint32_t run, uint32_t candidate) {
-    for (; __builtin_expect(run > MAX_MATCH, 0); run -= next_match_length(run)) {
-        *end++ = (FlatToken)(FLAT_FIRST_LENGTH + next_match_length(run));
-        *end++ = (FlatToken)(FLAT_FIRST_CANDIDATE + candidate);
+/* Both append at `end`, and return the new end. `match` has the run's length below bit 16, and its candidate
+ * above. */
+KERNEL_FN FlatToken *put_packed_match(FlatToken *end, uint32_t match) {
+    for (; __builtin_expect((uint16_t)match > MAX_MATCH, 0); match -= next_match_length((uint16_t)match)) {
+        *end++ = (FlatToken)(FLAT_FIRST_LENGTH + next_match_length((uint16_t)match));
+        *end++ = (FlatToken)(FLAT_FIRST_CANDIDATE + (match >> 16));
     }
-    uint32_t pair = (candidate << 16) + run + (FLAT_FIRST_CANDIDATE << 16 | FLAT_FIRST_LENGTH);
+    uint32_t pair = match + (FLAT_FIRST_CANDIDATE << 16 | FLAT_FIRST_LENGTH);
     __builtin_memcpy(end, &pair, sizeof pair);
     return end + 2;
+}
+
+KERNEL_FN FlatToken *put_flat_match(FlatToken *end, uint32_t run, uint32_t candidate) {
+    return put_packed_match(end, candidate << 16 | run);
 }
 
 void count_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances, DeflateBlock *block);

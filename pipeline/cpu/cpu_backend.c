@@ -85,6 +85,12 @@ static uint8_t *make_room(Buffer *buffer, size_t nbytes) {
     return buffer_extend(buffer, nbytes);
 }
 
+/* A vector that lies across two cache lines costs two loads. */
+static uint8_t *make_aligned_room(Buffer *buffer, size_t nbytes) {
+    uint8_t *room = make_room(buffer, nbytes + 64);
+    return room ? room + (0 - (uintptr_t)room) % 64 : NULL;
+}
+
 static bool reserve(Queue *handle, size_t table_nbytes, size_t work_nbytes, QueueMemory *memory,
                     Error *error) {
     CpuQueue *queue = (CpuQueue *)handle;
@@ -152,7 +158,7 @@ static bool needs_no_packing(const ChunkTask *chunk) {
 static bool paint_source(const CpuQueue *queue, ChunkTask *chunk, bool is_piece, ThreadScratch *scratch) {
     chunk->source.rows = chunk_source_rows(&chunk->raster, chunk->rows);
     chunk->source.pixels =
-        is_piece ? chunk->scratch : make_room(&scratch->pixels, surface_nbytes(&chunk->source));
+        is_piece ? chunk->scratch : make_aligned_room(&scratch->pixels, surface_nbytes(&chunk->source));
     return chunk->source.pixels &&
            cpu_paint_rows(&queue->batch->tasks[chunk->painter], &chunk->source, chunk->source.rows);
 }
