@@ -18,7 +18,7 @@ static Isa best_supported(void) {
     bool wide = __builtin_cpu_supports("avx512bw") && __builtin_cpu_supports("avx512cd") &&
                 __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl") &&
                 __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vbmi2") &&
-                __builtin_cpu_supports("avx512vnni");
+                __builtin_cpu_supports("avx512vnni") && __builtin_cpu_supports("gfni");
     return wide ? ISA_AVX512 : ISA_AVX2;
 #else
     return ISA_PORTABLE;

@@ -8,7 +8,7 @@
 #define AVX2_FEATURES "avx2,bmi,bmi2,lzcnt,popcnt"
 /* That of Ice Lake, Zen 4 and later, which do not slow down for wide vectors. */
 #define AVX512_FEATURES                                                                                      \
-    AVX2_FEATURES ",avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,avx512vnni"
+    AVX2_FEATURES ",avx512f,avx512bw,avx512cd,avx512dq,avx512vl,avx512vbmi,avx512vbmi2,avx512vnni,gfni"
 #define AVX2_FN __attribute__((target(AVX2_FEATURES)))
 #define AVX512_FN __attribute__((target(AVX512_FEATURES)))
 #else

@@ -33,14 +33,31 @@ AVX512_FN static void compare_near_ends(const Symbols *symbols, const uint16_t *
     }
 }
 
+/* From a byte per symbol with a bit per candidate, to a lane per candidate with a bit per symbol. */
+VECTOR_FN Word transposed(__m512i by_symbol) {
+    __m512i backwards = _mm512_shuffle_epi8(
+        by_symbol, _mm512_broadcast_i32x4(_mm_set_epi64x(0x08090a0b0c0d0e0f, 0x0001020304050607)));
+    __m512i eights =
+        _mm512_gf2p8affine_epi64_epi8(_mm512_set1_epi64((long long)0x8040201008040201), backwards, 0);
+    __m512i lanes = _mm512_mullo_epi64(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi8(1));
+    return _mm512_permutexvar_epi8(_mm512_add_epi8(lanes, _mm512_set1_epi64(0x3830282018100800)), eights);
+}
+
 VECTOR_FN void compare_inner(const uint8_t *bytes, const ptrdiff_t *distances, Segment *segment) {
-    volatile uint64_t *words = (uint64_t *)segment->words; /* or the compiler builds vectors of them */
-    for (size_t word = 0; word < WORDS; word++, bytes += 64) {
-        __m512i own = _mm512_loadu_si512(bytes);
-        _mm512_store_si512(segment->bytes + 64 * word, own);
+    const uint8_t *partners[CANDIDATE_COUNT];
+    UNROLL
+    for (int k = 0; k < CANDIDATE_COUNT; k++)
+        partners[k] = bytes - distances[k];
+    for (size_t at = 0; at < SEGMENT_LENGTH; at += 64) {
+        __m512i own = _mm512_loadu_si512(bytes + at);
+        _mm512_store_si512(segment->bytes + at, own);
+        __m512i bits = _mm512_setzero_si512();
         UNROLL
         for (int k = 0; k < CANDIDATE_COUNT; k++)
-            *words++ = _mm512_cmpneq_epi8_mask(own, _mm512_loadu_si512(bytes - distances[k]));
+            bits =
+                _mm512_mask_add_epi8(bits, _mm512_cmpneq_epi8_mask(own, _mm512_loadu_si512(partners[k] + at)),
+                                     bits, _mm512_set1_epi8((char)(1 << k)));
+        segment->words[at / 64] = transposed(bits);
     }
 }
 

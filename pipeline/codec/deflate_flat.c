@@ -53,17 +53,23 @@ AVX2_FN static BitWriter write_tokens_avx2(const FlatToken *tokens, size_t count
 void count_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances,
                        DeflateBlock *block) {
     /* In turns, as the same kind often comes again before its count is stored. */
-    uint32_t counts[3][FLAT_TOKEN_KINDS] = {{0}};
+    enum { TURNS = 4, STEP = 8 };
+    uint32_t counts[TURNS][FLAT_TOKEN_KINDS] = {{0}};
     size_t i = 0;
-    UNROLL
-    for (; i + 3 <= count; i += 3)
-        for (size_t turn = 0; turn < 3; turn++)
-            counts[turn][tokens[i + turn]]++;
+    for (; i + STEP <= count; i += STEP) {
+        uint32_t ahead[STEP];
+        UNROLL
+        for (size_t turn = 0; turn < STEP; turn++)
+            ahead[turn] = tokens[i + turn];
+        UNROLL
+        for (size_t turn = 0; turn < STEP; turn++)
+            counts[turn % TURNS][ahead[turn]]++;
+    }
     for (; i < count; i++)
         counts[0][tokens[i]]++;
     for (uint32_t kind = 0; kind < FLAT_TOKEN_KINDS; kind++)
         block->counts[token_of_kind(kind, distances).symbol] +=
-            counts[0][kind] + counts[1][kind] + counts[2][kind];
+            counts[0][kind] + counts[1][kind] + counts[2][kind] + counts[3][kind];
 }
 
 void write_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *distances,

@@ -20,12 +20,18 @@ KERNEL_FN uint32_t sort_literals(DeflateBlock *block) {
         block->keys[used] = symbol_key(block->counts[symbol], symbol);
         used += block->counts[symbol] != 0;
     }
-    /* Whole vectors of keys spare the comparing loop its tail. */
-    uint32_t padded = (uint32_t)round_up(used, 32);
-    for (uint32_t i = used; i < padded; i++)
-        block->keys[i] = UNUSED_SYMBOL;
-    for (uint32_t i = 0; i < used; i++)
-        place_key(block->keys, padded, block->keys[i], block->sorted);
+    /* place_key, for several vectors of keys at a time. */
+    enum { STEP = 96 };
+    _Static_assert(LITERAL_SYMBOLS % STEP == 0, "the last step lies within the keys");
+    for (uint32_t first = 0; first < used; first += STEP) {
+        const uint32_t *keys = block->keys + first;
+        uint32_t ranks[STEP] = {0};
+        for (uint32_t other = 0; other < used; other++)
+            for (size_t i = 0; i < STEP; i++)
+                ranks[i] += (int32_t)block->keys[other] < (int32_t)keys[i];
+        for (uint32_t i = 0; i < MIN(used - first, STEP); i++)
+            block->sorted[ranks[i]] = keys[i];
+    }
     return used;
 }
 
