@@ -53,7 +53,7 @@ Context *context_for(RenderJob *job, int device, Purpose purpose, Error *error) 
 
 Scratch *context_scratch(Context *context, Error *error) {
     Scratch *scratch = &context->scratch[pool_thread_number()];
-    size_t item_count = renderer_sizing(context->renderer)->claim_size;
+    size_t item_count = renderer_sizing(context->renderer)->batch_size;
     size_t array_count = item_count * renderer_setup(context->renderer)->sample->job->sink_count;
     if (!scratch->items) {
         scratch->slices = ARENA_NEW(&scratch->arena, Slice, item_count);
@@ -69,7 +69,7 @@ static void close_context(void *handle) {
     Context *context = handle;
     for (int thread = 0; thread < pool_thread_count(context->pool); thread++) {
         Scratch *scratch = &context->scratch[thread];
-        for (uint32_t i = 0; scratch->items && i < renderer_sizing(context->renderer)->claim_size; i++)
+        for (uint32_t i = 0; scratch->items && i < renderer_sizing(context->renderer)->batch_size; i++)
             item_free(&scratch->items[i]);
         regions_free(&scratch->regions);
         arena_free(&scratch->arena);

@@ -138,7 +138,7 @@ static size_t choose_part_size(const RenderTask *task) {
         int64_t own_threads = MAX(thread_count / context->task_count, 1);
         size = MAX(ceil_div((int64_t)task->count, own_threads), (int64_t)least);
     }
-    return (size_t)CLAMP(size, 1, renderer_sizing(context->renderer)->claim_size);
+    return (size_t)CLAMP(size, 1, renderer_sizing(context->renderer)->batch_size);
 }
 
 static bool draw_all(RenderTask *task, Error *error) {

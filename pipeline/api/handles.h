@@ -90,5 +90,5 @@ bool task_prepare(const RenderTask *task, Item *item, uint64_t index, bool recor
 /* context.c */
 Context *context_for(RenderJob *job, int device, Purpose purpose, Error *error);
 void contexts_close(RenderJob *job);
-/* Room for `claim_size` items, for the calling thread of the context's pool. */
+/* Room for `batch_size` items, for the calling thread of the context's pool. */
 Scratch *context_scratch(Context *context, Error *error);

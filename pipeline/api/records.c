@@ -151,7 +151,7 @@ static void make_part(void *context, size_t turn) {
 static bool make_all(RenderTask *task, Error *error) {
     Records *records = task->arguments;
     size_t share = task->count / (size_t)pool_thread_count(task->context->pool) + 1;
-    size_t most = MIN(renderer_sizing(task->context->renderer)->claim_size, ITEMS_PER_PART);
+    size_t most = MIN(renderer_sizing(task->context->renderer)->batch_size, ITEMS_PER_PART);
     records->part_size = records->sink == NO_SINK ? PARAMS_PER_PART : MIN(share, most);
     size_t part_count = (task->count + records->part_size - 1) / records->part_size;
     records->parts = ARENA_NEW(&task->arena, Buffer, part_count + 1);

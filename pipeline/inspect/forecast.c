@@ -155,13 +155,13 @@ static double find_peak(const RendererOptions *options, const Item *item, uint64
     double resident = 1 - CLAMP(unfilled, 0, 1);
     double busy = (double)MIN(item_count, (uint64_t)sizing.lane_count);
     double items = MIN((double)item_count, busy * sizing.claim_size);
-    double images = MIN((double)footprint->whole_nbytes * items,
+    double images = MIN((double)footprint->whole_nbytes * MIN(items, busy * sizing.batch_size),
                         footprint->band_count > 1 ? (double)footprint->nbytes * sizing.lane_count : 1e30);
     images = MIN(images, MAX((double)footprint->nbytes, (double)(busy > 1 ? sizing.ceiling : sizing.memory)));
     double threads = MIN(busy * (double)footprint->band_count, sizing.core_count);
     double inputs = (double)item->scene.files.held_nbytes;
     return (cost.table_nbytes - inputs) * items + inputs + images * resident + busy * cost.frame_nbytes +
-           threads * THREAD_NBYTES;
+           MIN(items * tally->file_nbytes, busy * (double)sizing.held_nbytes) + threads * THREAD_NBYTES;
 }
 
 static bool try_item(Trial *trial, const Job *job, uint64_t index, Tally *tally, Footprint *footprint,

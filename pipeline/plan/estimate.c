@@ -81,10 +81,12 @@ static void add_sink(const Item *item, uint32_t place, bool noisy, ItemCost *cos
         plain_nbytes = sink->mask ? OBJECT_LABEL_NBYTES * (item->scene.ops[sink->input].instances + 1)
                                   : (double)item->scene.labels.size + 64;
     cost->file_count += !sink->gathers && !sink->to_stdout;
+    double file_nbytes =
+        plain_nbytes * (file_is_compressed(output->file) && !noisy ? USUAL_COMPRESSED_SHARE : 1);
     if (!sink->to_stdout)
-        cost->file_nbytes +=
-            plain_nbytes * (file_is_compressed(output->file) && !noisy ? USUAL_COMPRESSED_SHARE : 1) +
-            (item->job->archive_items ? 768 : 64);
+        cost->file_nbytes += file_nbytes + (item->job->archive_items ? 768 : 64);
+    if (sink->role == SINK_IMAGE && !sink->gathers && !sink->to_stdout && !item->job->archive_items)
+        cost->loose_nbytes += file_nbytes;
     double deflate_ns = text ? DEFLATED_TEXT_NS_PER_SYMBOL : DEFLATE_NS_PER_BYTE;
     cost->cpu_seconds += 1e-9 * symbols * (raster->deflates ? deflate_ns : text * TEXT_NS_PER_SYMBOL);
     double piece_nbytes = raw_nbytes * (sink->mask ? 2 : 1); /* room for a run at every pixel */

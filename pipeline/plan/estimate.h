@@ -5,6 +5,7 @@
 
 typedef struct {
     double file_count, file_nbytes;
+    double loose_nbytes;   /* the part of that in images with a file of their own */
     double cpu_seconds;    /* on one core, of drawing and encoding */
     double layout_seconds; /* the part of that which stays on the host when a GPU renders */
     double cpu_nbytes, gpu_nbytes;

@@ -92,7 +92,8 @@ static bool render_large(Renderer *renderer, Lane *lane, const Request *request,
 static bool render_some(Renderer *renderer, Lane *lane, const Request *request, size_t *next, Error *error) {
     Rendered rendered = {request->slices + *next, *next, .band_count = 1, .ends_items = true};
     size_t total = 0;
-    for (; *next + rendered.count < request->count; rendered.count++) {
+    size_t most = MIN(request->count - *next, request->batch_size ? request->batch_size : SIZE_MAX);
+    for (; rendered.count < most; rendered.count++) {
         total += slice_nbytes(&lane->builder, &rendered.slices[rendered.count]);
         if (total > lane->batch_nbytes)
             break;

@@ -55,6 +55,7 @@ typedef struct {
     bool (*receive)(void *context, Rendered *rendered, Error *error);
     void *context;
     const atomic_bool *cancelled; /* may be NULL */
+    size_t batch_size;            /* 0 for as many slices as fit */
 } Request;
 
 Renderer *renderer_open(const RendererSetup *setup, Error *error);

@@ -22,6 +22,9 @@
 #define CPU_CLAIM_FILE_NBYTES MIB(8)
 #define GPU_CLAIM_FILE_NBYTES MIB(12)
 #define GPU_LENT_NBYTES (2 * GPU_CLAIM_FILE_NBYTES)
+/* Below these, hashing is too small a part of an item for its files to wait. */
+#define LEAST_HELD_NBYTES 16384.0
+#define LEAST_HASHED_NBYTES_PER_SECOND 40e6
 #define LEAST_LANE_NBYTES MIB(1)
 enum { MAX_CLAIM_SIZE = 128, USUAL_PLAN_STREAMS = 4 };
 
@@ -32,6 +35,19 @@ static int core_count(const RendererOptions *options) {
 bool wants_gpu(const RendererOptions *options, const ItemCost *cost, double item_count) {
     return options->backend == BACKEND_CUDA ||
            (options->backend == BACKEND_AUTO && worth_a_gpu(cost, item_count, core_count(options)));
+}
+
+/* The CPU's batches are too short to fill the lanes of a vector with files to hash, so a claim has several.
+ */
+static void hold_files(Sizing *sizing, const ItemCost *cost, double fit) {
+    size_t room = MIN(sizing->lent_nbytes, CPU_CLAIM_FILE_NBYTES);
+    double count = MIN(MIN(fit, (double)room / (cost->loose_nbytes + 1)), (double)HASH_LANES);
+    bool hashing_counts =
+        cost->loose_nbytes >= MAX(LEAST_HELD_NBYTES, cost->cpu_seconds * LEAST_HASHED_NBYTES_PER_SECOND);
+    if (!hash_lanes_pay() || !hashing_counts || count < HASH_LANES * 0.75)
+        return;
+    sizing->claim_size = MAX(sizing->batch_size, (uint32_t)count);
+    sizing->held_nbytes = room;
 }
 
 Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t item_count, bool gpu,
@@ -62,18 +78,22 @@ Sizing size_run(const RendererOptions *options, const ItemCost *cost, uint64_t i
     double taped_item_nbytes = item_nbytes - cost->tapeable_nbytes + cost->taped_nbytes;
     sizing.tapes_marks = gpu && !options->no_fuse && taped_item_nbytes <= (double)sizing.lane_nbytes;
     item_nbytes = sizing.tapes_marks ? taped_item_nbytes : item_nbytes;
-    double fit = (double)(gpu ? sizing.lane_nbytes : MIN(sizing.lane_nbytes, CPU_BATCH_NBYTES)) / item_nbytes;
+    double batch_fit =
+        (double)(gpu ? sizing.lane_nbytes : MIN(sizing.lane_nbytes, CPU_BATCH_NBYTES)) / item_nbytes;
     double upload_nbytes = cost->table_nbytes - cost->input_nbytes + 1;
     double usual_fit =
         GPU_USUAL_TABLE_NBYTES / (upload_nbytes - (sizing.tapes_marks ? cost->tapeable_nbytes : 0));
     double gpu_fit = MIN(GPU_TABLE_NBYTES / upload_nbytes, MAX(usual_fit, GPU_ENOUGH_ITEMS));
-    fit = MIN(fit, gpu ? gpu_fit : CPU_TABLE_NBYTES / cost->table_nbytes);
+    double fit = (gpu ? gpu_fit : CPU_TABLE_NBYTES / cost->table_nbytes);
     fit = MIN(fit, (double)(gpu ? GPU_CLAIM_FILE_NBYTES : CPU_CLAIM_FILE_NBYTES) / (cost->file_nbytes + 1));
     fit = MIN(fit, (double)item_count / (4.0 * (double)lanes));
-    sizing.claim_size = (uint32_t)CLAMP(fit, 1.0, (double)MAX_CLAIM_SIZE);
-    if (gpu && sizing.claim_size > HASH_LANES) /* a batch's files are hashed that many at a time */
-        sizing.claim_size -= sizing.claim_size % HASH_LANES;
-    double whole_items = item_nbytes * (double)MIN(item_count, lanes * sizing.claim_size);
+    sizing.batch_size = (uint32_t)CLAMP(MIN(fit, batch_fit), 1.0, (double)MAX_CLAIM_SIZE);
+    if (gpu && sizing.batch_size > HASH_LANES) /* a batch's files are hashed that many at a time */
+        sizing.batch_size -= sizing.batch_size % HASH_LANES;
+    sizing.claim_size = sizing.batch_size;
+    if (!gpu)
+        hold_files(&sizing, cost, fit);
+    double whole_items = item_nbytes * (double)MIN(item_count, lanes * sizing.batch_size);
     sizing.peak_nbytes = item_nbytes > (double)sizing.lane_nbytes
                              ? MIN(whole_items, (double)(sizing.band_nbytes * lanes))
                              : whole_items;

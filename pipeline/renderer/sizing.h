@@ -15,6 +15,9 @@ typedef struct {
     size_t band_nbytes;   /* what a band of a larger item aims for */
     size_t lent_nbytes;   /* a batch's pieces come to the host all at once if they are within this */
     uint32_t claim_size;  /* items that a thread takes at a time */
+    uint32_t batch_size;  /* the most that it renders at a time */
+    size_t
+        held_nbytes; /* for copies of a claim's finished files, which are hashed together; 0 if none wait */
     double peak_nbytes;
 } Sizing;
 

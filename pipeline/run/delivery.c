@@ -37,9 +37,10 @@ static bool is_made_of_pieces(const Sink *sink, FileFormat file) {
            !(file_is_compressed(file) && file.zlib_level);
 }
 
-/* An entry of a gathered file is compressed only once it is in that. */
+/* `lent` is NULL for a file that must not wait. An entry of a gathered file is compressed only once it is in
+ * that. */
 static bool open_destination(Worker *worker, Delivery *delivery, const Output *output, uint32_t sink,
-                             ByteRange lent, Error *error) {
+                             const ByteRange *lent, Error *error) {
     Run *run = worker->run;
     FileFormat file = output->file;
     Writer out = out_file_writer(&delivery->file);
@@ -52,9 +53,9 @@ static bool open_destination(Worker *worker, Delivery *delivery, const Output *o
         out = writer_to_buffer(&delivery->entry);
     } else if (goes_in_order(worker, sink)) {
         out = spool_writer(&delivery->spool);
-    } else if (lent.nbytes && is_made_of_pieces(&run->job->sinks[sink], file)) {
+    } else if (lent && is_made_of_pieces(&run->job->sinks[sink], file)) {
         delivery->waits = true;
-        out = waiting_file_start(worker, lent);
+        out = waiting_file_start(worker, *lent);
     } else if (!out_file_start(&delivery->file, run->folder, output->path, error)) {
         return false;
     }
@@ -65,7 +66,7 @@ static bool is_frame(const Delivery *delivery) {
     return format_spec(delivery->container.file.kind)->put_frame != NULL;
 }
 
-static bool begin(Worker *worker, Delivery *delivery, const Item *item, uint32_t place, ByteRange lent,
+static bool begin(Worker *worker, Delivery *delivery, const Item *item, uint32_t place, const ByteRange *lent,
                   Error *error) {
     Run *run = worker->run;
     const Sink *sink = &run->job->sinks[place];
@@ -161,16 +162,28 @@ static bool finish(Worker *worker, Delivery *delivery, const Pending *pending, u
     return delivery->waits || publish_now(worker, &delivery->file, pending, sink, error);
 }
 
+/* For others, to be hashed with. A copy is made only if enough like it would fit. */
+static bool may_wait(const Worker *worker, const Item *item, uint32_t sink, Rendered rendered) {
+    if (rendered.band_count > 1 || !rendered.backend || !hash_lanes_pay())
+        return false;
+    if (rendered_lent(&rendered).nbytes)
+        return rendered.count >= LEAST_HASH_LANES;
+    size_t nbytes = 0;
+    for (int32_t left = item_chunk_count(item, sink); left > 0; left--, rendered.turn++)
+        nbytes += rendered_piece(&rendered).nbytes;
+    return nbytes < renderer_sizing(worker->run->renderer)->held_nbytes / LEAST_HASH_LANES;
+}
+
 /* Takes one file's pieces. A GPU error is returned, so that the file can be tried again; any other fails only
  * the file. */
 static bool deliver(Worker *worker, Pending *pending, uint32_t sink, Rows rows, Rendered *rendered,
                     Error *error) {
     Delivery *delivery = &worker->deliveries[rendered->band_count > 1 ? sink : 0];
     const bool *wanted = &pending->needs[sink].wanted;
-    bool hashes_together =
-        rendered->band_count == 1 && rendered->count >= LEAST_HASH_LANES && hash_lanes_pay();
-    ByteRange lent = hashes_together ? rendered_lent(rendered) : (ByteRange){0};
-    if (*wanted && !rendered->band && !begin(worker, delivery, &pending->item, sink, lent, error))
+    ByteRange lent = rendered_lent(rendered);
+    if (*wanted && !rendered->band &&
+        !begin(worker, delivery, &pending->item, sink,
+               may_wait(worker, &pending->item, sink, *rendered) ? &lent : NULL, error))
         fail_delivery(worker, delivery, pending, sink, error);
     for (int32_t top = rows.top; rendered->backend && top < rows.bottom;
          top += pending->item.outputs[sink].chunk_rows, rendered->turn++) {
@@ -212,7 +225,8 @@ static bool receive(void *context, Rendered *rendered, Error *error) {
         for (uint32_t sink = 0; ok && sink < run->job->sink_count; sink++)
             ok = deliver(worker, pending, sink, rendered->slices[i].rows[sink], rendered, error);
     }
-    publish_waiting(worker);
+    if (rendered_lent(rendered).nbytes)
+        publish_waiting(worker);
     if (!ok)
         return false;
     uint64_t bands_done = rendered->ends_items ? rendered->band_count : rendered->band + 1;
@@ -235,11 +249,17 @@ bool deliver_pending(Worker *worker, size_t count, Error *error) {
         }
         worker->slices[i] = (Slice){&pending->item, pending->rows};
     }
-    Request request = {worker->slices, count, receive, worker, &run->status->cancelled};
+    Request request = {worker->slices,
+                       count,
+                       receive,
+                       worker,
+                       &run->status->cancelled,
+                       renderer_sizing(run->renderer)->batch_size};
     /* Labels of shapes need no back end. */
     Rendered nothing = {worker->slices, .count = count, .band_count = 1, .ends_items = true};
     bool ok = any_rows ? renderer_run(run->renderer, &request, error) : receive(worker, &nothing, error);
     drop_unfinished(worker);
+    publish_waiting(worker);
     for (size_t i = 0; i < count; i++)
         item_release_inputs(&worker->pending[i].item);
     return ok;

@@ -108,6 +108,7 @@ enum { MAX_WAITING_FILES = 4 * HASH_LANES };
 
 typedef struct {
     PartList bytes;
+    size_t copy_start, copy_nbytes; /* in place of that, where nothing is lent */
     const Pending *pending;
     uint32_t sink;
 } WaitingFile;
@@ -128,6 +129,7 @@ typedef struct {
     bool mid_item;      /* some deliveries are open */
     WaitingFile waiting[MAX_WAITING_FILES];
     size_t waiting_count;
+    Buffer copies; /* of waiting files */
     Arena arena;
 } Worker;
 
@@ -153,7 +155,8 @@ void delivery_free(Delivery *delivery);
 
 /* publishing.c */
 bool publish_now(Worker *worker, OutFile *file, const Pending *pending, uint32_t sink, Error *error);
-/* One file at a time. It waits for publish_waiting, which must come while its bytes are lent. */
+/* One file at a time. It waits for publish_waiting, which must come while its bytes are lent, or else before
+ * the item is dropped. */
 Writer waiting_file_start(Worker *worker, ByteRange lent);
 void waiting_file_finish(Worker *worker, const Pending *pending, uint32_t sink);
 /* A fault goes to run_fail. */

@@ -1,4 +1,4 @@
-"""On a GPU, a batch's files are hashed side by side, where they were copied to. The emulated one shows the same."""
+"""Files that wait to be hashed side by side: a GPU's batch, a CPU's claim, and archives."""
 
 import hashlib
 
@@ -42,6 +42,22 @@ def test_a_held_file_that_cannot_be_placed_fails_alone(emulated):
     done = emulated(emulated.write(JOB), "--out", out, *ON_GPU, "--keep-going", status=1, **OPTIONS)
     assert "97 failed" in done.stderr
     assert len(list(out.glob("*.ppm"))) == 97
+
+
+@pytest.mark.parametrize("memory", ["16M", "1G"])
+def test_copies_held_on_the_cpu_have_their_own_sums(render, memory):
+    """Every tenth is too large to wait in 16M, and a folder is in one's way."""
+    size = ["90 + index % 7", "3000 if index % 10 == 9 else 80"]
+    job = JOB | {"ops": [{"op": "gradient", "size": size, "colors": ["red", ["index", 0, 0]]}]}
+    flags = ("--backend", "cpu", "--threads", 1, "--keep-going", "--memory", memory)
+    for out in ("held", "plain"):
+        (render.folder / out / "40.ppm").mkdir(parents=True)
+    held = render.job(job, *flags, out="held", status=1, **OPTIONS)
+    plain = render.job(job, *flags, out="plain", status=1, env={"RENDER_ISA": "portable"})
+    assert snapshot(held) == snapshot(plain)
+    assert len(manifest(held)[1]) == 3 * 97 - 1
+    for entry in manifest(held)[1]:
+        assert entry["sha256"] == hashlib.sha256((held / entry["path"]).read_bytes()).hexdigest()
 
 
 # Enough archives to fill the lanes of a vector, and several batches to each.
