@@ -10,7 +10,7 @@ KERNEL_FN PngFilter pick_chunk_filter(const ChunkTask *task) {
         return PNG_FILTER_NONE;
     if (task->raster.encoder < 2)
         return PNG_FILTER_BY_ROW;
-    FilterCosts costs = {{0}, 0, 0};
+    FilterCosts costs = {{0}, 0, 0, 0, 0};
     if (threadIdx.x < png_sample_count(task))
         png_add_sample(task, threadIdx.x, &costs);
     UNROLL
@@ -18,6 +18,8 @@ KERNEL_FN PngFilter pick_chunk_filter(const ChunkTask *task) {
         costs.sums[filter] = block_sum(costs.sums[filter]);
     costs.matched_sum = block_sum(costs.matched_sum);
     costs.first_row_sum = block_sum(costs.first_row_sum);
+    costs.soft_count = block_sum(costs.soft_count);
+    costs.hard_count = block_sum(costs.hard_count);
     return png_chunk_filter(task, &costs);
 }
 

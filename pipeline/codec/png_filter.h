@@ -76,11 +76,12 @@ KERNEL_FN PngFilter png_row_filter(const Raster *raster, uint32_t repeat_count) 
  * filter would cost at some pixels, in 16ths of a bit. The weights were fitted to drawn images and photos. */
 typedef struct {
     uint32_t sums[PNG_FILTER_COUNT];
-    uint32_t matched_sum;   /* of a filter, if its rows match as the pixels' do */
-    uint32_t first_row_sum; /* of PNG_FILTER_NONE, in a row that has none above it to match */
+    uint32_t matched_sum;            /* of a filter, if its rows match as the pixels' do */
+    uint32_t first_row_sum;          /* of PNG_FILTER_NONE, in a row that has none above it to match */
+    uint32_t soft_count, hard_count; /* of the short repeats, by the step that ends them */
 } FilterCosts;
 
-enum { MAX_FILTER_SAMPLES = 256, ONE_BIT = 16, LONG_REPEAT = 16 };
+enum { MAX_FILTER_SAMPLES = 256, ONE_BIT = 16, LONG_REPEAT = 16, LARGEST_SOFT_STEP = 3 };
 
 /* `fraction` counts in 2^-32. */
 KERNEL_FN uint32_t scale_fraction(uint32_t fraction, uint32_t whole) {
@@ -135,12 +136,25 @@ KERNEL_FN uint32_t add_residual_costs(const ChunkTask *task, int32_t x, int32_t 
     return new_nbytes;
 }
 
+KERNEL_FN void count_step(const Surface *source, int32_t x, int32_t y, FilterCosts *costs) {
+    uint32_t nbytes = source->format.layout.pixel_nbytes;
+    const uint8_t *pixel = surface_pixel(source, x, y);
+    const uint8_t *left = pixel - nbytes;
+    bool is_soft = true;
+    for (uint32_t i = 0; i < nbytes; i++)
+        is_soft &= byte_distance(pixel[i], left[i]) <= LARGEST_SOFT_STEP;
+    costs->soft_count += is_soft;
+    costs->hard_count += !is_soft;
+}
+
 /* The samples step by the two irrationals that fill a square most evenly, so no period hides from them. */
 KERNEL_FN void png_add_sample(const ChunkTask *task, uint32_t sample, FilterCosts *costs) {
     uint32_t row_count = (uint32_t)(task->rows.bottom - task->rows.top);
     int32_t x = (int32_t)scale_fraction((sample + 1) * 0xc13fa9a9U, (uint32_t)task->source.format.width);
     int32_t y = task->rows.top + (int32_t)scale_fraction((sample + 1) * 0x91e10da5U, row_count);
     uint32_t repeats = repeat_length(&task->source, x, y);
+    if (repeats < LONG_REPEAT && x > 0)
+        count_step(&task->source, x + (int32_t)repeats, y, costs);
     uint32_t paeth_before = costs->sums[PNG_FILTER_PAETH];
     uint32_t new_nbytes = add_residual_costs(task, x, y, costs);
     /* A new pixel is literals, and any other has its share of a match. A filter smears both over the pixels
@@ -171,6 +185,9 @@ KERNEL_FN PngFilter png_chunk_filter(const ChunkTask *task, const FilterCosts *c
     }
     if (least > 11 * ONE_BIT * sampled_nbytes) /* as good as noise, so a filter could only hide repeats */
         return PNG_FILTER_NONE;
+    /* Repeats that end in small steps are a ramp's, whose residuals repeat far better than its pixels. */
+    if (!favours_ramps && costs->soft_count >= png_sample_count(task) / 8 + 8 * costs->hard_count)
+        return best;
     uint32_t row_count = (uint32_t)(task->rows.bottom - task->rows.top);
     least = MIN(least, costs->matched_sum + least / row_count);
     /* Close calls on a drawn image go to no filter, as it then needs no search; a 16-bit ramp would pay too

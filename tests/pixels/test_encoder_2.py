@@ -40,6 +40,22 @@ def assert_near(path, peer_nbytes, raw_nbytes):
 
 
 @pytest.mark.skipif(not shutil.which("pnmtopng"), reason="no netpbm")
+@pytest.mark.parametrize("kind", ["gray", "rgb"])
+@pytest.mark.parametrize(
+    "ramp",
+    [
+        {"colors": ["red", "white", "teal"], "from": [200.2, 0], "to": [500.5, 333]},
+        {"colors": ["black", "white"], "kind": "radial"},
+    ],
+)
+def test_a_gentle_ramp_is_not_taken_for_a_drawing(render, kind, ramp):
+    ops = [{"op": "gradient", "size": [1001, 333], "type": kind} | ramp]
+    out = render.job({"version": 2, "ops": ops, "sinks": [{"path": "a.png"}, {"path": "a.pnm"}]})
+    peer = subprocess.run(["pnmtopng", "-force", "-compression=6", out / "a.pnm"], capture_output=True, check=True)
+    assert (out / "a.png").stat().st_size <= 1.2 * len(peer.stdout)
+
+
+@pytest.mark.skipif(not shutil.which("pnmtopng"), reason="no netpbm")
 @pytest.mark.parametrize(
     ("width", "height", "canvas"),
     [
@@ -111,7 +127,7 @@ def test_frames_are_no_larger_than_under_encoder_1(render):
 
 FROZEN = {
     (640, 300, "type: rgb"): "a251d4e8519874c2",
-    (1100, 250, "type: gray"): "b9e827d2c38f491e",
+    (1100, 250, "type: gray"): "996859bdf5a8665e",
     (210, 220, "maxval: 1023"): "65cddb12915c4510",
     (150, 100, "maxval: 65535, alpha: true"): "f3107c7709298b1c",
     (2100, 130, "type: bit"): "282a2616c5f7cb4f",
