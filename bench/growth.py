@@ -3,8 +3,13 @@
 import json
 import statistics
 
-from harness import Bench, execute, workload
+from harness import Bench, Command, execute, workload
 from table import Table
+
+
+def device_mib_over_empty(bench: Bench, command: Command) -> int:
+    bench.clear()
+    return bench.peak_device_mib(command) - bench.peak_device_mib([bench.tool("empty-cuda"), 400])
 
 
 def giant(bench: Bench, table: Table) -> None:
@@ -18,10 +23,7 @@ def giant(bench: Bench, table: Table) -> None:
             for _ in range(bench.runs):
                 bench.clear()
                 samples.append(bench.time_and_resident_mib(command))
-            device_mib = None
-            if backend == "cuda":
-                bench.clear()
-                device_mib = bench.peak_device_mib(command) - bench.peak_device_mib([bench.tool("empty-cuda"), 400])
+            device_mib = device_mib_over_empty(bench, command) if backend == "cuda" else None
             seconds, resident_mib = zip(*samples, strict=True)
             table.add(name, height, statistics.median(seconds), max(resident_mib), device_mib)
 
@@ -41,13 +43,18 @@ def scaling(bench: Bench, table: Table) -> None:
 
 
 def forecast(bench: Bench, table: Table) -> None:
-    """what `render plan` says of a run on the CPU, beside the run"""
+    """what `render plan` says of a run, beside the run; a GPU's memory is less that of an empty CUDA program"""
     table.start("job", "said, s", "took, s", "said, MiB", "took, MiB")
-    for name, count in (("frames", 2000), ("dataset", 50_000), ("leaves", 10_000), ("ascii", 100)):
-        with table.attempt(name):
-            size = bench.scaled(count)
-            flags = ["--backend", "cpu", "--format", "json", "--set", f"count={size}"]
-            said = json.loads(execute([bench.program, "plan", workload(name), *flags])[1])
-            bench.clear()
-            seconds, mib = bench.time_and_resident_mib(bench.render(workload(name), "cpu", count=size))
-            table.add(name, said["seconds"], seconds, said["peak_memory"] / 2**20, mib)
+    counts = {"frames": 2000, "dataset": 50_000, "leaves": 10_000, "ascii": 100, "blur": 100}
+    for backend, times in (("cpu", 1), ("cuda", 10)):
+        for name, count in counts.items():
+            with table.attempt(f"{name}, {backend}") as title:
+                size = bench.scaled(count * times)
+                command = bench.render(workload(name), backend, count=size)
+                flags = ["--backend", backend, "--format", "json", "--set", f"count={size}"]
+                said = json.loads(execute([bench.program, "plan", workload(name), *flags])[1])
+                bench.clear()
+                seconds, mib = bench.time_and_resident_mib(command)
+                if backend == "cuda":
+                    mib = device_mib_over_empty(bench, command)
+                table.add(title, said["seconds"], seconds, said["peak_memory"] / 2**20, mib)

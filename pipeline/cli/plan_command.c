@@ -1,7 +1,7 @@
 #include "cuda/cuda_backend.h"
 #include "pipeline/cli/loaded_job.h"
 #include "pipeline/cli/plan_view.h"
-#include "pipeline/inspect/forecast.h"
+#include "pipeline/inspect/gpu_forecast.h"
 
 #include <stdio.h>
 
@@ -61,9 +61,11 @@ static uint64_t count_files(const LoadedJob *loaded, const ItemCost *cost) {
     return count;
 }
 
+enum { FORMAT_TEXT, FORMAT_DOT, FORMAT_JSON };
+
 static int print_plan(Command *command, const LoadedJob *loaded, int format) {
-    static void (*const PRINTERS[])(Buffer *, const PlanView *) = {plan_print_text, plan_print_dot,
-                                                                   plan_print_json};
+    static void (*const PRINTERS[])(Buffer *, const PlanView *) = {
+        [FORMAT_TEXT] = plan_print_text, [FORMAT_DOT] = plan_print_dot, [FORMAT_JSON] = plan_print_json};
     const RendererOptions *options = &loaded->options.renderer;
     ItemCost cost = estimate_item(&loaded->sample);
     PlanView view = {.sample = &loaded->sample,
@@ -75,8 +77,14 @@ static int print_plan(Command *command, const LoadedJob *loaded, int format) {
         return command_fail(command, &error);
     view.cpu_seconds = forecast.seconds;
     view.file_nbytes = forecast.file_nbytes;
+    double cuda_start = clock_seconds();
     bool gpu = choose_backend(&view, options, &cost,
                               size_run(options, &cost, view.item_count, false, SIZE_MAX).core_count);
+    double finding_seconds = clock_seconds() - cuda_start;
+    double seconds = 0;
+    if (gpu && format != FORMAT_DOT &&
+        forecast_gpu_seconds(view.sample, &loaded->selection, options, &forecast, &seconds, &error))
+        view.gpu_seconds = finding_seconds + seconds;
     Sizing sizing = size_run(options, &cost, view.item_count, gpu, SIZE_MAX);
     view.backend = gpu ? "cuda" : "cpu";
     view.peak_nbytes = gpu ? MAX(sizing.peak_nbytes, forecast.peak_nbytes) : forecast.peak_nbytes;

@@ -71,6 +71,8 @@ void plan_print_text(Buffer *out, const PlanView *view) {
                   count_text(view->file_count, "file").text, size_text(view->file_nbytes).text);
     buffer_printf(out, "back end: %s (%s)\n", view->backend, view->reason);
     buffer_printf(out, "time on the CPU: about %s\n", duration_text(view->cpu_seconds).text);
+    if (view->gpu_seconds > 0)
+        buffer_printf(out, "time on the GPU: about %s\n", duration_text(view->gpu_seconds).text);
     buffer_printf(out, "peak memory: about %s\n\n", size_text(view->peak_nbytes).text);
     buffer_printf(out, "item %u: %s, %s, %s\n", view->sample->index,
                   count_text(plan->node_count, "node").text, count_text(plan->stream_count, "stream").text,
@@ -221,8 +223,8 @@ void plan_print_json(Buffer *out, const PlanView *view) {
                   "{\"items\": %" PRIu64 ", \"files\": %" PRIu64
                   ", \"estimated_bytes\": %.0f, \"peak_memory\": %.0f, \"seconds\": %.3f, "
                   "\"backend\": \"%s\", \"reason\": ",
-                  view->item_count, view->file_count, view->file_nbytes, view->peak_nbytes, view->cpu_seconds,
-                  view->backend);
+                  view->item_count, view->file_count, view->file_nbytes, view->peak_nbytes,
+                  view->gpu_seconds > 0 ? view->gpu_seconds : view->cpu_seconds, view->backend);
     buffer_put_json_string(out, view->reason);
     put_others_json(out, plan->job);
     buffer_printf(out, ", \"streams\": %u, \"buffers\": %u, \"nodes\": [", plan->stream_count,

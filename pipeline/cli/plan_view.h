@@ -9,6 +9,7 @@ typedef struct {
     Plan plan;
     uint64_t item_count, file_count;
     double cpu_seconds, file_nbytes, peak_nbytes;
+    double gpu_seconds; /* 0 unless the run would take a GPU, and that works */
     const char *backend;
     char reason[320];
 } PlanView;

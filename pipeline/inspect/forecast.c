@@ -24,7 +24,7 @@ enum { MAX_TRIED_ITEMS = 64 };
 typedef struct {
     double seconds,
         serial_seconds; /* those that no other thread can share: its scene, and its files' hashes */
-    double scene_seconds, file_nbytes;
+    double scene_seconds, delivery_seconds, file_nbytes;
     double piece_nbytes, piece_room; /* room that pieces do not fill is never resident */
 } Tally;
 
@@ -67,6 +67,7 @@ static bool start_file(Trial *trial, uint32_t sink, Error *error) {
 static bool receive(void *context, Rendered *rendered, Error *error) {
     Trial *trial = context;
     const Job *job = trial->item.job;
+    double start = thread_seconds();
     for (uint32_t sink = 0; sink < job->sink_count; sink++) {
         Rows rows = rendered->slices->rows[sink];
         const Output *output = &trial->item.outputs[sink];
@@ -83,6 +84,7 @@ static bool receive(void *context, Rendered *rendered, Error *error) {
         if (is_written && !container_finish(&trial->container, error))
             return false;
     }
+    trial->tally.delivery_seconds += thread_seconds() - start;
     return true;
 }
 
@@ -123,6 +125,7 @@ static bool try_images(Trial *trial, const ItemCost *cost, const Footprint *foot
         return false;
     sum->seconds += (thread_seconds() - start) / work_share;
     sum->serial_seconds += trial->tally.serial_seconds / share;
+    sum->delivery_seconds += trial->tally.delivery_seconds / share;
     sum->file_nbytes += trial->tally.file_nbytes / share;
     sum->piece_nbytes += trial->tally.piece_nbytes / share;
     sum->piece_room += trial->tally.piece_room / share;
@@ -174,6 +177,7 @@ static bool try_item(Trial *trial, const Job *job, uint64_t index, Tally *tally,
     if (!try_labels(trial, tally, error))
         return false;
     tally->seconds = tally->serial_seconds = thread_seconds() - start;
+    tally->delivery_seconds = tally->seconds - tally->scene_seconds;
     ItemCost cost = estimate_item(&trial->item);
     return renderer_measure(trial->renderer, &trial->item, footprint, error) &&
            try_images(trial, &cost, footprint, tally, error);
@@ -203,6 +207,8 @@ static void sum_up(const Item *sample, const Selection *selection, const Rendere
     /* The sample's scene is worked out once before the run, and stays. */
     forecast->seconds = PROGRAM_SECONDS + mean.scene_seconds + MAX(shared, serial) +
                         forecast->peak_nbytes * SECONDS_PER_TOUCHED_BYTE / CLAMP(items, 1, cores);
+    forecast->delivery_seconds = MAX((mean.delivery_seconds + writing) * items / cores,
+                                     serial - mean.scene_seconds * items / CLAMP(items, 1, cores));
     forecast->file_nbytes = file_nbytes * items;
     forecast->peak_nbytes += PROGRAM_NBYTES + cost.table_nbytes - (double)sample->scene.files.held_nbytes;
 }
@@ -237,6 +243,7 @@ bool forecast_run(const Item *sample, const Selection *selection, const Renderer
         mean.seconds += (tally.seconds - mean.seconds) * weight;
         mean.serial_seconds += (tally.serial_seconds - mean.serial_seconds) * weight;
         mean.scene_seconds += (tally.scene_seconds - mean.scene_seconds) * weight;
+        mean.delivery_seconds += (tally.delivery_seconds - mean.delivery_seconds) * weight;
         mean.file_nbytes += (tally.file_nbytes - mean.file_nbytes) * weight;
         double peak_nbytes = find_peak(options, &trial.item, item_count, &footprint, &tally);
         forecast->peak_nbytes = MAX(forecast->peak_nbytes, peak_nbytes);

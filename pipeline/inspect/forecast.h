@@ -7,7 +7,8 @@
 
 typedef struct {
     double seconds;
-    double peak_nbytes; /* of the whole process */
+    double delivery_seconds; /* the part that turns pieces into files, which no GPU takes over */
+    double peak_nbytes;      /* of the whole process */
     double file_nbytes;
 } Forecast;
 

@@ -44,6 +44,10 @@ size_t scene_nbytes(const Scene *scene) {
     return nbytes;
 }
 
+size_t scene_pending_nbytes(const Scene *scene) {
+    return scene_nbytes(scene) - scene->files.held_nbytes + scene->files.held_nbytes / 8;
+}
+
 void scene_free(Scene *scene) {
     input_log_free(&scene->files);
     key_table_free(&scene->pictures);

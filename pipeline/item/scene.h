@@ -81,6 +81,8 @@ typedef struct {
 
 bool scene_start(Scene *scene, const Job *job, Error *error);
 size_t scene_nbytes(const Scene *scene);
+/* Counts little of the decoded inputs, which have a budget of their own, and which items often share. */
+size_t scene_pending_nbytes(const Scene *scene);
 void scene_free(Scene *scene);
 
 SceneExtent scene_extent(const Scene *scene);

@@ -4,6 +4,9 @@
 #include "pipeline/plan/estimate.h"
 #include "pipeline/renderer/options.h"
 
+/* Items of a sweep can differ a lot from the sample that sized the batches. */
+#define MAX_BATCH_SCENE_NBYTES MIB(16)
+
 typedef struct {
     bool is_for_gpu;
     int core_count, lane_count;

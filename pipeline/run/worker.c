@@ -6,9 +6,6 @@
 
 #include <unistd.h>
 
-/* Items of a sweep can differ a lot from the sample that sized the claims. */
-#define MAX_PENDING_SCENE_NBYTES MIB(16)
-
 static bool worker_start(Worker *worker, Error *error) {
     const Run *run = worker->run;
     size_t sink_count = run->job->sink_count;
@@ -142,11 +139,6 @@ static bool flush_pending(Worker *worker, size_t count) {
     return false;
 }
 
-/* Decoded inputs have a budget of their own, and items often share them. */
-static size_t pending_nbytes(const Scene *scene) {
-    return scene_nbytes(scene) - scene->files.held_nbytes + scene->files.held_nbytes / 8;
-}
-
 static void render_claim(Worker *worker) {
     Run *run = worker->run;
     const Claim *claim = &worker->claim;
@@ -161,11 +153,11 @@ static void render_claim(Worker *worker) {
     for (uint64_t ordinal = claim->first; goes_on && ordinal < claim->end; ordinal++) {
         bool faulted = false;
         if (load_pending(worker, &worker->pending[count], ordinal, &has_records, &faulted))
-            scene_total += pending_nbytes(&worker->pending[count++].item.scene);
+            scene_total += scene_pending_nbytes(&worker->pending[count++].item.scene);
         else
             passed_over++;
         goes_on = !run->status->cancelled && (!faulted || run->options->keep_going);
-        if (count && (!goes_on || ordinal + 1 == claim->end || scene_total > MAX_PENDING_SCENE_NBYTES)) {
+        if (count && (!goes_on || ordinal + 1 == claim->end || scene_total > MAX_BATCH_SCENE_NBYTES)) {
             trace_span(run->options->trace, "prepare items", start);
             goes_on = flush_pending(worker, count) && goes_on;
             start = trace_now(run->options->trace);

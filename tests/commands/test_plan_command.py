@@ -188,3 +188,18 @@ def test_check_finds_a_fault_of_one_item_and_says_when_it_only_sampled(render):
     assert "item 321" in render("check", "job.yaml", status=2).stderr
     render("check", "job.yaml", "--set", "count=321")
     assert "were tried" in render("check", render.write(SMALL), "--set", "count=1e8").stderr
+
+
+def test_a_gpus_time_comes_from_a_trial_that_passes_over_faults(emulated):
+    size = ["0 if index % 7 == 5 else 20", 20]
+    job = emulated.write(
+        {"count": 3_000_000, "ops": [{"op": "noise", "size": size}], "sinks": [{"path": "{index}.png"}]}
+    )
+    flags = ("plan", job, "--backend", "cuda", "--threads", 2)
+    few, all_of_them = (
+        json.loads(emulated(*flags, "--format", "json", *only).stdout)["seconds"] for only in (["--only", "0-9"], [])
+    )
+    assert 0 < few < all_of_them
+    assert "time on the GPU" in emulated(*flags).stdout
+    assert "time on the GPU" not in emulated("plan", job, "--backend", "cpu").stdout
+    assert [path.name for path in emulated.folder.iterdir()] == ["job.yaml"]
