@@ -1,4 +1,4 @@
-/* Quick floats that stand in for exact_math.h. A sample is rounded to a whole number in the end, so an
+/* Quick estimates that stand in for exact_math.h. A sample is rounded to a whole number in the end, so an
  * estimate with a known error settles it, unless a rounding border lies within that error. Only then is the
  * exact way needed. The pixels are the exact way's; nothing here is part of the output format. */
 #pragma once
@@ -23,6 +23,19 @@ KERNEL_FN float estimate_cosine(uint32_t phase) {
     float sum = 42.058694F - 15.0946426F * square;
     sum = 81.6052493F + (sum * square - 76.7058598F) * square;
     return turns * (6.28318531F + (sum * square - 41.3417022F) * square);
+}
+
+#define CLOSE_COSINE_ERROR 1e-9
+
+/* In doubles, for samples of 16 bits, of which floats would leave one in 40 in doubt. */
+KERNEL_FN double close_cosine(double turns) {
+    double radians = 6.283185307179586 * (fabs(turns - floor(turns) - 0.5) - 0.25);
+    double sum = 1;
+    /* Taylor's series of the sine, within a quarter turn. */
+    UNROLL
+    for (int n = 12; n > 0; n -= 2)
+        sum = 1 - sum * (radians * radians * (1.0 / (n * (n + 1))));
+    return sum * radians;
 }
 
 /* normal_radius((word + 1/2) / 2^32) */

@@ -11,6 +11,8 @@
 static void expect_bounds(uint32_t word) {
     double fraction = (word + 0.5) * 0x1p-32;
     assert_true(fabs(estimate_cosine(word) - cos(2 * M_PI * fraction)) < ALLOWED_SHARE * COSINE_ERROR);
+    double turns = fraction + (int32_t)(word % 7) - 3;
+    assert_true(fabs(close_cosine(turns) - cos(2 * M_PI * fraction)) < CLOSE_COSINE_ERROR * 0.7);
     assert_true(fabs(estimate_normal_radius(word) / sqrt(-2 * log(fraction)) - 1) <
                 ALLOWED_SHARE * RADIUS_ERROR);
 }
