@@ -85,24 +85,38 @@ void write_flat_tokens(const FlatToken *tokens, size_t count, const uint16_t *di
                              : write_tokens(tokens, count, &codes, *writer);
 }
 
+/* A bit for each of up to 64 tokens that is a length. The product gathers bit 8 of four of them at its top.
+ */
+static uint64_t find_lengths(const FlatToken *tokens, size_t count) {
+    _Static_assert(FLAT_FIRST_LENGTH + MIN_MATCH == 256 && FLAT_FIRST_CANDIDATE == 512,
+                   "only lengths have bit 8");
+    uint64_t found = 0;
+#pragma GCC unroll 16
+    for (size_t i = 0; i < 64; i += 4)
+        found |= ((load_eight((const uint8_t *)(tokens + i)) & 0x0100010001000100) * 0x0010002000400080 >> 60)
+                 << i;
+    return count < 64 ? found & ((UINT64_C(1) << count) - 1) : found;
+}
+
 /* A run ends where its candidate stops matching, so two matches in a row at one candidate are one run. */
 void unflatten_tokens(const FlatToken *tokens, size_t count, Sequence *sequences) {
     Sequence *next = sequences;
-    uint32_t literals = 0;
-    for (size_t i = 0; i < count; i++) {
-        for (; i + 4 < count && !(load_eight((const uint8_t *)(tokens + i)) & 0xff00ff00ff00ff00); i += 4)
-            literals += 4;
-        if (tokens[i] < FLAT_FIRST_LENGTH + MIN_MATCH) {
-            literals++;
-            continue;
+    size_t done = 0;
+    uint32_t last_candidate = CANDIDATE_COUNT;
+    for (size_t first = 0; first < count; first += 64) {
+        for (uint64_t lengths = find_lengths(tokens + first, count - first); lengths;
+             lengths &= lengths - 1) {
+            size_t at = first + lowest_bit64(lengths);
+            uint32_t literals = (uint32_t)(at - done);
+            uint32_t run = (uint32_t)tokens[at] - FLAT_FIRST_LENGTH;
+            uint32_t candidate = (uint32_t)tokens[at + 1] - FLAT_FIRST_CANDIDATE;
+            if (literals | (candidate ^ last_candidate))
+                *next++ = sequence_make(literals, run, candidate);
+            else
+                next[-1] += sequence_make(0, run, 0);
+            last_candidate = candidate;
+            done = at + 2;
         }
-        uint32_t run = (uint32_t)tokens[i] - FLAT_FIRST_LENGTH;
-        uint32_t candidate = (uint32_t)tokens[++i] - FLAT_FIRST_CANDIDATE;
-        if (!literals && next > sequences && sequence_candidate(next[-1]) == candidate)
-            next[-1] += sequence_make(0, run, 0);
-        else
-            *next++ = sequence_make(literals, run, candidate);
-        literals = 0;
     }
-    *next = sequence_make(literals, 0, 0);
+    *next = sequence_make((uint32_t)(count - done), 0, 0);
 }

@@ -3,15 +3,17 @@
 #include "pipeline/codec/byte_spans.h"
 #include "pipeline/codec/deflate_block.h"
 
-enum { SIEVE_SIZE = 4, SIEVE_SPAN = 64 };
+enum { SIEVE_SIZE = 4, COARSE_SIEVE_SIZE = 2, COARSE_FAILURES = 8, SIEVE_SPAN = 64 };
 
 /* Only a place that agrees with the needle at these offsets can beat the best so far. The first is the byte
- * that the best lacks, and the others are where candidates last failed, so few get through. */
+ * that the best lacks, and the others are where candidates last failed, so few get through. A coarse sieve of
+ * the first two is quicker, until many have failed. */
 typedef struct {
     const uint8_t *needle;
     uint32_t most_nbytes;
     uint32_t offsets[SIEVE_SIZE];
     Match best;
+    uint32_t failure_count;
 } Sieve;
 
 /* Bit i: whether byte i of a span is the wanted one. */
@@ -26,11 +28,11 @@ KERNEL_FN uint64_t find_byte(const uint8_t *span, uint8_t wanted) {
 
 /* Goes back by spans from the `distance` already done, until some place passes or `last` is reached. Bit i of
  * the result is for the place i bytes into the last span. */
-KERNEL_FN uint64_t sift(const Sieve *sieve, uint32_t *distance, uint32_t last, FindByte *find) {
+KERNEL_FN uint64_t sift(const Sieve *sieve, int size, uint32_t *distance, uint32_t last, FindByte *find) {
     const uint8_t *bytes[SIEVE_SIZE];
     uint8_t wanted[SIEVE_SIZE];
     UNROLL
-    for (int k = 0; k < SIEVE_SIZE; k++) {
+    for (int k = 0; k < size; k++) {
         bytes[k] = sieve->needle + sieve->offsets[k];
         wanted[k] = *bytes[k];
     }
@@ -40,7 +42,7 @@ KERNEL_FN uint64_t sift(const Sieve *sieve, uint32_t *distance, uint32_t last, F
         at -= SIEVE_SPAN;
         passed = ~UINT64_C(0);
         UNROLL
-        for (int k = 0; k < SIEVE_SIZE; k++)
+        for (int k = 0; k < size; k++)
             passed &= find(bytes[k] + at, wanted[k]);
     }
     *distance = (uint32_t)-at;
@@ -58,6 +60,7 @@ KERNEL_FN uint32_t try_place(Sieve *sieve, uint32_t distance, DifferingBytes *di
         for (int k = SIEVE_SIZE - 1; k > 1; k--)
             sieve->offsets[k] = sieve->offsets[k - 1];
         sieve->offsets[1] = nbytes;
+        sieve->failure_count++;
     }
     return nbytes;
 }
@@ -68,7 +71,10 @@ KERNEL_FN Match find_with(const uint8_t *bytes, uint32_t most_nbytes, uint32_t r
     uint32_t last = reach / SIEVE_SPAN * SIEVE_SPAN;
     uint32_t distance = 0;
     while (distance < last && sieve.best.nbytes < most_nbytes) {
-        for (uint64_t passed = sift(&sieve, &distance, last, find); passed;) {
+        uint64_t passed = sieve.failure_count < COARSE_FAILURES
+                              ? sift(&sieve, COARSE_SIEVE_SIZE, &distance, last, find)
+                              : sift(&sieve, SIEVE_SIZE, &distance, last, find);
+        while (passed) {
             uint32_t failed = try_place(&sieve, distance - highest_bit64(passed), differ);
             if (failed == most_nbytes)
                 break;
