@@ -19,10 +19,22 @@ struct Trace {
     Buffer quoted;
 };
 
-double clock_seconds(void) {
+static double seconds_by(clockid_t clock) {
     struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
+    clock_gettime(clock, &now);
     return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+double clock_seconds(void) {
+    return seconds_by(CLOCK_MONOTONIC);
+}
+
+double thread_seconds(void) {
+    return seconds_by(CLOCK_THREAD_CPUTIME_ID);
+}
+
+double process_seconds(void) {
+    return seconds_by(CLOCK_PROCESS_CPUTIME_ID);
 }
 
 Trace *trace_open(const char *path, Error *error) {

@@ -14,6 +14,9 @@ typedef struct {
 } TraceNote;
 
 double clock_seconds(void);
+/* The processor time that the calling thread, or all, have used. */
+double thread_seconds(void);
+double process_seconds(void);
 
 Trace *trace_open(const char *path, Error *error);
 bool trace_close(Trace *trace, Error *error);

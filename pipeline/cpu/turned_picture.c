@@ -263,13 +263,15 @@ VECTOR_FN int32_t list_columns(const PicturePaint *paint, const PlainAlphas *alp
                                bool wants_colors, Planes *planes, int32_t *columns) {
     int32_t width = row.right - row.left;
     int32_t count = 0;
-    for (; !alphas->kinds && count < width; count++)
-        columns[count] = row.left + count;
+    if (!alphas->kinds) {
+        for (; count < width; count++)
+            columns[count] = row.left + count;
+        return count;
+    }
     uint8_t kinds[PLANE_LENGTH];
-    if (alphas->kinds)
-        plain_alphas_row(alphas, paint, row, kinds);
+    plain_alphas_row(alphas, paint, row, kinds);
     __m128i needed = _mm_set1_epi8(wants_colors ? HAS_SHOWN_TAP : HAS_SHOWN_TAP | HAS_SEE_THROUGH_TAP);
-    for (int32_t first = 0; alphas->kinds && first < width; first += BLOCK) {
+    for (int32_t first = 0; first < width; first += BLOCK) {
         EACH_PIXEL planes->a[first + i] = kinds[first + i] == HAS_SHOWN_TAP ? 255 : 0;
         for (int channel = 0; wants_colors && channel < 3; channel++)
             memset(planes->channels[channel] + first, 0, BLOCK * sizeof *planes->r);
@@ -279,7 +281,6 @@ VECTOR_FN int32_t list_columns(const PicturePaint *paint, const PlainAlphas *alp
         for (; listed; listed &= listed - 1)
             columns[count++] = row.left + first + (int32_t)lowest_bit(listed);
     }
-    EACH_PIXEL columns[count + i] = row.left;
     return count;
 }
 
@@ -287,6 +288,7 @@ VECTOR_FN void sample_row(const PicturePaint *paint, const Surface *picture, con
                           Box row, bool wants_colors, Planes *planes) {
     int32_t columns[PLANE_LENGTH + BLOCK];
     int32_t count = list_columns(paint, alphas, row, wants_colors, planes, columns);
+    EACH_PIXEL columns[count + i] = row.left;
     Sampler sampler;
     sampler.paint = paint;
     sampler.picture = picture;

@@ -4,7 +4,6 @@
 #include "pipeline/renderer/one_file.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 /* The trial's own bounds. */
 #define TRIAL_SECONDS 0.25
@@ -38,12 +37,6 @@ typedef struct {
     double weight; /* of the bytes that are hashed: a video's rows stand for its frame */
     Tally tally;
 } Trial;
-
-static double thread_seconds(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
-}
 
 static bool hash(void *context, const void *bytes, size_t nbytes, Error *error) {
     (void)error;

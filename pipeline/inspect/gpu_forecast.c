@@ -3,7 +3,6 @@
 #include "pipeline/renderer/renderer.h"
 
 #include <stdlib.h>
-#include <time.h>
 
 #define TRIAL_SECONDS 0.25
 /* Steps of this prime visit every batch of the selection, and spread the first few over it. */
@@ -20,12 +19,6 @@ typedef struct {
     double items_done;
     Error error;
 } GpuTrial;
-
-static double process_seconds(void) {
-    struct timespec used;
-    clock_gettime(CLOCK_PROCESS_CPUTIME_ID, &used);
-    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
-}
 
 static void count_done(GpuTrial *trial, double item_count) {
     pthread_mutex_lock(&trial->lock);
