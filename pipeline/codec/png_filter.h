@@ -110,7 +110,7 @@ KERNEL_FN uint32_t repeat_length(const Surface *source, int32_t x, int32_t y) {
         uint32_t nbytes = common_nbytes(pixel, pixel - source->pitch + side * step, inside);
         longest = nbytes == inside ? most : MAX(longest, nbytes);
     }
-    return longest == most ? (uint32_t)LONG_REPEAT : longest / step;
+    return longest == most ? (uint32_t)LONG_REPEAT : longest / MAX(step, 1U);
 }
 
 /* Returns how many of the pixel's bytes differ from those to their left. */
