@@ -86,8 +86,18 @@ KERNEL_FN Match warp_longest_match(const uint8_t *bytes, uint32_t most_nbytes, u
     return {best.distance ? best.nbytes : 0, best.distance};
 }
 
-KERNEL_FN Verdict probe(const FirstPassNotes *notes, const Sequence *sequences, uint32_t *token_starts,
-                        uint32_t first_pass_nbytes) {
+/* The needle is found by stepping through them, which would wait for the GPU's memory at every step. */
+KERNEL_FN const Sequence *fetch_sequences(const Sequence *first, uint32_t stride, uint32_t count) {
+    __shared__ Sequence fetched[BLOCK_WARPS][SEGMENT_LENGTH / SHORTEST_TEXT_RUN + 2];
+    Sequence *own = fetched[threadIdx.x / WARP];
+    for (uint32_t i = threadIdx.x % WARP; i < count; i += WARP)
+        own[i] = first[(size_t)i * stride];
+    __syncwarp();
+    return own;
+}
+
+KERNEL_FN Verdict probe(const FirstPassNotes *notes, const Sequence *sequences,
+                        const uint32_t *sequence_counts, uint32_t *token_starts, uint32_t first_pass_nbytes) {
     const Symbols *symbols = &notes->symbols;
     uint32_t segments = segment_count(symbols->length);
     counts_to_starts(token_starts, segments);
@@ -97,7 +107,8 @@ KERNEL_FN Verdict probe(const FirstPassNotes *notes, const Sequence *sequences, 
          verdict = probe_verdict(saving, count, besides)) {
         uint32_t token = needle_token(count + threadIdx.x / WARP, token_starts[segments]);
         uint32_t segment = segment_of_token(token_starts, segments, token);
-        Needle needle = needle_make(symbols, &notes->rules, segment, sequences + segment, segments,
+        Needle needle = needle_make(symbols, &notes->rules, segment,
+                                    fetch_sequences(sequences + segment, segments, sequence_counts[segment]),
                                     token - token_starts[segment]);
         Match match = warp_longest_match(symbols->bytes + needle.offset, needle.most_nbytes, needle.reach);
         uint32_t mine = needle_saving(symbols, &notes->rules, &notes->prices, &needle, match) + besides;

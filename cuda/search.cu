@@ -1,5 +1,5 @@
-/* Encoder 2's second pass, in three kernels: a block probes and links a chunk, a warp parses each of its
- * stretches, and a block codes the phrases. Most chunks end at the probe. */
+/* Encoder 2's second pass, in four kernels: a block probes a chunk, a block links it, a warp parses each of
+ * its stretches, and a block codes the phrases. Most chunks end at the probe. */
 #include "cuda/block_coder.cuh"
 #include "cuda/kernels.h"
 #include "cuda/links.cuh"
@@ -42,8 +42,9 @@ KERNEL_FN bool load_notes(const ChunkTask *task, const ChunkLayout *layout, Sear
     return true;
 }
 
-__global__ void __launch_bounds__(BLOCK_THREADS, 4)
-    link_kernel(const ChunkTask *chunks, const Piece *pieces) {
+/* It mostly waits, so it takes few registers, which leaves room for other batches' kernels. */
+__global__ void __launch_bounds__(BLOCK_THREADS, 6)
+    probe_kernel(const ChunkTask *chunks, const Piece *pieces) {
     __shared__ FirstPassNotes notes;
     const ChunkTask *task = &chunks[blockIdx.x];
     uint8_t *scratch = task->scratch;
@@ -51,15 +52,23 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4)
     if (!load_notes(task, &layout, STAGE_PROBE, &notes))
         return;
     Verdict verdict = probe(&notes, (const Sequence *)(scratch + layout.sequences),
+                            (const uint32_t *)(scratch + layout.sequence_counts),
                             (uint32_t *)(scratch + layout.token_starts), pieces[blockIdx.x].nbytes);
-    if (verdict == PROBE_KEEP)
-        return;
     FirstPassNotes *stored = (FirstPassNotes *)(scratch + layout.notes);
-    if (threadIdx.x == 0) {
-        stored->rules = notes.rules = search_rules(notes.rules, &notes.prices, verdict);
+    if (verdict != PROBE_KEEP && threadIdx.x == 0) {
+        stored->rules = search_rules(notes.rules, &notes.prices, verdict);
         stored->stage = STAGE_SEARCH;
     }
-    __syncthreads();
+}
+
+__global__ void __launch_bounds__(BLOCK_THREADS, 4) link_kernel(const ChunkTask *chunks) {
+    __shared__ FirstPassNotes notes;
+    const ChunkTask *task = &chunks[blockIdx.x];
+    uint8_t *scratch = task->scratch;
+    ChunkLayout layout = layout_of(task);
+    if (!load_notes(task, &layout, STAGE_SEARCH, &notes))
+        return;
+    FirstPassNotes *stored = (FirstPassNotes *)(scratch + layout.notes);
     uint32_t count = list_anchors(&notes.symbols, &notes.rules, (Anchor *)(scratch + layout.anchors));
     if (threadIdx.x == 0)
         stored->anchor_count = count;
@@ -178,7 +187,10 @@ __global__ void __launch_bounds__(BLOCK_THREADS, 4) recode_kernel(const ChunkTas
 cudaError_t launch_search(const ChunkTask *chunks, uint32_t count, Piece *pieces, cudaStream_t stream) {
     void *arguments[] = {&chunks, &pieces};
     cudaError_t status =
-        cudaLaunchKernel((const void *)link_kernel, dim3(count), dim3(BLOCK_THREADS), arguments, 0, stream);
+        cudaLaunchKernel((const void *)probe_kernel, dim3(count), dim3(BLOCK_THREADS), arguments, 0, stream);
+    if (status == cudaSuccess)
+        status = cudaLaunchKernel((const void *)link_kernel, dim3(count), dim3(BLOCK_THREADS), arguments, 0,
+                                  stream);
     if (status == cudaSuccess)
         status = cudaLaunchKernel((const void *)parse_kernel, dim3(count, PARSING_BLOCKS),
                                   dim3(PARSING_WARPS * WARP), arguments, 0, stream);

@@ -52,19 +52,18 @@ KERNEL_FN uint32_t segment_of_token(const uint32_t *token_starts, uint32_t segme
 }
 
 typedef struct {
-    const Sequence *next; /* the one that holds the needle */
-    uint32_t stride;
+    const Sequence *next;          /* the one that holds the needle */
     int32_t sequence_start, start; /* in symbols */
     int32_t offset;                /* in bytes */
     uint32_t most_nbytes, reach;   /* how long and how far back a match may be */
 } Needle;
 
-/* `token` counts from the start of the segment, whose sequences lie `stride` apart. */
+/* `token` counts from the start of the segment. */
 KERNEL_FN Needle needle_make(const Symbols *symbols, const MatchRules *rules, uint32_t segment,
-                             const Sequence *sequences, uint32_t stride, uint32_t token) {
+                             const Sequence *sequences, uint32_t token) {
     int32_t at = (int32_t)(segment * SEGMENT_LENGTH);
     int32_t end = at + (int32_t)segment_length(symbols, segment);
-    for (; token >= sequence_token_count(*sequences); sequences += stride) {
+    for (; token >= sequence_token_count(*sequences); sequences++) {
         token -= sequence_token_count(*sequences);
         at += (int32_t)(sequence_literals(*sequences) + sequence_run(*sequences));
     }
@@ -75,7 +74,6 @@ KERNEL_FN Needle needle_make(const Symbols *symbols, const MatchRules *rules, ui
     start = MIN(start, end - 1);
     int32_t offset = symbol_offset(symbols, start);
     Needle needle = {sequences,
-                     stride,
                      at,
                      start,
                      offset,
@@ -90,7 +88,7 @@ KERNEL_FN uint32_t first_pass_price(const Symbols *symbols, const MatchRules *ru
     int32_t end = needle->offset + (int32_t)nbytes;
     uint32_t price = 0;
     int32_t at = needle->sequence_start;
-    for (const Sequence *next = needle->next; symbol_offset(symbols, at) < end; next += needle->stride) {
+    for (const Sequence *next = needle->next; symbol_offset(symbols, at) < end; next++) {
         int32_t run_start = at + (int32_t)sequence_literals(*next);
         int32_t run_offset = symbol_offset(symbols, run_start);
         for (int32_t offset = MAX(symbol_offset(symbols, at), needle->offset); offset < MIN(run_offset, end);

@@ -119,7 +119,7 @@ static uint32_t try_needle(const FirstPass *pass, const Prices *prices, uint32_t
         unflatten_tokens(pass->tokens + start[0], start[1] - start[0], sequences);
     else
         match_segment(pass, segment, sequences);
-    Needle needle = needle_make(pass->symbols, pass->rules, segment, sequences, 1, token - *start);
+    Needle needle = needle_make(pass->symbols, pass->rules, segment, sequences, token - *start);
     Match match = find_longest_match(pass->symbols->bytes + needle.offset, needle.most_nbytes, needle.reach);
     return needle_saving(pass->symbols, pass->rules, prices, &needle, match);
 }
