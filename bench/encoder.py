@@ -68,6 +68,16 @@ def speed(bench: Bench, table: Table) -> None:
             table.add(f"{name}, algorithm {algorithm}", read / 1e9 / seconds, read / written)
 
 
+def gpu_runs(bench: Bench, table: Table) -> None:
+    """frames.yaml to files on the GPU, with each encoder"""
+    table.start("encoder", "items", "items/s")
+    count = bench.scaled(20_000)
+    for version in (1, 2):
+        with table.attempt(f"encoder {version}") as name:
+            command = bench.render(in_version(bench, workload("frames"), version), "cuda", count=count)
+            table.add(name, count, count / bench.time(command).seconds)
+
+
 def cpu_speed(bench: Bench, table: Table) -> None:
     """both encoders on one CPU thread; render's time includes the hash and the write, and on frames the drawing"""
     table.start("image and encoder", "ms an item", "bytes")

@@ -34,6 +34,7 @@ SECTIONS: dict[str, Callable[[Bench, Table], None]] = {
     "p3": speed.p3,
     "frames": speed.frames,
     "encoder": encoder.speed,
+    "encoder-gpu": encoder.gpu_runs,
     "encoder-cpu": encoder.cpu_speed,
     "sizes": encoder.sizes,
     "ascii": speed.ascii_frames,
