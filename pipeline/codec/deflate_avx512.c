@@ -17,30 +17,30 @@ VECTOR_FN uint64_t bits_below(ptrdiff_t count) {
     return _bzhi_u64(UINT64_MAX, (unsigned)CLAMP(count, 0, 64));
 }
 
+/* A comparison leaves a byte per symbol, with a bit per candidate. find_run_starts then transposes the words.
+ */
+VECTOR_FN __m512i with_mismatches(__m512i bits, uint64_t mismatches, int candidate) {
+    return _mm512_mask_add_epi8(bits, mismatches, bits, _mm512_set1_epi8((char)(1 << candidate)));
+}
+
 AVX512_FN static void compare_near_ends(const Symbols *symbols, const uint16_t *distances, int32_t start,
                                         Segment *segment) {
-    uint64_t *words = (uint64_t *)segment->words;
+    Word *word = segment->words;
     for (ptrdiff_t at = start; at < start + SEGMENT_LENGTH; at += 64) {
         uint64_t inside = bits_below(symbols->length - at);
         __m512i own = _mm512_maskz_loadu_epi8(inside, symbols->bytes + MIN(at, symbols->length));
+        __m512i bits = _mm512_setzero_si512();
+        UNROLL
         for (int k = 0; k < CANDIDATE_COUNT; k++) {
             uint64_t valid = distances[k] ? inside & ~bits_below(distances[k] - symbols->history - at) : 0;
-            *words++ =
-                valid ? ~_mm512_mask_cmpeq_epi8_mask(
+            uint64_t equal =
+                valid ? _mm512_mask_cmpeq_epi8_mask(
                             valid, own, _mm512_maskz_loadu_epi8(valid, symbols->bytes + at - distances[k]))
-                      : UINT64_MAX;
+                      : 0;
+            bits = with_mismatches(bits, ~equal, k);
         }
+        *word++ = bits;
     }
-}
-
-/* From a byte per symbol with a bit per candidate, to a lane per candidate with a bit per symbol. */
-VECTOR_FN Word transposed(__m512i by_symbol) {
-    __m512i backwards = _mm512_shuffle_epi8(
-        by_symbol, _mm512_broadcast_i32x4(_mm_set_epi64x(0x08090a0b0c0d0e0f, 0x0001020304050607)));
-    __m512i eights =
-        _mm512_gf2p8affine_epi64_epi8(_mm512_set1_epi64((long long)0x8040201008040201), backwards, 0);
-    __m512i lanes = _mm512_mullo_epi64(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi8(1));
-    return _mm512_permutexvar_epi8(_mm512_add_epi8(lanes, _mm512_set1_epi64(0x3830282018100800)), eights);
 }
 
 VECTOR_FN void compare_inner(const uint8_t *bytes, const ptrdiff_t *distances, Segment *segment) {
@@ -55,48 +55,38 @@ VECTOR_FN void compare_inner(const uint8_t *bytes, const ptrdiff_t *distances, S
         UNROLL
         for (int k = 0; k < CANDIDATE_COUNT; k++)
             bits =
-                _mm512_mask_add_epi8(bits, _mm512_cmpneq_epi8_mask(own, _mm512_loadu_si512(partners[k] + at)),
-                                     bits, _mm512_set1_epi8((char)(1 << k)));
-        segment->words[at / 64] = transposed(bits);
+                with_mismatches(bits, _mm512_cmpneq_epi8_mask(own, _mm512_loadu_si512(partners[k] + at)), k);
+        segment->words[at / 64] = bits;
     }
 }
 
-/* Bit p of a lane: that candidate has no long enough run from symbol p. */
-VECTOR_FN __m512i short_runs(const __m512i *word, bool filtered) {
-    _Static_assert(SHORTEST_BINARY_RUN == 3 && SHORTEST_FILTERED_RUN == 6, "the shifts are spelt out");
-    __m512i ended = _mm512_ternarylogic_epi64(word[0], _mm512_shrdi_epi64(word[0], word[1], 1),
-                                              _mm512_shrdi_epi64(word[0], word[1], 2), ANY_OF_THREE);
-    if (!filtered)
-        return ended;
-    ended = _mm512_ternarylogic_epi64(ended, _mm512_shrdi_epi64(word[0], word[1], 3),
-                                      _mm512_shrdi_epi64(word[0], word[1], 4), ANY_OF_THREE);
-    return _mm512_or_si512(ended, _mm512_shrdi_epi64(word[0], word[1], 5));
+/* To a lane per candidate, with a bit per symbol. */
+VECTOR_FN Word transposed(__m512i by_symbol) {
+    __m512i backwards = _mm512_shuffle_epi8(
+        by_symbol, _mm512_broadcast_i32x4(_mm_set_epi64x(0x08090a0b0c0d0e0f, 0x0001020304050607)));
+    __m512i eights =
+        _mm512_gf2p8affine_epi64_epi8(_mm512_set1_epi64((long long)0x8040201008040201), backwards, 0);
+    __m512i lanes = _mm512_mullo_epi64(_mm512_setr_epi64(0, 1, 2, 3, 4, 5, 6, 7), _mm512_set1_epi8(1));
+    return _mm512_permutexvar_epi8(_mm512_add_epi8(lanes, _mm512_set1_epi64(0x3830282018100800)), eights);
 }
 
-VECTOR_FN __m512i fold_two_words(const __m512i *word, bool filtered) {
-    __m512i a = short_runs(word, filtered);
-    __m512i b = short_runs(word + 1, filtered);
-    return _mm512_and_si512(_mm512_unpacklo_epi64(a, b), _mm512_unpackhi_epi64(a, b));
+/* The candidates that fail within three symbols of each. */
+VECTOR_FN __m512i failing_soon(const uint8_t *by_symbol) {
+    return _mm512_ternarylogic_epi64(_mm512_loadu_si512(by_symbol), _mm512_loadu_si512(by_symbol + 1),
+                                     _mm512_loadu_si512(by_symbol + 2), ANY_OF_THREE);
 }
 
-VECTOR_FN __m512i fold_quarters(__m512i a, __m512i b) {
-    return _mm512_and_si512(_mm512_shuffle_i64x2(a, b, _MM_SHUFFLE(2, 0, 2, 0)),
-                            _mm512_shuffle_i64x2(a, b, _MM_SHUFFLE(3, 1, 3, 1)));
-}
-
-/* Eight words' lanes are merged at a time. */
 VECTOR_FN void find_run_starts(Segment *segment, const MatchRules *rules) {
-    bool filtered = rules->is_filtered;
-    for (int first = 0; first < WORDS; first += 8) {
-        const __m512i *word = segment->words + first;
-        __m512i none = fold_quarters(
-            fold_quarters(fold_two_words(word, filtered), fold_two_words(word + 2, filtered)),
-            fold_quarters(fold_two_words(word + 4, filtered), fold_two_words(word + 6, filtered)));
-        uint64_t starts[8];
-        _mm512_storeu_si512(starts, _mm512_xor_si512(none, _mm512_set1_epi64(-1)));
-        UNROLL
-        for (int i = 0; i < 8; i++)
-            segment->facts[first + i].starts = ((volatile uint64_t *)starts)[i];
+    _Static_assert(SHORTEST_BINARY_RUN == 3 && SHORTEST_FILTERED_RUN == 6, "runs are tried in threes");
+    bool is_filtered = rules->is_filtered;
+#pragma GCC unroll 16
+    for (size_t word = 0; word < WORDS; word++) {
+        const uint8_t *by_symbol = (const uint8_t *)segment->words + 64 * word;
+        __m512i failing = failing_soon(by_symbol);
+        if (is_filtered)
+            failing = _mm512_or_si512(failing, failing_soon(by_symbol + 3));
+        segment->facts[word].starts = _mm512_cmpneq_epi8_mask(failing, _mm512_set1_epi8(-1));
+        segment->words[word] = transposed(segment->words[word]);
     }
 }
 
