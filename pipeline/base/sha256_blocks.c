@@ -27,7 +27,7 @@ static const uint32_t ROUND_CONSTANTS[ROUNDS] = {
 #define BYTE_SWAP _mm_set_epi64x(0x0c0d0e0f08090a0b, 0x0405060700010203)
 
 /* Each gives four big-endian words of every lane, a word to a vector. */
-AVX2_FN KERNEL_FN void load_eight(const uint8_t *const *bytes, size_t offset, EightWords *words) {
+AVX2_FN KERNEL_FN void load_eight_lanes(const uint8_t *const *bytes, size_t offset, EightWords *words) {
     __m256i rows[4];
     UNROLL
     for (int i = 0; i < 4; i++)
@@ -42,7 +42,7 @@ AVX2_FN KERNEL_FN void load_eight(const uint8_t *const *bytes, size_t offset, Ei
     words[3] = (EightWords)_mm256_unpackhi_epi64(high[0], high[1]);
 }
 
-AVX512_FN KERNEL_FN void load_sixteen(const uint8_t *const *bytes, size_t offset, SixteenWords *words) {
+AVX512_FN KERNEL_FN void load_sixteen_lanes(const uint8_t *const *bytes, size_t offset, SixteenWords *words) {
     __m512i rows[4];
     UNROLL
     for (int i = 0; i < 4; i++) {
@@ -79,8 +79,8 @@ enum { A, B, C, D, E, F, G, H };
 
 /* The constants' address is hidden from the compiler, which would build each in a port that the rounds need.
  */
-#define DEFINE_ADD_BLOCKS(name, Words, load, majority)                                                       \
-    static void name(HashLanes *lanes, size_t first, size_t nbytes) {                                        \
+#define DEFINE_ADD_BLOCKS(target, name, Words, load, majority)                                               \
+    target static void name(HashLanes *lanes, size_t first, size_t nbytes) {                                 \
         const uint32_t *volatile hidden = ROUND_CONSTANTS;                                                   \
         for (size_t offset = 0; offset < nbytes; offset += HASH_BLOCK_NBYTES) {                              \
             const uint32_t *constants = hidden;                                                              \
@@ -107,12 +107,12 @@ enum { A, B, C, D, E, F, G, H };
         }                                                                                                    \
     }
 
-AVX2_FN DEFINE_ADD_BLOCKS(add_eight_avx2, EightWords, load_eight, MAJORITY)
-AVX512_FN DEFINE_ADD_BLOCKS(add_eight_avx512, EightWords, load_eight, MAJORITY_OF_EIGHT)
-AVX512_FN DEFINE_ADD_BLOCKS(add_sixteen, SixteenWords, load_sixteen, MAJORITY_OF_SIXTEEN)
+DEFINE_ADD_BLOCKS(AVX2_FN, add_eight_avx2, EightWords, load_eight_lanes, MAJORITY)
+DEFINE_ADD_BLOCKS(AVX512_FN, add_eight_avx512, EightWords, load_eight_lanes, MAJORITY_OF_EIGHT)
+DEFINE_ADD_BLOCKS(AVX512_FN, add_sixteen, SixteenWords, load_sixteen_lanes, MAJORITY_OF_SIXTEEN)
 
-    /* Intel's cores have three ports for narrow vectors, and two for wide ones. */
-    void hash_lanes_add_blocks(HashLanes *lanes, size_t nbytes) {
+/* Intel's cores have three ports for narrow vectors, and two for wide ones. */
+void hash_lanes_add_blocks(HashLanes *lanes, size_t nbytes) {
     if (isa_has_avx512())
         (lanes->count <= 8 ? add_eight_avx512 : add_sixteen)(lanes, 0, nbytes);
     for (size_t first = 0; !isa_has_avx512() && first < lanes->count; first += 8)
