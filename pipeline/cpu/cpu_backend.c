@@ -12,7 +12,6 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <time.h>
 
 enum { STRIP_NBYTES = 128 * 1024, THREADS_PER_TURN = 16 * 1024 };
 
@@ -48,10 +47,7 @@ typedef struct {
 
 /* The calling thread's CPU time, or 0 if nobody asks. */
 static int64_t thread_ns(const CpuQueue *queue) {
-    struct timespec used = {0};
-    if (queue->backend->options.timings)
-        clock_gettime(CLOCK_THREAD_CPUTIME_ID, &used);
-    return used.tv_sec * 1000000000 + used.tv_nsec;
+    return queue->backend->options.timings ? (int64_t)(1e9 * thread_seconds()) : 0;
 }
 
 static void run_timed_turn(void *context, size_t turn) {

@@ -5,7 +5,7 @@
 #include <stdlib.h>
 
 #define TRIAL_SECONDS 0.25
-/* Steps of this prime visit every batch of the selection, and spread the first few over it. */
+/* Steps of this prime visit every batch of the selection once. */
 #define BATCH_STEP UINT64_C(4294967291)
 
 typedef struct {
@@ -44,7 +44,7 @@ static bool load_slice(const GpuTrial *trial, uint64_t place, Item *item, Rows *
         return false;
     bool has_rows = false;
     for (uint32_t sink = 0; sink < job->sink_count; sink++) {
-        rows[sink] = (Rows){0, item_chunk_count(item, sink) ? item_sink_format(item, sink).height : 0};
+        rows[sink] = item_sink_rows(item, sink);
         has_rows = has_rows || rows[sink].bottom;
     }
     return has_rows;

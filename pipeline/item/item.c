@@ -178,6 +178,10 @@ int32_t item_chunk_count(const Item *item, uint32_t sink) {
     return chunk_rows ? (item_sink_format(item, sink).height + chunk_rows - 1) / chunk_rows : 0;
 }
 
+Rows item_sink_rows(const Item *item, uint32_t sink) {
+    return (Rows){0, item_chunk_count(item, sink) ? item_sink_format(item, sink).height : 0};
+}
+
 static bool prepare_objects(Item *item, const Sink *sink, Output *output, Error *error) {
     Scope scope = item_scope(item);
     FieldValue least;

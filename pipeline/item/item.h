@@ -45,3 +45,5 @@ Scope item_scope(Item *item);
 void item_blame(const Item *item, Error *error);
 Format item_sink_format(const Item *item, uint32_t sink);
 int32_t item_chunk_count(const Item *item, uint32_t sink);
+/* All that the sink needs of a back end: none, if it has no chunks. */
+Rows item_sink_rows(const Item *item, uint32_t sink);

@@ -1,17 +1,11 @@
 #include "pipeline/item/shape_stencil.h"
 
-#include "pipeline/base/portable.h"
+#include "pipeline/codec/byte_runs.h"
 
 enum { MAX_RECORD_NBYTES = 512, MAX_FOLLOWERS = 256, STEP_NBYTES = 16 };
 
-KERNEL_FN uint64_t word_at(const uint8_t *bytes) {
-    uint64_t word;
-    memcpy(&word, bytes, sizeof word);
-    return word;
-}
-
 KERNEL_FN uint64_t differences(const uint8_t *a, const uint8_t *b, const uint8_t *kept, size_t at) {
-    return (word_at(a + at) ^ word_at(b + at)) & word_at(kept + at);
+    return (load_eight(a + at) ^ load_eight(b + at)) & load_eight(kept + at);
 }
 
 static size_t count_followers(const Stencil *stencil, const uint8_t *end) {
@@ -19,7 +13,7 @@ static size_t count_followers(const Stencil *stencil, const uint8_t *end) {
     size_t nbytes = stencil->record_nbytes;
     /* A record starts with its op, which tells most apart. */
     if (nbytes > MAX_RECORD_NBYTES || (size_t)(end - first) < 2 * nbytes ||
-        word_at(first) != word_at(first + nbytes))
+        load_eight(first) != load_eight(first + nbytes))
         return 0;
     uint8_t kept[MAX_RECORD_NBYTES];
     memset(kept, 0xff, nbytes);

@@ -169,7 +169,7 @@ bool renderer_measure(Renderer *renderer, const Item *item, Footprint *footprint
     if (!rows)
         return fail_memory(error);
     for (uint32_t sink = 0; sink < sink_count; sink++)
-        rows[sink].bottom = item_chunk_count(item, sink) ? item_sink_format(item, sink).height : 0;
+        rows[sink] = item_sink_rows(item, sink);
     bool ok = measure(renderer, (Slice){item, rows}, rows + sink_count, footprint, error);
     free(rows);
     return ok;

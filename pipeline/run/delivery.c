@@ -243,9 +243,9 @@ bool deliver_pending(Worker *worker, size_t count, Error *error) {
     for (size_t i = 0; i < count; i++) {
         Pending *pending = &worker->pending[i];
         for (uint32_t sink = 0; sink < run->job->sink_count; sink++) {
-            bool has_rows = pending->needs[sink].wanted && item_chunk_count(&pending->item, sink);
-            pending->rows[sink] = (Rows){0, has_rows ? item_sink_format(&pending->item, sink).height : 0};
-            any_rows = any_rows || has_rows;
+            pending->rows[sink] =
+                pending->needs[sink].wanted ? item_sink_rows(&pending->item, sink) : (Rows){0, 0};
+            any_rows = any_rows || pending->rows[sink].bottom;
         }
         worker->slices[i] = (Slice){&pending->item, pending->rows};
     }
