@@ -1,4 +1,5 @@
 /* render JOB, render check and render merge. */
+#include "cuda/cuda_backend.h"
 #include "pipeline/cli/monitor.h"
 #include "pipeline/cli/timings_print.h"
 #include "pipeline/item/preflight.h"
@@ -68,8 +69,11 @@ static int print_json(Command *command, const LoadedJob *loaded, const RunStatus
 /* CUDA takes a while to open and close each of its eight queues to the GPU. Half of them will do, but for the
  * search's long kernels, which would hold up others, and for a job that is about its streams. */
 static void spare_cuda_connections(const LoadedJob *loaded) {
+    const RendererOptions *options = &loaded->options.renderer;
+    if (options->backend == BACKEND_CPU || options->streams || !cuda_may_have_device())
+        return;
     ItemCost cost = estimate_item(&loaded->sample);
-    if (!cost.may_search && !cost.has_launch && !loaded->options.renderer.streams)
+    if (!cost.may_search && !cost.has_launch)
         setenv("CUDA_DEVICE_MAX_CONNECTIONS", "4", false);
 }
 

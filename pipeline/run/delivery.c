@@ -163,15 +163,19 @@ static bool finish(Worker *worker, Delivery *delivery, const Pending *pending, u
 }
 
 /* For others, to be hashed with. A copy is made only if enough like it would fit. */
-static bool may_wait(const Worker *worker, const Item *item, uint32_t sink, Rendered rendered) {
-    if (rendered.band_count > 1 || !rendered.backend || !hash_lanes_pay())
+static bool may_wait(const Worker *worker, const Item *item, uint32_t sink, const Rendered *rendered) {
+    if (rendered->band_count > 1 || !rendered->backend)
         return false;
-    if (rendered_lent(&rendered).nbytes)
-        return rendered.count >= LEAST_HASH_LANES;
+    if (rendered_lent(rendered).nbytes)
+        return rendered->count >= LEAST_HASH_LANES && hash_lanes_pay();
+    size_t most_nbytes = renderer_sizing(worker->run->renderer)->held_nbytes / LEAST_HASH_LANES;
+    if (!most_nbytes)
+        return false;
+    Rendered ahead = *rendered;
     size_t nbytes = 0;
-    for (int32_t left = item_chunk_count(item, sink); left > 0; left--, rendered.turn++)
-        nbytes += rendered_piece(&rendered).nbytes;
-    return nbytes < renderer_sizing(worker->run->renderer)->held_nbytes / LEAST_HASH_LANES;
+    for (int32_t left = item_chunk_count(item, sink); left > 0; left--, ahead.turn++)
+        nbytes += rendered_piece(&ahead).nbytes;
+    return nbytes < most_nbytes;
 }
 
 /* Takes one file's pieces. A GPU error is returned, so that the file can be tried again; any other fails only
@@ -183,7 +187,7 @@ static bool deliver(Worker *worker, Pending *pending, uint32_t sink, Rows rows, 
     ByteRange lent = rendered_lent(rendered);
     if (*wanted && !rendered->band &&
         !begin(worker, delivery, &pending->item, sink,
-               may_wait(worker, &pending->item, sink, *rendered) ? &lent : NULL, error))
+               may_wait(worker, &pending->item, sink, rendered) ? &lent : NULL, error))
         fail_delivery(worker, delivery, pending, sink, error);
     for (int32_t top = rows.top; rendered->backend && top < rows.bottom;
          top += pending->item.outputs[sink].chunk_rows, rendered->turn++) {
